@@ -1,0 +1,89 @@
+"""A build_ext command that compiles in parallel, and only what has changed.
+
+Environment variables:
+    HORNBEAM_DEBUG=1    keep symbols and add debugging information
+    HORNBEAM_WERROR=1   make compiler warnings errors
+    CXX, CXXFLAGS, LDFLAGS as usual
+"""
+
+import hashlib
+import os
+import re
+import shlex
+import subprocess
+import sys
+import sysconfig
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from setuptools import Extension
+from setuptools.command.build_ext import build_ext
+
+# Without contraction into fused multiply-adds, every instruction set gives the same bits.
+COMPILE_FLAGS = [
+    *("-std=c++17", "-O3", "-DNDEBUG", "-fPIC", "-pthread", "-fvisibility=hidden"),
+    *("-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-Wall", "-Wno-psabi"),
+]
+
+
+def _switched_on(name: str) -> bool:
+    return os.environ.get(name, "0") not in ("", "0")
+
+
+def _words(name: str, default: str = "") -> list[str]:
+    return shlex.split(os.environ.get(name, default))
+
+
+def _is_fresh(output: Path, inputs: list[Path]) -> bool:
+    return output.exists() and all(
+        path.exists() and path.stat().st_mtime <= output.stat().st_mtime for path in inputs
+    )
+
+
+def _compile(command: list[str], source: str, folder: Path) -> Path:
+    """Compiles one source, unless neither it nor any header that it includes has changed."""
+    output = folder / Path(source).with_suffix(".o")
+    listing = output.with_suffix(".d")
+    if listing.exists():
+        names = re.findall(r"(?:\\ |[^\s\\])+", listing.read_text().partition(": ")[2])
+        if _is_fresh(output, [Path(name.replace("\\ ", " ")) for name in names]):
+            return output
+    output.parent.mkdir(parents=True, exist_ok=True)
+    print(f"compiling {source}", flush=True)
+    subprocess.run([*command, "-MMD", "-c", source, "-o", str(output)], check=True)
+    return output
+
+
+def _compile_command(extension: Extension) -> list[str]:
+    return [
+        *_words("CXX", "c++"),
+        *COMPILE_FLAGS,
+        *(["-g"] if _switched_on("HORNBEAM_DEBUG") else []),
+        *(["-Werror"] if _switched_on("HORNBEAM_WERROR") else []),
+        *(f"-I{folder}" for folder in extension.include_dirs),
+        *("-isystem", sysconfig.get_path("include")),
+        *extension.extra_compile_args,
+        *_words("CXXFLAGS"),
+    ]
+
+
+def _link_command() -> list[str]:
+    macos = sys.platform == "darwin"
+    return [
+        *_words("CXX", "c++"),
+        *(["-bundle", "-undefined", "dynamic_lookup"] if macos else ["-shared", "-pthread"]),
+        *([] if _switched_on("HORNBEAM_DEBUG") else ["-Wl,-x" if macos else "-s"]),
+        *_words("LDFLAGS"),
+    ]
+
+
+class BuildExtensions(build_ext):
+    def build_extension(self, ext: Extension) -> None:
+        command = _compile_command(ext)
+        # A folder for each set of flags, in the checkout so that pip's builds are incremental too.
+        folder = Path("build/objects") / hashlib.sha256(repr(command).encode()).hexdigest()[:12]
+        with ThreadPoolExecutor(self.parallel or os.cpu_count()) as pool:
+            objects = list(pool.map(lambda source: _compile(command, source, folder), ext.sources))
+        target = Path(self.get_ext_fullpath(ext.name))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        subprocess.run([*_link_command(), *map(str, objects), "-o", str(target)], check=True)

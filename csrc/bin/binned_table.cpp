@@ -1,0 +1,97 @@
+#include "bin/binned_table.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "support/thread_pool.hpp"
+
+namespace hornbeam {
+namespace {
+
+constexpr size_t kBlockRows = 256, kCacheLine = 64;
+
+// A short row then never straddles two cache lines.
+size_t stride_for(size_t bytes) {
+  return bytes <= kCacheLine ? size_t{1} << bit_width(std::max<size_t>(bytes, 1) - 1)
+                             : round_up(bytes, kCacheLine / 2);
+}
+
+// Transposes eight words of eight bytes.
+void transpose_bytes(uint64_t* words) {
+#pragma GCC unroll 3
+  for (size_t step = 4; step > 0; step /= 2) {
+    const uint64_t lower_halves = ~uint64_t{0} / ((uint64_t{1} << 8 * step) + 1);
+#pragma GCC unroll 4
+    for (size_t pair = 0; pair < 4; ++pair) {
+      const size_t first = pair / step * 2 * step + pair % step;
+      const uint64_t difference = ((words[first] >> 8 * step) ^ words[first + step]) & lower_halves;
+      words[first] ^= difference << 8 * step;
+      words[first + step] ^= difference;
+    }
+  }
+}
+
+}  // namespace
+
+BinnedTable::BinnedTable(const Table& table, std::shared_ptr<const Binning> binning,
+                         Purpose purpose, size_t threads)
+    : rows_(table.rows),
+      // An odd number of cache lines spreads the columns over the cache's sets.
+      pitch_((divide_up(rows_, kCacheLine) | 1) * kCacheLine),
+      binning_(std::move(binning)),
+      purpose_(purpose) {
+  if (rows_ > kMaxTrainingRows || table.columns.size() != binning_->size()) {
+    throw std::invalid_argument("the table does not fit its binning");
+  }
+  for (uint32_t feature = 0; feature < binning_->size(); ++feature) {
+    auto& list = (*binning_)[feature].fits_byte() ? byte_features_ : word_features_;
+    slots_.push_back(list.size());
+    list.push_back(feature);
+  }
+  bytes_ = Buffer<uint8_t>(byte_features_.size() * pitch_);
+  words_ = Buffer<uint32_t>(word_features_.size() * pitch_);
+  if (purpose == Purpose::kGrowing) {
+    row_stride_ = stride_for(byte_features_.size());
+    by_row_ = Buffer<uint8_t>(rows_ * row_stride_ + 8);
+  }
+  parallel_ranges(rows_, kBlockRows, threads, [&](size_t begin, size_t end, size_t) {
+    fill_block(table, begin, end - begin);
+    if (purpose == Purpose::kGrowing) copy_by_row(begin, end - begin);
+  });
+}
+
+void BinnedTable::fill_block(const Table& table, size_t begin, size_t count) {
+  double values[kBlockRows];
+  uint32_t bins[kBlockRows];
+  for (size_t feature = 0; feature < binning_->size(); ++feature) {
+    const FeatureBins& mapping = (*binning_)[feature];
+    const size_t position = slots_[feature] * pitch_ + begin;
+    table.columns[feature].read(begin, count, values);
+    mapping.find_bins(values, count, mapping.fits_byte() ? bins : &words_[position]);
+    if (mapping.fits_byte()) std::copy_n(bins, count, &bytes_[position]);
+  }
+}
+
+void BinnedTable::copy_by_row(size_t begin, size_t count) {
+  const size_t features = byte_features_.size(), pitch = pitch_, stride = row_stride_;
+  const uint8_t* columns = bytes_.data() + begin;
+  uint8_t* rows = by_row_.data() + begin * stride;
+  const size_t whole_rows = stride >= 8 ? count / 8 * 8 : 0;
+  for (size_t slot = 0; slot < features; slot += 8) {
+    for (size_t row = 0; row < whole_rows; row += 8) {
+      uint64_t square[8];
+      for (size_t i = 0; i < 8; ++i) {
+        std::memcpy(square + i, columns + std::min(slot + i, features - 1) * pitch + row, 8);
+      }
+      transpose_bytes(square);
+      for (size_t i = 0; i < 8; ++i) std::memcpy(rows + (row + i) * stride + slot, square + i, 8);
+    }
+  }
+  for (size_t slot = 0; slot < features; ++slot) {
+    for (size_t row = whole_rows; row < count; ++row) {
+      rows[row * stride + slot] = columns[slot * pitch + row];
+    }
+  }
+}
+
+}  // namespace hornbeam

@@ -1,0 +1,46 @@
+// A table's bins, kept by column for partitioning and again by row for histograms.
+#pragma once
+
+#include <memory>
+
+#include "bin/binning.hpp"
+#include "support/buffer.hpp"
+
+namespace hornbeam {
+
+class BinnedTable {
+ public:
+  // Rows that only pass through finished trees need no copy by row.
+  enum class Purpose { kGrowing, kRouting };
+
+  BinnedTable(const Table& table, std::shared_ptr<const Binning> binning, Purpose purpose,
+              size_t threads);
+
+  size_t rows() const { return rows_; }
+  const Binning& binning() const { return *binning_; }
+  Purpose purpose() const { return purpose_; }
+
+  // A feature is stored in bytes if its bins fit them, and otherwise in words.
+  const std::vector<uint32_t>& byte_features() const { return byte_features_; }
+  const std::vector<uint32_t>& word_features() const { return word_features_; }
+  const uint8_t* byte_column(size_t feature) const { return &bytes_[slots_[feature] * pitch_]; }
+  const uint32_t* word_column(size_t feature) const { return &words_[slots_[feature] * pitch_]; }
+
+  // Each row holds the byte features in order. Reading 8 bytes past the last row is safe.
+  const uint8_t* by_row() const { return by_row_.data(); }
+  size_t row_stride() const { return row_stride_; }
+
+ private:
+  void fill_block(const Table& table, size_t begin, size_t count);
+  void copy_by_row(size_t begin, size_t count);
+
+  size_t rows_, pitch_, row_stride_ = 0;
+  std::shared_ptr<const Binning> binning_;
+  Purpose purpose_;
+  std::vector<uint32_t> byte_features_, word_features_;
+  std::vector<size_t> slots_;
+  Buffer<uint8_t> bytes_, by_row_;
+  Buffer<uint32_t> words_;
+};
+
+}  // namespace hornbeam

@@ -1,0 +1,40 @@
+// How each feature of a training table maps to bins.
+#pragma once
+
+#include <vector>
+
+#include "support/numbers.hpp"
+#include "support/ranker.hpp"
+#include "support/table.hpp"
+
+namespace hornbeam {
+
+// Bin 0 is for missing values. A category's bin is its code plus 1; a number's is 1 plus the count
+// of edges below it.
+struct FeatureBins {
+  bool categorical = false;
+  uint32_t bin_count = 0;
+  Ranker edges;
+  double lowest = kInfinity, highest = -kInfinity;
+  bool has_missing = false;
+
+  bool fits_byte() const { return bin_count <= 256; }
+
+  // The threshold that sends bins 1 to `bin` left.
+  double upper_edge(uint32_t bin) const {
+    return bin <= edges.size() ? edges.threshold(bin - 1) : kInfinity;
+  }
+
+  void find_bins(const double* values, size_t count, uint32_t* bins) const;
+};
+
+using Binning = std::vector<FeatureBins>;
+
+constexpr size_t kExactBins = SIZE_MAX;
+constexpr size_t kMaxTrainingRows = INT32_MAX;
+
+// `category_counts` has -1 for each numeric column. `weights` may be null.
+Binning fit_binning(const Table& table, const std::vector<int64_t>& category_counts,
+                    const double* weights, size_t max_bins, size_t threads);
+
+}  // namespace hornbeam

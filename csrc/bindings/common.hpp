@@ -1,0 +1,67 @@
+// What the bindings share: array conversions, and running long work without the GIL.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <optional>
+
+#include "support/table.hpp"
+#include "support/thread_pool.hpp"
+
+namespace hornbeam {
+
+namespace py = pybind11;
+using namespace pybind11::literals;
+
+template <class T>
+using Array = py::array_t<T, py::array::c_style>;
+
+// Views a 2-D array, or a list of equally long 1-D arrays. `features` must outlive the result.
+Table view_table(py::handle features);
+
+// The array's data, or null for None. Throws unless it has `size` items.
+template <class T>
+const T* checked_data(const std::optional<Array<T>>& array, size_t size) {
+  if (!array) return nullptr;
+  if (static_cast<size_t>(array->size()) != size)
+    throw py::value_error("an array has a wrong size");
+  return array->data();
+}
+
+inline double* checked_output(Array<double>& array, size_t size) {
+  checked_data<double>(array, size);
+  return array.mutable_data();
+}
+
+template <class T>
+Array<T> to_array(const std::vector<T>& values) {
+  return Array<T>(static_cast<py::ssize_t>(values.size()), values.data());
+}
+
+// While one lives, other Python threads run, and Ctrl-C stops parallel loops.
+class LongWork {
+ public:
+  LongWork()
+      : interrupts_([] {
+          const py::gil_scoped_acquire gil;
+          if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+        }) {}
+
+ private:
+  InterruptScope interrupts_;
+  py::gil_scoped_release released_;
+};
+
+template <class Work>
+auto long_work(const Work& work) {
+  const LongWork scope;
+  return work();
+}
+
+void bind_scoring(py::module_& module);
+void bind_row_reader(py::module_& module);
+void bind_training(py::module_& module);
+
+}  // namespace hornbeam

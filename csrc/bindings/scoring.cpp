@@ -1,0 +1,86 @@
+#include "bindings/common.hpp"
+#include "score/forest_arrays.hpp"
+#include "score/scorer.hpp"
+
+namespace hornbeam {
+namespace {
+
+py::dict arrays_of(const Forest& forest) {
+  py::dict result;
+  to_arrays(forest).for_each(
+      [&](const char* name, const auto& values) { result[name] = to_array(values); });
+  return result;
+}
+
+Forest forest_from(const py::dict& given) {
+  ForestArrays arrays;
+  arrays.for_each([&](const char* name, auto& values) {
+    using Wanted = Array<typename std::decay_t<decltype(values)>::value_type>;
+    if (!given.contains(name) || !py::isinstance<Wanted>(given[name])) {
+      throw py::value_error(std::string("invalid model: the array '") + name +
+                            "' is absent or has the wrong type");
+    }
+    const auto array = given[name].template cast<Wanted>();
+    values.resize(static_cast<size_t>(array.size()));
+    if (array.size()) std::memcpy(values.data(), array.data(), static_cast<size_t>(array.nbytes()));
+  });
+  return from_arrays(arrays);
+}
+
+Array<double> predict(const Scorer& scorer, py::handle features, const Link& link, size_t threads,
+                      Engine engine) {
+  const Table table = view_table(features);
+  Array<double> result({table.rows, link.width(scorer.forest().output_count())});
+  double* out = result.mutable_data();
+  long_work([&] { scorer.predict(table, link, threads, engine, out); });
+  return result;
+}
+
+Array<int32_t> find_leaves(const Scorer& scorer, py::handle features, size_t threads) {
+  const Table table = view_table(features);
+  Array<int32_t> result({table.rows, scorer.forest().trees.size()});
+  int32_t* out = result.mutable_data();
+  long_work([&] { scorer.find_leaves(table, threads, out); });
+  return result;
+}
+
+}  // namespace
+
+void bind_scoring(py::module_& module) {
+  py::class_<Forest, std::shared_ptr<Forest>>(module, "Forest")
+      .def(py::init(&forest_from))
+      .def("arrays", &arrays_of)
+      .def("first_rounds", &Forest::first_rounds)
+      .def_readonly("feature_count", &Forest::feature_count)
+      .def_readonly("round_count", &Forest::round_count)
+      .def_property_readonly("output_count", &Forest::output_count)
+      .def_property_readonly("leaf_count", &Forest::leaf_count)
+      .def_property_readonly("tree_count", [](const Forest& self) { return self.trees.size(); });
+
+  py::class_<Link>(module, "Link")
+      .def(py::init<const std::string&, double>(), "name"_a = "identity", "scale"_a = 1.0)
+      .def_property_readonly("name", &Link::name)
+      .def_property_readonly("scale", &Link::scale)
+      .def("width", &Link::width)
+      .def("apply", [](const Link& self, const Array<double>& margins) {
+        const auto rows = static_cast<size_t>(margins.shape(0));
+        const auto outputs = static_cast<size_t>(margins.shape(1));
+        std::vector<double> values(margins.data(), margins.data() + margins.size());
+        if (outputs) self.apply(values.data(), rows, outputs);
+        return Array<double>({rows, std::min(outputs, self.width(outputs))}, values.data());
+      });
+
+  py::enum_<Engine>(module, "Engine")
+      .value("AUTOMATIC", Engine::kAutomatic)
+      .value("WALK", Engine::kWalk)
+      .value("ROW", Engine::kRow)
+      .value("BLOCK", Engine::kBlock);
+
+  py::class_<Scorer>(module, "Scorer")
+      .def(py::init([](std::shared_ptr<Forest> forest) { return new Scorer(std::move(forest)); }),
+           "forest"_a.none(false))
+      .def("predict", &predict)
+      .def("find_leaves", &find_leaves);
+}
+
+}  // namespace hornbeam

@@ -1,0 +1,183 @@
+#include "bindings/common.hpp"
+#include "grow/grower.hpp"
+#include "grow/row_sums.hpp"
+#include "support/loss_kernel.hpp"
+
+namespace hornbeam {
+namespace {
+
+using Doubles = Array<double>;
+using Trees = std::vector<const GrownTree*>;
+
+// Python owns binnings through this, as pybind11 would turn the bare vector into a list.
+struct SharedBinning {
+  std::shared_ptr<const Binning> features;
+};
+
+SharedBinning make_binning(py::handle features, const std::vector<int64_t>& category_counts,
+                           const std::optional<Doubles>& weights, std::optional<size_t> max_bins,
+                           size_t threads) {
+  const Table table = view_table(features);
+  const double* weight_data = checked_data(weights, table.rows);
+  const LongWork work;
+  return {std::make_shared<Binning>(
+      fit_binning(table, category_counts, weight_data, max_bins.value_or(kExactBins), threads))};
+}
+
+py::list ranges_of(const SharedBinning& binning) {
+  py::list ranges;
+  for (const FeatureBins& bins : *binning.features) {
+    ranges.append(py::make_tuple(bins.lowest, bins.highest, bins.has_missing));
+  }
+  return ranges;
+}
+
+BinnedTable make_binned_table(py::handle features, const SharedBinning& binning, bool for_growing,
+                              size_t threads) {
+  using Purpose = BinnedTable::Purpose;
+  const Table table = view_table(features);
+  const LongWork work;
+  return {table, binning.features, for_growing ? Purpose::kGrowing : Purpose::kRouting, threads};
+}
+
+void bind_binning(py::module_& module) {
+  py::class_<SharedBinning>(module, "Binning")
+      .def(py::init(&make_binning))
+      .def("ranges", &ranges_of);
+  py::class_<BinnedTable>(module, "BinnedTable").def(py::init(&make_binned_table));
+}
+
+void bind_settings(py::module_& module) {
+  py::class_<GrowthSettings>(module, "GrowthSettings")
+      .def(py::init<bool, size_t, size_t, int64_t, int64_t, double, double, double, double, double,
+                    double, uint64_t>(),
+           py::kw_only(), "fit_least_squares"_a, "max_depth"_a, "max_leaves"_a,
+           "min_samples_leaf"_a, "min_samples_category"_a, "min_child_weight"_a, "reg_lambda"_a,
+           "reg_alpha"_a, "reg_gamma"_a, "subsample"_a, "colsample"_a, "seed"_a);
+}
+
+void bind_trees(py::module_& module) {
+  py::class_<GrownTree>(module, "Tree")
+      .def_property(
+          "leaf_values", [](const GrownTree& self) { return to_array(self.tree.leaf_values); },
+          [](GrownTree& self, const Doubles& values) {
+            const size_t size = self.tree.leaf_values.size();
+            std::copy_n(checked_data<double>(values, size), size, self.tree.leaf_values.data());
+          })
+      .def("shrink", &GrownTree::shrink);
+  module.def("assemble_forest", [](size_t features, const std::vector<double>& initial_margins,
+                                   size_t rounds, const Trees& trees) {
+    Forest forest{features, 1, rounds, kNan, initial_margins, {}};
+    for (const GrownTree* grown : trees) forest.trees.push_back(grown->tree);
+    validate(forest);
+    return forest;
+  });
+}
+
+void bind_grower(py::module_& module) {
+  py::class_<Grower>(module, "Grower")
+      .def(py::init([](const BinnedTable& table, const std::optional<Doubles>& weights,
+                       const GrowthSettings& settings, size_t outputs, size_t threads) {
+             return new Grower(table, checked_data(weights, table.rows()), settings, outputs,
+                               threads);
+           }),
+           "table"_a, "weights"_a.noconvert(), "settings"_a, "outputs"_a, "threads"_a,
+           py::keep_alive<1, 2>(), py::keep_alive<1, 3>())
+      .def("grow",
+           [](Grower& self, const Doubles& gradients, const std::optional<Doubles>& hessians,
+              uint32_t round) {
+             const size_t size = self.rows() * self.outputs();
+             const Gradients input{checked_data<double>(gradients, size),
+                                   checked_data(hessians, size)};
+             const LongWork work;
+             return self.grow(input, round);
+           })
+      .def("leaf_of_row",
+           [](const Grower& self, size_t output) {
+             if (output >= self.outputs()) throw py::index_error("no such output");
+             return Array<int32_t>(static_cast<py::ssize_t>(self.rows()), self.leaf_of_row(output));
+           })
+      .def(
+          "add_leaves",
+          [](Grower& self, const Trees& trees, Doubles margins) {
+            double* data = checked_output(margins, self.rows() * self.outputs());
+            const LongWork work;
+            self.add_leaves(trees, data);
+          },
+          "trees"_a, "margins"_a.noconvert());
+
+  py::class_<Router>(module, "Router")
+      .def(py::init<const BinnedTable&, size_t>(), py::keep_alive<1, 2>())
+      .def(
+          "add_leaves",
+          [](Router& self, const Trees& trees, Doubles margins) {
+            double* data = checked_output(margins, self.rows() * trees.size());
+            const LongWork work;
+            for (const GrownTree* grown : trees) {
+              self.add_leaves(*grown, {}, data + grown->tree.output * self.rows());
+            }
+          },
+          "trees"_a, "margins"_a.noconvert());
+}
+
+GroupedValues view_groups(const Doubles& values, const std::optional<Doubles>& weights,
+                          const std::optional<Array<int32_t>>& groups, size_t group_count) {
+  const auto rows = static_cast<size_t>(values.size());
+  return {values.data(), checked_data(weights, rows), checked_data(groups, rows), rows,
+          group_count};
+}
+
+void run_loss_kernel(const py::capsule& capsule, const Doubles& target, const Doubles& margins,
+                     Doubles first, std::optional<Doubles> second, size_t threads) {
+  constexpr size_t kTaskValues = 1 << 12;
+  const auto kernel = reinterpret_cast<LossKernel>(capsule.get_pointer());
+  const auto outputs = static_cast<size_t>(margins.shape(0));
+  const auto rows = static_cast<size_t>(margins.shape(1));
+  const double *targets = checked_data<double>(target, rows), *inputs = margins.data();
+  double* firsts = first.mutable_data();
+  double* seconds = second ? checked_output(*second, rows * outputs) : nullptr;
+  const LongWork work;
+  const size_t grain = round_up(divide_up(kTaskValues, outputs), LossBatch::kMaxRows);
+  parallel_ranges(rows, grain, threads, [&](size_t begin, size_t end, size_t) {
+    for (; begin < end; begin += LossBatch::kMaxRows) {
+      const LossBatch batch{targets + begin,
+                            inputs + begin,
+                            firsts + begin,
+                            seconds ? seconds + begin : nullptr,
+                            std::min(LossBatch::kMaxRows, end - begin),
+                            outputs,
+                            rows,
+                            &vector_math()};
+      kernel(&batch);
+    }
+  });
+}
+
+void bind_row_work(py::module_& module) {
+  module.def("run_loss_kernel", &run_loss_kernel, "kernel"_a, "target"_a, "margins"_a,
+             "first"_a.noconvert(), "second"_a.noconvert(), "threads"_a);
+  module.def("grouped_sums",
+             [](const Doubles& values, const std::optional<Doubles>& weights,
+                const std::optional<Array<int32_t>>& groups, size_t group_count, size_t threads) {
+               const GroupedValues input = view_groups(values, weights, groups, group_count);
+               return to_array(long_work([&] { return grouped_sums(input, threads); }));
+             });
+  module.def("grouped_quantiles", [](const Doubles& values, const std::optional<Doubles>& weights,
+                                     const std::optional<Array<int32_t>>& groups,
+                                     size_t group_count, double level, size_t threads) {
+    const GroupedValues input = view_groups(values, weights, groups, group_count);
+    return to_array(long_work([&] { return grouped_quantiles(input, level, threads); }));
+  });
+}
+
+}  // namespace
+
+void bind_training(py::module_& module) {
+  bind_binning(module);
+  bind_settings(module);
+  bind_trees(module);
+  bind_grower(module);
+  bind_row_work(module);
+}
+
+}  // namespace hornbeam

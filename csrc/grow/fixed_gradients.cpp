@@ -1,0 +1,86 @@
+#include "grow/fixed_gradients.hpp"
+
+#include <cmath>
+#include <stdexcept>
+#include <string>
+
+#include "grow/row_sums.hpp"
+#include "support/fixed_point.hpp"
+#include "support/isa.hpp"
+#include "support/numbers.hpp"
+
+namespace hornbeam {
+namespace {
+#define HORNBEAM_KERNEL_FILE "grow/fixed_gradients_kernel.inc"
+#include "support/each_isa.inc"
+
+// Below this many rows, packing saves little, and there are too few rows to average its rounding.
+constexpr size_t kLeastPackedRows = 1 << 16;
+constexpr double kMostRepeats = 1 << 24;
+
+// A typical term then keeps at least three bits when packed.
+bool is_light_tailed(Magnitude magnitude) { return magnitude.typical * 64 >= magnitude.largest; }
+
+Magnitude measure_finite(Terms terms, const char* name, size_t rows, size_t threads) {
+  const Magnitude magnitude = measure(terms, rows, threads);
+  if (std::isfinite(magnitude.largest)) return magnitude;
+  size_t row = 0;
+  for (double room; std::isfinite(*terms.block(row, 1, &room));) ++row;
+  throw std::invalid_argument(std::string("the weighted ") + name + " of training row " +
+                              std::to_string(row) + " is not finite: the target or the weights " +
+                              "are too large, or the fit has diverged");
+}
+
+}  // namespace
+
+RowWeights::RowWeights(const double* weights, size_t row_count, size_t threads)
+    : values(weights),
+      rows(row_count),
+      total(weights ? grouped_sums({weights, nullptr, nullptr, rows, 1}, threads)[0]
+                    : static_cast<double>(rows)),
+      largest(measure({weights}, rows, threads).largest),
+      act_as_repeats(weights && rows < kLeastPackedRows && total < kMostRepeats &&
+                     std::all_of(
+                         weights, weights + rows,
+                         [](double weight) { return weight == std::floor(weight); })) {}
+
+FixedGradients::FixedGradients(const RowWeights& weights)
+    : weights_(weights), words_(2 * weights.rows) {}
+
+void FixedGradients::prepare(Gradients input, bool unit_hessians, size_t threads) {
+  const size_t rows = weights_.rows;
+  const bool repeats = weights_.act_as_repeats;
+  gradients_ = {input.gradients, repeats ? nullptr : weights_.values};
+  hessians_ = {input.hessians, gradients_.weights};
+  const Magnitude gradient = measure_finite(gradients_, "gradient", rows, threads);
+  Magnitude hessian = measure_finite(hessians_, "hessian", rows, threads);
+  largest_gradient_ = gradient.largest * (repeats ? weights_.largest : 1);
+  largest_hessian_ = hessian.largest * (repeats ? weights_.largest : 1);
+  if (unit_hessians && input.hessians) {
+    hessians_.values = nullptr;
+    hessian = measure(hessians_, rows, threads);
+  }
+  packed_ = rows >= kLeastPackedRows && is_light_tailed(gradient) && is_light_tailed(hessian);
+  const size_t terms = repeats ? static_cast<size_t>(weights_.total) : rows;
+  const int wide_bits = std::min(62 - bit_width(terms), 50);
+  gradient_scale_ =
+      fixed_point_scale(gradient.largest, packed_ ? Packing::kGradientBits : wide_bits);
+  hessian_scale_ = fixed_point_scale(hessian.largest, packed_ ? Packing::kHessianBits : wide_bits);
+}
+
+void FixedGradients::convert(size_t begin, size_t end) {
+  const auto kernel = packed_ ? HORNBEAM_KERNEL(convert_packed) : HORNBEAM_KERNEL(convert_wide);
+  for (size_t first = begin; first < end; first += Terms::kBlockRows) {
+    double room[2][Terms::kBlockRows];
+    const size_t count = std::min(Terms::kBlockRows, end - first);
+    kernel(gradients_.block(first, count, room[0]), gradient_scale_,
+           hessians_.block(first, count, room[1]), hessian_scale_, count,
+           &words_[packed_ ? first : 2 * first]);
+  }
+  if (!weights_.act_as_repeats) return;
+  for (size_t word = 2 * begin; word < 2 * end; ++word) {
+    words_[word] *= static_cast<int64_t>(weights_.values[word / 2]);
+  }
+}
+
+}  // namespace hornbeam

@@ -1,0 +1,60 @@
+// One output's weighted gradients and hessians as integers, ready for histograms.
+#pragma once
+
+#include <cstdint>
+
+#include "grow/magnitude.hpp"
+#include "support/buffer.hpp"
+
+namespace hornbeam {
+
+struct Gradients {
+  const double* gradients;
+  const double* hessians;  // null where they are all 1
+};
+
+struct RowWeights {
+  RowWeights(const double* weights, size_t row_count, size_t threads);
+
+  const double* values;  // null where they are all 1
+  size_t rows;
+  double total, largest;
+  // Small whole weights multiply rounded gradients, so that they act exactly as repeated rows do.
+  bool act_as_repeats;
+};
+
+// Gradient, hessian and count in one word, so that a row costs one addition for each feature.
+// From the top: 25 signed bits, 25 bits and 14 bits, which hold the sum of kMaxRows rows.
+struct Packing {
+  static constexpr int kHessianShift = 14, kGradientShift = 39;
+  static constexpr int kGradientBits = 10, kHessianBits = 11;
+  static constexpr size_t kMaxRows = (size_t{1} << kHessianShift) - 1;
+};
+
+class FixedGradients {
+ public:
+  explicit FixedGradients(const RowWeights& weights);
+
+  // Chooses the form and the scales. Throws std::invalid_argument for a term that is not finite.
+  void prepare(Gradients input, bool unit_hessians, size_t threads);
+  void convert(size_t begin, size_t end);
+
+  // Packed: one word a row. Wide: the gradient and then the hessian.
+  bool packed() const { return packed_; }
+  const int64_t* words() const { return words_.data(); }
+  double gradient_scale() const { return gradient_scale_; }
+  double hessian_scale() const { return hessian_scale_; }
+
+  // Bounds on the weighted terms, with the true hessians.
+  double largest_gradient() const { return largest_gradient_; }
+  double largest_hessian() const { return largest_hessian_; }
+
+ private:
+  const RowWeights& weights_;
+  Buffer<int64_t> words_;
+  Terms gradients_, hessians_;
+  bool packed_ = false;
+  double gradient_scale_ = 1, hessian_scale_ = 1, largest_gradient_ = 0, largest_hessian_ = 0;
+};
+
+}  // namespace hornbeam

@@ -1,0 +1,44 @@
+// Grows a round's trees, one for each output, and adds them to the training margins.
+#pragma once
+
+#include <memory>
+
+#include "grow/router.hpp"
+
+namespace hornbeam {
+
+// Arrays hold one output after another, each with a value for every row of the table.
+class Grower {
+ public:
+  // The table and the weights, which may be null, must outlive the grower.
+  Grower(const BinnedTable& table, const double* weights, const GrowthSettings& settings,
+         size_t outputs, size_t threads);
+  Grower(const Grower&) = delete;
+
+  size_t rows() const { return table_.rows(); }
+  size_t outputs() const { return outputs_; }
+
+  std::vector<GrownTree> grow(Gradients gradients, uint32_t round);
+
+  // For the latest round; -1 for a row outside its sample.
+  const int32_t* leaf_of_row(size_t output) const { return &leaf_of_row_[output * rows()]; }
+  void add_leaves(const std::vector<const GrownTree*>& trees, double* margins);
+
+ private:
+  // What it takes to work on one tree.
+  struct Crew {
+    std::unique_ptr<TreeBuilder> builder;
+    std::unique_ptr<Router> router;
+  };
+
+  RowSample sample_for(uint32_t round) const;
+
+  const BinnedTable& table_;
+  GrowthSettings settings_;
+  RowWeights weights_;
+  size_t outputs_, threads_per_tree_;
+  std::vector<Crew> crews_;
+  Buffer<int32_t> leaf_of_row_;
+};
+
+}  // namespace hornbeam

@@ -1,0 +1,172 @@
+#include "grow/grown_tree.hpp"
+
+#include <stdexcept>
+
+#include "support/fixed_point.hpp"
+#include "support/thread_pool.hpp"
+
+namespace hornbeam {
+namespace {
+
+struct LeafSums {
+  WideSum gradient, hessian, weight;
+
+  void operator+=(const LeafSums& other) {
+    gradient += other.gradient;
+    hessian += other.hessian;
+    weight += other.weight;
+  }
+};
+
+struct Scales {
+  double gradient, hessian, weight;
+};
+
+// The nodes that the root reaches, parents first, and what each becomes in the tree.
+struct Layout {
+  std::vector<size_t> splits, leaves;
+  std::vector<Child> child_of;
+
+  explicit Layout(const std::vector<Node>& nodes) : child_of(nodes.size()) {
+    std::vector<size_t> queue{0};
+    for (size_t next = 0; next < queue.size(); ++next) {
+      const size_t index = queue[next], left = nodes[index].left;
+      std::vector<size_t>& list = nodes[index].is_leaf() ? leaves : splits;
+      const auto number = static_cast<Child>(list.size());
+      child_of[index] = nodes[index].is_leaf() ? ~number : number;
+      list.push_back(index);
+      if (!nodes[index].is_leaf()) queue.insert(queue.end(), {left, left + 1});
+    }
+  }
+};
+
+// Rows are read in order, which costs far less than visiting them leaf by leaf.
+template <bool Weighted>
+void add_rows(const LeafInputs& inputs, Scales scales, const int32_t* leaf_of_row, size_t begin,
+              size_t end, LeafSums* sums) {
+  const double *gradients = inputs.gradients.gradients, *hessians = inputs.gradients.hessians;
+  const double* weights = inputs.weights.values;
+  for (size_t row = begin; row < end; ++row) {
+    LeafSums& leaf = sums[leaf_of_row[row]];
+    const double weight = Weighted ? weights[row] : 1;
+    leaf.gradient.add(gradients[row] * weight * scales.gradient);
+    if (hessians) leaf.hessian.add(hessians[row] * weight * scales.hessian);
+    if (Weighted) leaf.weight.add(weight * scales.weight);
+  }
+}
+
+std::vector<LeafSums> sum_leaves(const Layout& layout, const TreeBuilder& builder,
+                                 const LeafInputs& inputs, Scales scales, int32_t* leaf_of_row) {
+  const Partition& partition = builder.partition();
+  const size_t leaves = layout.leaves.size();
+  // Rows outside the sample are in leaf -1, which has a place of its own in front.
+  std::vector<std::vector<LeafSums>> sums(builder.threads());
+  parallel_for(partition.shard_count(), builder.threads(), [&](size_t shard, size_t worker) {
+    const size_t begin = partition.shard_begin(shard), end = partition.shard_begin(shard + 1);
+    if (partition.rows(shard, 0).count < end - begin) {
+      std::fill(leaf_of_row + begin, leaf_of_row + end, -1);
+    }
+    for (size_t leaf = 0; leaf < leaves; ++leaf) {
+      for (const uint32_t row : partition.rows(shard, layout.leaves[leaf])) {
+        leaf_of_row[row] = static_cast<int32_t>(leaf);
+      }
+    }
+    sums[worker].resize(leaves + 1);
+    const auto add = inputs.weights.values ? add_rows<true> : add_rows<false>;
+    add(inputs, scales, leaf_of_row, begin, end, sums[worker].data() + 1);
+  });
+  std::vector<LeafSums> totals(leaves);
+  for (const std::vector<LeafSums>& share : sums) {
+    for (size_t slot = 1; slot < share.size(); ++slot) totals[slot - 1] += share[slot];
+  }
+  return totals;
+}
+
+double newton_step(double gradient, double hessian, const GrowthSettings& settings) {
+  const double shrunk = std::max(std::abs(gradient) - settings.reg_alpha, 0.0);
+  const double curvature = hessian + settings.reg_lambda;
+  return shrunk > 0 && curvature > 0 ? std::copysign(shrunk / curvature, -gradient) : 0;
+}
+
+void set_leaves(const std::vector<Node>& nodes, const Layout& layout, const TreeBuilder& builder,
+                const LeafInputs& inputs, int32_t* leaf_of_row, Tree& tree) {
+  const FixedGradients& fixed = builder.fixed_gradients();
+  const Scales scales{fixed_point_scale(fixed.largest_gradient(), WideSum::kTermBits),
+                      fixed_point_scale(fixed.largest_hessian(), WideSum::kTermBits),
+                      fixed_point_scale(inputs.weights.largest, WideSum::kTermBits)};
+  const std::vector<LeafSums> sums = sum_leaves(layout, builder, inputs, scales, leaf_of_row);
+  for (size_t leaf = 0; leaf < sums.size(); ++leaf) {
+    const double weight = inputs.weights.values
+                              ? sums[leaf].weight.value() / scales.weight
+                              : static_cast<double>(nodes[layout.leaves[leaf]].total.count);
+    const double hessian =
+        inputs.gradients.hessians ? sums[leaf].hessian.value() / scales.hessian : weight;
+    tree.leaf_values.push_back(
+        newton_step(sums[leaf].gradient.value() / scales.gradient, hessian, inputs.settings));
+    tree.leaf_covers.push_back(weight);
+    tree.leaf_ids.push_back(static_cast<uint32_t>(leaf));
+  }
+}
+
+// A code is its bin less one, so the set moves down by one bit.
+void append_set(const BinTest& test, size_t codes, std::vector<uint32_t>& words) {
+  for (size_t index = 0; index * 32 < codes; ++index) {
+    const uint32_t carried = index + 1 < test.left_bins.size() ? test.left_word(index + 1) : 0;
+    const uint32_t word = test.left_word(index) >> 1 | carried << 31;
+    const size_t used = codes - index * 32;
+    words.push_back(used < 32 ? word & ((uint32_t{1} << used) - 1) : word);
+  }
+}
+
+void describe_test(const BinTest& test, const FeatureBins& bins, Tree& tree, Split& split) {
+  split.feature = test.feature;
+  split.flags = (test.missing_left ? kMissingLeft : 0) | (bins.categorical ? kCategorical : 0);
+  split.set_begin = static_cast<uint32_t>(tree.set_words.size());
+  if (bins.categorical) {
+    append_set(test, bins.bin_count - 1, tree.set_words);
+  } else {
+    split.threshold = bins.upper_edge(test.last_left_bin);
+  }
+  split.set_end = static_cast<uint32_t>(tree.set_words.size());
+}
+
+}  // namespace
+
+GrownTree finish_tree(std::vector<Node>& nodes, const TreeBuilder& builder,
+                      const LeafInputs& inputs, int32_t* leaf_of_row) {
+  const Layout layout(nodes);
+  GrownTree grown{{}, std::vector<BinTest>(layout.splits.size())};
+  Tree& tree = grown.tree;
+  set_leaves(nodes, layout, builder, inputs, leaf_of_row, tree);
+  tree.splits.resize(layout.splits.size());
+  const auto cover = [&](Child child) {
+    return is_leaf(child) ? tree.leaf_covers[leaf_number(child)] : tree.splits.begin()[child].cover;
+  };
+  for (size_t index = tree.splits.size(); index-- > 0;) {
+    Node& node = nodes[layout.splits[index]];
+    Split& split = tree.splits[index];
+    split.left = layout.child_of[node.left];
+    split.right = layout.child_of[node.left + 1];
+    split.gain = node.gain;
+    split.cover = cover(split.left) + cover(split.right);
+    BinTest& test = grown.tests[index] = std::move(node.best.test);
+    if (!test.saw_missing) test.missing_left = cover(split.left) >= cover(split.right);
+    describe_test(test, inputs.binning[test.feature], tree, split);
+  }
+  return grown;
+}
+
+void GrownTree::shrink(double learning_rate) {
+  constexpr uint64_t kDropped = (uint64_t{1} << 29) - 1;
+  for (double& value : tree.leaf_values) {
+    const auto bits = bit_cast<uint64_t>(value * learning_rate + 0.0);
+    value = bit_cast<double>((bits + kDropped / 2 + 1) & ~kDropped);
+    if (!std::isfinite(value)) {
+      throw std::invalid_argument(
+          "a leaf value is not finite: the fit has diverged, so lower learning_rate or raise "
+          "reg_lambda");
+    }
+  }
+}
+
+}  // namespace hornbeam

@@ -1,0 +1,30 @@
+// A finished tree, which still knows its tests in terms of bins.
+#pragma once
+
+#include "grow/tree_builder.hpp"
+#include "score/forest.hpp"
+
+namespace hornbeam {
+
+struct GrownTree {
+  Tree tree;
+  std::vector<BinTest> tests;  // one for each split
+
+  // Multiplies the leaves by the rate and rounds them to 24 significant bits, which lets the
+  // scorer hold them as float32.
+  void shrink(double learning_rate);
+};
+
+struct LeafInputs {
+  Gradients gradients;
+  const RowWeights& weights;
+  const GrowthSettings& settings;
+  const Binning& binning;
+};
+
+// Gives each leaf its Newton step from the full-precision gradients, and each of the builder's rows
+// its leaf in `leaf_of_row`.
+GrownTree finish_tree(std::vector<Node>& nodes, const TreeBuilder& builder,
+                      const LeafInputs& inputs, int32_t* leaf_of_row);
+
+}  // namespace hornbeam

@@ -1,0 +1,38 @@
+#include "grow/magnitude.hpp"
+
+#include <cmath>
+
+#include "support/isa.hpp"
+#include "support/thread_pool.hpp"
+
+namespace hornbeam {
+namespace {
+
+// The bits of non-negative doubles order as their values do, with NaN above all.
+struct alignas(64) Tally {
+  int64_t largest_bits = 0, exponent_sum = 0;
+};
+
+#define HORNBEAM_KERNEL_FILE "grow/magnitude_kernel.inc"
+#include "support/each_isa.inc"
+
+constexpr size_t kTaskRows = 1 << 14;
+
+}  // namespace
+
+Magnitude measure(Terms terms, size_t rows, size_t threads) {
+  if (rows == 0 || (!terms.values && !terms.weights)) return {1, 1};
+  std::vector<Tally> tallies(threads);
+  parallel_ranges(rows, kTaskRows, threads, [&](size_t begin, size_t end, size_t worker) {
+    HORNBEAM_KERNEL(tally_terms)(terms, begin, end, tallies[worker]);
+  });
+  Tally all;
+  for (const Tally& tally : tallies) {
+    all.largest_bits = std::max(all.largest_bits, tally.largest_bits);
+    all.exponent_sum += tally.exponent_sum;
+  }
+  const int64_t mean_exponent = all.exponent_sum / static_cast<int64_t>(rows);
+  return {bit_cast<double>(all.largest_bits), 2 * bit_cast<double>(mean_exponent << 52)};
+}
+
+}  // namespace hornbeam

@@ -1,0 +1,35 @@
+// How large the terms of a sum are, which sets its fixed-point scale.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+
+namespace hornbeam {
+
+// One term for each row: a value times a weight. A null factor is 1.
+struct Terms {
+  static constexpr size_t kBlockRows = 512;
+
+  const double* values = nullptr;
+  const double* weights = nullptr;
+
+  // The terms of up to kBlockRows rows, written to `room` only if they do not exist already.
+  [[gnu::always_inline]] const double* block(size_t begin, size_t count, double* room) const {
+    if (!values != !weights) return (values ? values : weights) + begin;
+    if (values) {
+      for (size_t i = 0; i < count; ++i) room[i] = values[begin + i] * weights[begin + i];
+    } else {
+      std::fill_n(room, count, 1.0);
+    }
+    return room;
+  }
+};
+
+struct Magnitude {
+  double largest;  // not finite if any term is not
+  double typical;  // near the geometric mean; tiny if many terms are zero
+};
+
+Magnitude measure(Terms terms, size_t rows, size_t threads);
+
+}  // namespace hornbeam

@@ -1,0 +1,15 @@
+void tally_terms(Terms terms, size_t begin, size_t end, Tally& tally) {
+  int64_t largest = tally.largest_bits, exponents = 0;
+  for (; begin < end; begin += Terms::kBlockRows) {
+    double room[Terms::kBlockRows];
+    const size_t count = std::min(Terms::kBlockRows, end - begin);
+    const double* block = terms.block(begin, count, room);
+    for (size_t i = 0; i < count; ++i) {
+      const uint64_t bits = load<uint64_t>(block + i) & ~kSignBit;
+      largest = std::max(largest, static_cast<int64_t>(bits));
+      exponents += static_cast<int64_t>(bits >> 52);
+    }
+  }
+  tally.largest_bits = largest;
+  tally.exponent_sum += exponents;
+}

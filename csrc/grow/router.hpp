@@ -1,0 +1,23 @@
+// Takes binned rows that a tree was not grown on to their leaves.
+#pragma once
+
+#include "grow/grown_tree.hpp"
+
+namespace hornbeam {
+
+class Router {
+ public:
+  Router(const BinnedTable& table, size_t threads)
+      : partition_(table, threads), threads_(threads) {}
+
+  size_t rows() const { return partition_.shard_begin(partition_.shard_count()); }
+
+  // Adds the tree's leaves to the margins of the sampled rows.
+  void add_leaves(const GrownTree& grown, RowSample sample, double* margins);
+
+ private:
+  Partition partition_;
+  size_t threads_;
+};
+
+}  // namespace hornbeam

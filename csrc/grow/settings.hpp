@@ -1,0 +1,19 @@
+// What the parameters mean to the grower; src/hornbeam/params.py defines and checks them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace hornbeam {
+
+struct GrowthSettings {
+  bool fit_least_squares = false;        // choose splits as if every hessian were 1
+  size_t max_depth = 0, max_leaves = 0;  // 0 for no limit
+  int64_t min_samples_leaf = 1, min_samples_category = 1;
+  double min_child_weight = 0;
+  double reg_lambda = 0, reg_alpha = 0, reg_gamma = 0;
+  double subsample = 1, colsample = 1;
+  uint64_t seed = 0;
+};
+
+}  // namespace hornbeam

@@ -1,0 +1,199 @@
+#include "grow/tree_builder.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/thread_pool.hpp"
+
+namespace hornbeam {
+namespace {
+
+// Beyond this, a waiting leaf gives up its histogram and builds it again when its turn comes.
+constexpr size_t kHistogramBudget = size_t{1} << 30;
+
+// Selection sampling: exactly the share of the features, and at least one.
+void sample_features(RandomKey key, double share, size_t count, std::vector<uint8_t>& chosen) {
+  auto wanted = static_cast<size_t>(std::max(1.0, std::round(share * static_cast<double>(count))));
+  chosen.resize(count);
+  for (size_t feature = 0; feature < count; ++feature) {
+    chosen[feature] = ((key.draw(feature) >> 32) * (count - feature) >> 32) < wanted;
+    wanted -= chosen[feature];
+  }
+}
+
+}  // namespace
+
+TreeBuilder::TreeBuilder(const BinnedTable& table, const RowWeights& weights,
+                         const GrowthSettings& settings, size_t threads)
+    : table_(table),
+      settings_(settings),
+      threads_(threads),
+      gradients_(weights),
+      partition_(table, threads),
+      histograms_(table, gradients_, partition_, threads),
+      finders_(threads),
+      findings_(threads) {}
+
+std::vector<Node>& TreeBuilder::build(Gradients gradients, RowSample sample, RandomKey column_key) {
+  gradients_.prepare(gradients, settings_.fit_least_squares, threads_);
+  objective_.emplace(settings_, gradients_.gradient_scale(), gradients_.hessian_scale());
+  column_key_ = column_key;
+  nodes_.clear();
+  open_ = {};
+  start(sample);
+  while (!open_.empty() && nodes_.size() + 1 != 2 * settings_.max_leaves) {
+    const auto node = static_cast<size_t>(-open_.top().second);
+    open_.pop();
+    split(node);
+  }
+  for (Node& node : nodes_) pool_.give_back(std::move(node.histogram));
+  prune();
+  return nodes_;
+}
+
+size_t TreeBuilder::threads_for(size_t work) const {
+  constexpr size_t kWorkPerThread = 1024;  // in rows or cells, each a few processor cycles
+  return std::clamp<size_t>(work / kWorkPerThread, 1, threads_);
+}
+
+void TreeBuilder::start(RowSample sample) {
+  nodes_.emplace_back();
+  histograms_.begin(0, table_.rows());
+  parallel_for(partition_.shard_count(), threads_, [&](size_t shard, size_t worker) {
+    partition_.start(shard, sample);
+    gradients_.convert(partition_.shard_begin(shard), partition_.shard_begin(shard + 1));
+    histograms_.add_shard(shard, worker);
+  });
+  nodes_[0].total.count = static_cast<int64_t>(table_.rows());  // a bound, until the sums are in
+  collect_histogram(0);
+  const CellSpan cells = nodes_[0].histogram.feature(0);
+  nodes_[0].total = cells.size ? cells[cells.size - 1].sums : Sums{};
+  begin_search(0, 0);
+  const size_t features = table_.binning().size();
+  parallel_for(features, threads_for(features * 256), [&](size_t feature, size_t worker) {
+    search_feature(0, static_cast<uint32_t>(feature), worker);
+  });
+  finish_search(0);
+}
+
+void TreeBuilder::rebuild_histogram(size_t node) {
+  histograms_.begin(node, static_cast<size_t>(nodes_[node].total.count));
+  parallel_for(partition_.shard_count(), threads_,
+               [&](size_t shard, size_t worker) { histograms_.add_shard(shard, worker); });
+  collect_histogram(node);
+}
+
+void TreeBuilder::collect_histogram(size_t node) {
+  const Binning& binning = table_.binning();
+  const auto rows = static_cast<size_t>(nodes_[node].total.count);
+  Histogram& histogram = nodes_[node].histogram;
+  histogram = pool_.take(binning.size(), [&](size_t feature) {
+    return std::min<size_t>(binning[feature].bin_count, rows);
+  });
+  const size_t threads = threads_for(rows * binning.size());
+  parallel_for(histograms_.group_count(), threads, [&](size_t group, size_t worker) {
+    histograms_.visit_group(group, worker, [&](uint32_t feature, Cell* dense) {
+      histogram.collect(feature, dense, binning[feature].bin_count);
+    });
+  });
+}
+
+// Only the smaller child's histogram is built from rows; the larger takes what the parent has left.
+void TreeBuilder::split(size_t node) {
+  const size_t left = nodes_.size();
+  nodes_.resize(left + 2);
+  partition_.reserve_nodes(left + 2);
+  Node& parent = nodes_[node];
+  parent.left = left;
+  nodes_[left].total = parent.best.left;
+  nodes_[left + 1].total = parent.total - parent.best.left;
+  nodes_[left].depth = nodes_[left + 1].depth = parent.depth + 1;
+  const bool left_is_smaller = 2 * parent.best.left.count <= parent.total.count;
+  const size_t small = left + !left_is_smaller, large = left + left_is_smaller;
+  const auto small_rows = static_cast<size_t>(nodes_[small].total.count);
+
+  const bool continues = may_split(nodes_[small]) || may_split(nodes_[large]);
+  if (continues && !parent.histogram.exists()) rebuild_histogram(node);
+  histograms_.begin(small, continues ? small_rows : 0);
+  const size_t row_threads = threads_for(static_cast<size_t>(parent.total.count));
+  parallel_for(partition_.shard_count(), row_threads, [&](size_t shard, size_t worker) {
+    partition_.split(shard, node, left, parent.best.test, worker);
+    histograms_.add_shard(shard, worker);
+  });
+  if (!continues) return pool_.give_back(std::move(parent.histogram));
+
+  const size_t features = table_.binning().size();
+  Histogram &built = nodes_[small].histogram, &rest = nodes_[large].histogram;
+  rest = std::move(parent.histogram);
+  size_t work = small_rows * features;
+  built = pool_.take(features, [&](size_t feature) {
+    work += 2 * rest.feature(feature).size;
+    return std::min(rest.feature(feature).size, small_rows);
+  });
+  begin_search(0, small);
+  begin_search(1, large);
+  parallel_for(histograms_.group_count(), threads_for(work), [&](size_t group, size_t worker) {
+    histograms_.visit_group(group, worker, [&](uint32_t feature, Cell* dense) {
+      built.collect_and_subtract(feature, dense, rest);
+      for (const size_t side : {0, 1}) search_feature(side, feature, worker);
+    });
+  });
+  for (const size_t side : {0, 1}) finish_search(side);
+}
+
+bool TreeBuilder::may_split(const Node& node) const {
+  const bool has_room = nodes_.size() + 1 != 2 * settings_.max_leaves;
+  const bool is_shallow = settings_.max_depth == 0 || node.depth < settings_.max_depth;
+  return has_room && is_shallow && objective_->allows_split(node.total);
+}
+
+void TreeBuilder::begin_search(size_t side, size_t node) {
+  Search& search = searches_[side];
+  search.node = node;
+  search.wanted = may_split(nodes_[node]);
+  if (!search.wanted) return;
+  if (settings_.colsample < 1) {
+    sample_features(column_key_.branch(node), settings_.colsample, table_.binning().size(),
+                    search.uses_feature);
+  }
+  const double score = objective_->score_to_beat(nodes_[node].total);
+  for (Findings& findings : findings_) findings.best[side] = {score, {}, {}};
+}
+
+void TreeBuilder::search_feature(size_t side, uint32_t feature, size_t worker) {
+  const Search& search = searches_[side];
+  if (!search.wanted || (!search.uses_feature.empty() && !search.uses_feature[feature])) return;
+  finders_[worker].improve(*objective_, table_.binning()[feature], feature,
+                           nodes_[search.node].histogram.feature(feature),
+                           findings_[worker].best[side]);
+}
+
+void TreeBuilder::finish_search(size_t side) {
+  const Search& search = searches_[side];
+  Node& node = nodes_[search.node];
+  for (Findings& findings : findings_) {
+    Candidate& found = findings.best[side];
+    if (search.wanted && found.exists() && node.best.loses_to(found.score, found.test.feature)) {
+      node.best = std::move(found);
+    }
+  }
+  if (node.best.exists()) {
+    const double rise = node.best.score - objective_->score(node.total);
+    node.gain = objective_->gain(rise);
+    open_.emplace(rise, -static_cast<ptrdiff_t>(search.node));
+  }
+  if (!node.best.exists() || (search.node > 0 && pool_.bytes_in_use() > kHistogramBudget)) {
+    pool_.give_back(std::move(node.histogram));
+  }
+}
+
+// From the bottom up, so that a weak split survives above a strong one.
+void TreeBuilder::prune() {
+  for (size_t index = nodes_.size(); index-- > 0;) {
+    Node& node = nodes_[index];
+    if (node.is_leaf() || node.gain >= settings_.reg_gamma) continue;
+    if (nodes_[node.left].is_leaf() && nodes_[node.left + 1].is_leaf()) node.left = 0;
+  }
+}
+
+}  // namespace hornbeam

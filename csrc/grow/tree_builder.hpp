@@ -1,0 +1,80 @@
+// Grows the shape of one tree, best split first, and prunes it.
+#pragma once
+
+#include <optional>
+#include <queue>
+
+#include "grow/histogram_builder.hpp"
+#include "grow/split_finder.hpp"
+
+namespace hornbeam {
+
+// The children of a split node are `left` and `left + 1`, and come after it.
+struct Node {
+  Sums total;
+  size_t depth = 0;
+  size_t left = 0;  // 0 in a leaf
+  double gain = 0;
+  Candidate best;
+  Histogram histogram;
+
+  bool is_leaf() const { return left == 0; }
+};
+
+class TreeBuilder {
+ public:
+  TreeBuilder(const BinnedTable& table, const RowWeights& weights, const GrowthSettings& settings,
+              size_t threads);
+  TreeBuilder(const TreeBuilder&) = delete;
+
+  // The nodes last until the next call. Pruning leaves some that the root no longer reaches.
+  std::vector<Node>& build(Gradients gradients, RowSample sample, RandomKey column_key);
+
+  const Partition& partition() const { return partition_; }
+  const FixedGradients& fixed_gradients() const { return gradients_; }
+  size_t threads() const { return threads_; }
+
+ private:
+  // A node whose split is being looked for.
+  struct Search {
+    size_t node = 0;
+    bool wanted = false;
+    std::vector<uint8_t> uses_feature;  // empty for all
+  };
+
+  // The best that one thread has found for each of two siblings.
+  struct alignas(64) Findings {
+    Candidate best[2];
+  };
+
+  void start(RowSample sample);
+  void split(size_t node);
+  void rebuild_histogram(size_t node);
+  void collect_histogram(size_t node);
+  void prune();
+
+  bool may_split(const Node& node) const;
+  void begin_search(size_t side, size_t node);
+  void search_feature(size_t side, uint32_t feature, size_t worker);
+  void finish_search(size_t side);
+  size_t threads_for(size_t work) const;
+
+  const BinnedTable& table_;
+  const GrowthSettings& settings_;
+  size_t threads_;
+  FixedGradients gradients_;
+  Partition partition_;
+  HistogramBuilder histograms_;
+  HistogramPool pool_;
+  std::vector<SplitFinder> finders_;
+  std::vector<Findings> findings_;
+  Search searches_[2];
+
+  std::optional<Objective> objective_;
+  RandomKey column_key_{0};
+  std::vector<Node> nodes_;
+  // The rise in score and the negated node number, so that the earliest node wins a tie.
+  std::priority_queue<std::pair<double, ptrdiff_t>> open_;
+};
+
+}  // namespace hornbeam

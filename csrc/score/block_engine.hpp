@@ -1,0 +1,33 @@
+// Scores many rows at once, up to 512 to an instruction.
+#pragma once
+
+#include "score/block_plan.hpp"
+#include "support/buffer.hpp"
+#include "support/table.hpp"
+
+namespace hornbeam {
+
+// One thread's working memory for a plan.
+class BlockEngine {
+ public:
+  static constexpr size_t kMaxBlockRows = 512;
+
+  explicit BlockEngine(const BlockPlan& plan);
+
+  // How many rows cost the same tests and steps as one does, on the active instruction set.
+  static size_t block_rows();
+
+  // Writes rows `begin` up to `end` to `margins`, one row after another.
+  void score(const Table& table, size_t begin, size_t end, double* margins);
+
+  struct Memory {
+    Buffer<char> tests, slots;
+    Buffer<double> sums;
+  };
+
+ private:
+  const BlockPlan& plan_;
+  Memory memory_;
+};
+
+}  // namespace hornbeam

@@ -1,0 +1,98 @@
+// Answers every test of a plan for one block of rows.
+
+void read_values(const Forest& forest, const Table& table, Reading reading, size_t first,
+                 size_t rows, double* values) {
+  table.columns[reading.feature].read(first, rows, values);
+  if (!(reading.flags & kZeroIsMissing) && std::isnan(forest.missing_value)) return;
+  for (size_t row = 0; row < rows; ++row) {
+    values[row] = seen_value(values[row], reading.flags, forest.missing_value);
+  }
+}
+
+// Eight planes of one bit a row, from the byte of each rank that starts at bit `shift`.
+[[gnu::always_inline]] inline void slice_ranks(const uint32_t* ranks, int shift, Bits* planes) {
+  auto* bytes = reinterpret_cast<uint8_t*>(planes);
+  for (size_t row = 0; row < kBlockRows; ++row) {
+    bytes[row] = static_cast<uint8_t>(ranks[row] >> shift);
+  }
+  transpose<8>(planes);
+}
+
+// Fills at_least[c * stride], for each c below `count`, with the rows whose number in `planes` is
+// at least c. Each plane doubles the table.
+[[gnu::always_inline]] inline void compare_planes(const Bits* planes, size_t count, size_t stride,
+                                                  Bits* at_least) {
+  at_least[0] = ~Bits{};
+  for (size_t known = 1; known < count; known *= 2) {
+    const Bits plane = *planes++;
+    for (size_t c = 0; c < known; ++c) {
+      if (known + c < count) at_least[(known + c) * stride] = at_least[c * stride] & plane;
+      at_least[c * stride] |= plane;
+    }
+  }
+}
+
+// A rank's high bits place it among the runs of tests, and its low four bits within a run.
+void answer_rank_tests(const uint32_t* ranks, size_t largest_rank, Bits* tests) {
+  constexpr size_t kRun = BlockPlan::kTestsPerRun;
+  Bits planes[32], within_run[kRun];
+  for (int shift = 0; shift < bit_width(largest_rank); shift += 8) {
+    slice_ranks(ranks, shift, planes + shift);
+  }
+  const size_t runs = largest_rank / kRun + 1;
+  compare_planes(planes, kRun, 1, within_run);
+  compare_planes(planes + 4, runs, kRun, tests);
+  for (size_t run = 0; run < runs; ++run, tests += kRun) {
+    const Bits reached = tests[0], passed = run + 1 < runs ? tests[kRun] : Bits{};
+#pragma GCC unroll 16
+    for (size_t c = 1; c < kRun; ++c) tests[c] = passed | (reached & within_run[c]);
+  }
+}
+
+Bits missing_rows(const double* values) {
+  Bits planes[8], missing{};
+  auto* bytes = reinterpret_cast<uint8_t*>(planes);
+  for (size_t row = 0; row < kBlockRows; ++row) bytes[row] = values[row] != values[row];
+  for (int bit = 0; bit < 8; ++bit) missing |= planes[bit] << bit;
+  return missing;
+}
+
+// Each row fetches its answers to 64 sets as one word; a transposition makes them 64 tests.
+void answer_set_tests(const BlockPlan::CategoryTests& feature, const double* values, Bits* tests) {
+  uint32_t entries[kBlockRows];
+  for (size_t word = 0; word < kBlockRows; ++word) {
+    const size_t bit = word % kLanes * 64 + word / kLanes;
+    const double value = values[bit % 8 * kVectorBytes + bit / 8];
+    entries[word] = std::isnan(value) ? 0 : 1 + category_code(value, feature.reading.flags);
+  }
+  for (const BlockPlan::SetGroup& group : feature.groups) {
+    const uint64_t* goes_right = group.goes_right.data();
+    const auto beyond = static_cast<uint32_t>(group.goes_right.size() - 1);
+    auto* words = reinterpret_cast<char*>(tests + group.first_test);
+    for (size_t word = 0; word < kBlockRows; ++word) {
+      store(words + 8 * word, goes_right[std::min(entries[word], beyond)]);
+    }
+    transpose<64>(tests + group.first_test);
+  }
+}
+
+// Returns whether any number was missing.
+bool answer_tests(const BlockPlan& plan, const Table& table, size_t first, size_t rows,
+                  Bits* tests) {
+  alignas(64) double values[kBlockRows] = {};
+  alignas(64) uint32_t ranks[kBlockRows] = {};
+  bool any_missing = false;
+  tests[BlockPlan::kNoRows] = Bits{};
+  for (const BlockPlan::NumberTests& feature : plan.numbers) {
+    read_values(plan.forest, table, feature.reading, first, rows, values);
+    const bool has_missing = feature.ranker.rank(values, rows, ranks);
+    answer_rank_tests(ranks, feature.ranker.size(), tests + feature.first_test);
+    tests[feature.first_test] = has_missing ? missing_rows(values) : Bits{};
+    any_missing |= has_missing;
+  }
+  for (const BlockPlan::CategoryTests& feature : plan.categories) {
+    read_values(plan.forest, table, feature.reading, first, rows, values);
+    answer_set_tests(feature, values, tests);
+  }
+  return any_missing;
+}

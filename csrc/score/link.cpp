@@ -1,0 +1,63 @@
+#include "score/link.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <stdexcept>
+
+#include "support/math.hpp"
+
+namespace hornbeam {
+namespace {
+
+constexpr const char* kNames[] = {"identity", "sigmoid",       "softmax", "exp",
+                                  "softplus", "signed_square", "step",    "argmax"};
+
+void softmax(double* values, size_t rows, size_t outputs) {
+  double* const end = values + rows * outputs;
+  for (double* row = values; row < end; row += outputs) {
+    const double largest = *std::max_element(row, row + outputs);
+    for (size_t k = 0; k < outputs; ++k) row[k] -= largest;
+  }
+  vector_math().exp(values, rows * outputs);
+  for (double* row = values; row < end; row += outputs) {
+    const double total = std::accumulate(row, row + outputs, 0.0);
+    for (size_t k = 0; k < outputs; ++k) row[k] /= total;
+  }
+}
+
+void argmax(double* values, size_t rows, size_t outputs) {
+  for (size_t row = 0; row < rows; ++row) {
+    const double* margins = values + row * outputs;
+    values[row] = static_cast<double>(std::max_element(margins, margins + outputs) - margins);
+  }
+}
+
+}  // namespace
+
+Link::Link(const std::string& name, double scale) : scale_(scale) {
+  const auto found = std::find(std::begin(kNames), std::end(kNames), name);
+  if (found == std::end(kNames)) throw std::invalid_argument("unknown link '" + name + "'");
+  if (!std::isfinite(scale)) throw std::invalid_argument("a link's scale must be finite");
+  kind_ = static_cast<Kind>(found - kNames);
+}
+
+std::string Link::name() const { return kNames[kind_]; }
+
+void Link::apply(double* values, size_t rows, size_t outputs) const {
+  const size_t count = rows * outputs;
+  const auto map = [&](auto function) { std::transform(values, values + count, values, function); };
+  if (scale_ != 1) map([&](double margin) { return margin * scale_; });
+  switch (kind_) {
+    case kIdentity: return;
+    case kSigmoid: return vector_math().sigmoid(values, count);
+    case kSoftmax: return softmax(values, rows, outputs);
+    case kExp: return vector_math().exp(values, count);
+    case kSoftplus: return vector_math().softplus(values, count);
+    case kSignedSquare: return map([](double margin) { return margin * std::abs(margin); });
+    case kStep: return map([](double margin) { return margin > 0 ? 1.0 : 0.0; });
+    case kArgmax: return argmax(values, rows, outputs);
+  }
+}
+
+}  // namespace hornbeam

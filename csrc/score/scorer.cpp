@@ -1,0 +1,134 @@
+#include "score/scorer.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <stdexcept>
+
+#include "score/block_engine.hpp"
+#include "score/walk.hpp"
+#include "support/thread_pool.hpp"
+
+namespace hornbeam {
+namespace {
+
+constexpr size_t kTaskRows = BlockEngine::kMaxBlockRows;
+constexpr size_t kKeysPerBatch = 1 << 14;
+
+// A thread pays once its share of the work outweighs waking it.
+size_t useful_threads(size_t threads, double cycles) {
+  constexpr double kCyclesPerThread = 300'000;
+  return static_cast<size_t>(
+      std::clamp(cycles / kCyclesPerThread, 1.0, static_cast<double>(threads)));
+}
+
+void read_row(const Table& table, size_t row, double* values) {
+  for (const Column& column : table.columns) column.read(row, 1, values++);
+}
+
+void check_width(const Table& table, const Forest& forest) {
+  if (table.columns.size() != forest.feature_count) {
+    throw std::invalid_argument("the table does not have one column for each feature");
+  }
+}
+
+}  // namespace
+
+Scorer::Scorer(std::shared_ptr<const Forest> forest) : forest_(std::move(forest)) {
+  for (const Tree& tree : forest_->trees) {
+    splits_ += static_cast<double>(tree.splits.size());
+    levels_ += bit_width(tree.splits.size());
+    most_leaves_ = std::max(most_leaves_, tree.leaf_count());
+    for (const Split& split : tree.splits) set_splits_ += split.has(kCategorical);
+  }
+}
+
+double Scorer::row_engine_cost(size_t rows) const {
+  return static_cast<double>(rows) * (set_splits_ > 0 ? 8 : 4) * levels_;
+}
+
+double Scorer::block_engine_cost(size_t rows) const {
+  if (most_leaves_ > BlockPlan::kMaxLeaves) return kInfinity;
+  const auto blocks = static_cast<double>(divide_up(rows, BlockEngine::block_rows()));
+  const auto features = std::min(static_cast<double>(forest_->feature_count), splits_);
+  return blocks * (4 * splits_ + 12 * set_splits_ + 200 * features + 2000) +
+         static_cast<double>(rows * forest_->trees.size());
+}
+
+// Calls consume(keys, first row, row count) for batches small enough to stay in the cache.
+template <class Consumer>
+void Scorer::with_keys(const Table& table, size_t begin, size_t end,
+                       const Consumer& consume) const {
+  const RowEngine& engine = row_engine_.get(*forest_);
+  const size_t batch = std::min(divide_up(kKeysPerBatch, engine.key_count()), end - begin);
+  std::vector<double> values(table.columns.size());
+  Buffer<uint64_t> keys(batch * engine.key_count());
+  for (size_t first = begin; first < end; first += batch) {
+    const size_t rows = std::min(batch, end - first);
+    for (size_t row = 0; row < rows; ++row) {
+      read_row(table, first + row, values.data());
+      engine.prepare(values.data(), &keys[row * engine.key_count()]);
+    }
+    consume(engine, keys.data(), first, rows);
+  }
+}
+
+void Scorer::walk_rows(const Table& table, size_t begin, size_t end, double* margins) const {
+  std::vector<double> values(table.columns.size());
+  for (size_t row = begin; row < end; ++row, margins += forest_->output_count()) {
+    read_row(table, row, values.data());
+    walk_margins(*forest_, values.data(), margins);
+  }
+}
+
+void Scorer::predict(const Table& table, const Link& link, size_t threads, Engine engine,
+                     double* predictions) const {
+  check_width(table, *forest_);
+  const double row_cost = row_engine_cost(table.rows), block_cost = block_engine_cost(table.rows);
+  if (engine == Engine::kAutomatic) engine = block_cost < row_cost ? Engine::kBlock : Engine::kRow;
+  if (engine == Engine::kBlock && std::isinf(block_cost)) {
+    throw std::invalid_argument("the block engine takes at most 65,536 leaves a tree");
+  }
+  threads = useful_threads(threads, std::min(row_cost, block_cost));
+  const BlockPlan* plan = engine == Engine::kBlock ? &block_plan_.get(*forest_) : nullptr;
+  std::vector<std::optional<BlockEngine>> block_engines(threads);
+  const size_t outputs = forest_->output_count(), width = link.width(outputs);
+
+  parallel_ranges(table.rows, kTaskRows, threads, [&](size_t begin, size_t end, size_t worker) {
+    // A link that narrows the rows needs room for the margins elsewhere.
+    std::vector<double> room(width < outputs ? (end - begin) * outputs : 0);
+    double* margins = room.empty() ? predictions + begin * width : room.data();
+    if (plan) {
+      if (!block_engines[worker]) block_engines[worker].emplace(*plan);
+      block_engines[worker]->score(table, begin, end, margins);
+    } else if (engine == Engine::kRow) {
+      with_keys(table, begin, end, [&](auto& walker, auto* keys, size_t first, size_t rows) {
+        walker.score(keys, rows, margins + (first - begin) * outputs);
+      });
+    } else {
+      walk_rows(table, begin, end, margins);
+    }
+    link.apply(margins, end - begin, outputs);
+    if (!room.empty()) std::copy_n(margins, (end - begin) * width, predictions + begin * width);
+  });
+}
+
+void Scorer::predict_row(const double* row, const Link& link, double* predictions) const {
+  const RowEngine& engine = row_engine_.get(*forest_);
+  thread_local std::vector<uint64_t> keys;
+  if (keys.size() < engine.key_count()) keys.resize(engine.key_count());
+  engine.prepare(row, keys.data());
+  engine.score(keys.data(), 1, predictions);
+  link.apply(predictions, 1, forest_->output_count());
+}
+
+void Scorer::find_leaves(const Table& table, size_t threads, int32_t* leaf_ids) const {
+  check_width(table, *forest_);
+  threads = useful_threads(threads, row_engine_cost(table.rows));
+  parallel_ranges(table.rows, kTaskRows, threads, [&](size_t begin, size_t end, size_t) {
+    with_keys(table, begin, end, [&](auto& walker, auto* keys, size_t first, size_t rows) {
+      walker.find_leaves(keys, rows, leaf_ids + first * forest_->trees.size());
+    });
+  });
+}
+
+}  // namespace hornbeam

@@ -1,0 +1,48 @@
+// Scores a forest with whichever engine is quickest for the batch. Safe to share between threads.
+#pragma once
+
+#include <memory>
+
+#include "score/block_plan.hpp"
+#include "score/link.hpp"
+#include "score/row_engine.hpp"
+#include "support/lazy.hpp"
+#include "support/table.hpp"
+
+namespace hornbeam {
+
+enum class Engine { kAutomatic, kWalk, kRow, kBlock };
+
+class Scorer {
+ public:
+  explicit Scorer(std::shared_ptr<const Forest> forest);
+
+  const Forest& forest() const { return *forest_; }
+
+  // Writes link.width(outputs) predictions for each row.
+  void predict(const Table& table, const Link& link, size_t threads, Engine engine,
+               double* predictions) const;
+
+  // `predictions` has room for every output. Allocates nothing after a thread's first call.
+  void predict_row(const double* row, const Link& link, double* predictions) const;
+
+  // Writes a leaf id for each row and tree.
+  void find_leaves(const Table& table, size_t threads, int32_t* leaf_ids) const;
+
+ private:
+  // Rough costs in processor cycles, which only steer the choice of engine and threads.
+  double row_engine_cost(size_t rows) const;
+  double block_engine_cost(size_t rows) const;
+
+  template <class Consumer>
+  void with_keys(const Table& table, size_t begin, size_t end, const Consumer& consume) const;
+  void walk_rows(const Table& table, size_t begin, size_t end, double* margins) const;
+
+  std::shared_ptr<const Forest> forest_;
+  double splits_ = 0, set_splits_ = 0, levels_ = 0;
+  size_t most_leaves_ = 0;
+  Lazy<RowEngine> row_engine_;
+  Lazy<BlockPlan> block_plan_;
+};
+
+}  // namespace hornbeam

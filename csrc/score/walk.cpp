@@ -1,0 +1,34 @@
+#include "score/walk.hpp"
+
+#include <algorithm>
+
+namespace hornbeam {
+namespace {
+
+bool goes_left(const Tree& tree, const Split& split, double value) {
+  if (std::isnan(value)) return split.has(kMissingLeft);
+  if (split.has(kCategorical)) return tree.set_contains(split, category_code(value, split.flags));
+  return value <= split.threshold;
+}
+
+}  // namespace
+
+size_t walk_to_leaf(const Forest& forest, const Tree& tree, const double* row) {
+  Child node = tree.root();
+  while (!is_leaf(node)) {
+    const Split& split = tree.splits[static_cast<size_t>(node)];
+    const double value = seen_value(row[split.feature], split.flags, forest.missing_value);
+    node = goes_left(tree, split, value) ? split.left : split.right;
+  }
+  return leaf_number(node);
+}
+
+void walk_margins(const Forest& forest, const double* row, double* margins) {
+  std::copy(forest.initial_margins.begin(), forest.initial_margins.end(), margins);
+  for (const Tree& tree : forest.trees) {
+    const double* leaf = &tree.leaf_values[walk_to_leaf(forest, tree, row) * forest.leaf_width];
+    for (size_t k = 0; k < forest.leaf_width; ++k) margins[tree.output + k] += leaf[k];
+  }
+}
+
+}  // namespace hornbeam

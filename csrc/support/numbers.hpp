@@ -1,0 +1,42 @@
+// Small helpers on integers and on the bits of doubles.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+
+namespace hornbeam {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+
+constexpr size_t divide_up(size_t value, size_t divisor) { return (value + divisor - 1) / divisor; }
+constexpr size_t round_up(size_t value, size_t multiple) {
+  return divide_up(value, multiple) * multiple;
+}
+
+// How many bits it takes to write `value`.
+constexpr int bit_width(uint64_t value) { return value ? 64 - __builtin_clzll(value) : 0; }
+
+template <class To, class From>
+To bit_cast(From value) {
+  static_assert(sizeof(To) == sizeof(From));
+  To result;
+  std::memcpy(&result, &value, sizeof result);
+  return result;
+}
+
+constexpr uint64_t kSignBit = uint64_t{1} << 63;
+
+// An integer that orders as the double does. Both zeros get one key; NaN must not be passed.
+inline uint64_t ordered_key(double value) {
+  const auto bits = bit_cast<uint64_t>(value);
+  return bits & kSignBit ? 0 - bits : bits | kSignBit;
+}
+
+inline double from_ordered_key(uint64_t key) {
+  return bit_cast<double>(key & kSignBit ? key ^ kSignBit : 0 - key);
+}
+
+}  // namespace hornbeam

@@ -1,0 +1,187 @@
+#include "support/thread_pool.hpp"
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <thread>
+
+#ifndef _WIN32
+#include <pthread.h>
+#endif
+
+namespace hornbeam {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr size_t kMaxThreads = 256;
+constexpr auto kPollInterval = std::chrono::milliseconds(50);
+// Long enough to bridge the gaps between the loops of a fit, since waking a thread costs more.
+constexpr auto kSpinTime = std::chrono::microseconds(200);
+
+thread_local void (*interrupt_poll)() = nullptr;
+thread_local Clock::time_point last_poll;
+
+void poll_for_interrupt() {
+  if (!interrupt_poll) return;
+  const auto now = Clock::now();
+  if (now - last_poll < kPollInterval) return;
+  last_poll = now;
+  interrupt_poll();
+}
+
+// Spins briefly, then yields, so that more threads than cores still make progress.
+template <class Condition>
+bool spin_until(const Condition& condition) {
+  const auto deadline = Clock::now() + kSpinTime;
+  do {
+    for (int spin = 0; spin < 128; ++spin) {
+      if (condition()) return true;
+#if defined(__x86_64__)
+      __builtin_ia32_pause();
+#endif
+    }
+    std::this_thread::yield();
+  } while (Clock::now() < deadline);
+  return false;
+}
+
+class Pool {
+ public:
+  // Returns false, having done nothing, if another loop holds the pool.
+  bool try_run(size_t task_count, size_t threads, TaskFunction function, const void* context) {
+    if (taken_.exchange(true, std::memory_order_acquire)) return false;
+    threads_ = start_workers(threads);
+    function_ = function;
+    context_ = context;
+    for (size_t worker = 0; worker < threads_; ++worker) {
+      shares_[worker].next.store(task_count * worker / threads_, std::memory_order_relaxed);
+      shares_[worker].end = task_count * (worker + 1) / threads_;
+    }
+    open_loop();
+    work(0);
+    close_loop();
+    const std::exception_ptr error = std::move(error_);
+    error_ = nullptr;
+    failed_.store(false, std::memory_order_relaxed);
+    taken_.store(false, std::memory_order_release);
+    if (error) std::rethrow_exception(error);
+    return true;
+  }
+
+ private:
+  // Each worker starts on its own tasks, which keeps their data in its cache from loop to loop.
+  struct alignas(64) Share {
+    std::atomic<size_t> next{0};
+    size_t end = 0;
+  };
+
+  size_t start_workers(size_t threads) {
+    try {
+      for (; started_ < threads; ++started_) std::thread(&Pool::serve, this, started_).detach();
+    } catch (const std::exception&) {
+      // The system has no more threads to give; those that exist do the work.
+    }
+    return std::min(threads, started_);
+  }
+
+  void open_loop() {
+    invited_ = threads_;
+    open_loop_ = loops_ + 1;
+    ++loops_;
+    if (sleepers_ == 0) return;
+    const std::lock_guard lock(mutex_);
+    wake_.notify_all();
+  }
+
+  // Waits only for workers that joined, so that a late one costs nothing.
+  void close_loop() {
+    open_loop_ = 0;
+    while (!spin_until([&] { return working_ == 0; })) std::this_thread::sleep_for(kSpinTime / 4);
+  }
+
+  void serve(size_t worker) {
+    for (size_t seen = 0;;) {
+      seen = await_loop_after(seen, worker);
+      ++working_;
+      if (open_loop_ == seen && worker < threads_) work(worker);
+      --working_;
+    }
+  }
+
+  size_t await_loop_after(size_t seen, size_t worker) {
+    const auto invited = [&] { return loops_ > seen && worker < invited_; };
+    if (!spin_until(invited)) {
+      std::unique_lock lock(mutex_);
+      ++sleepers_;
+      wake_.wait(lock, invited);
+      --sleepers_;
+    }
+    return loops_;
+  }
+
+  void work(size_t worker) noexcept {
+    try {
+      for (size_t offset = 0; offset < threads_; ++offset) {
+        Share& share = shares_[(worker + offset) % threads_];
+        for (size_t task; !failed_ && (task = share.next++) < share.end;) {
+          function_(context_, task, worker);
+          poll_for_interrupt();
+        }
+      }
+    } catch (...) {
+      if (!failed_.exchange(true)) error_ = std::current_exception();
+    }
+  }
+
+  std::array<Share, kMaxThreads> shares_;
+  TaskFunction function_ = nullptr;
+  const void* context_ = nullptr;
+  size_t threads_ = 0, started_ = 1;
+  std::atomic<size_t> loops_{0}, open_loop_{0}, invited_{0}, working_{0}, sleepers_{0};
+  std::atomic<bool> taken_{false}, failed_{false};
+  std::exception_ptr error_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+};
+
+// Never destroyed: its workers may outlive static destructors, and a forked child, which has none
+// of them, must abandon the parent's pool without touching its locks.
+std::atomic<Pool*> current_pool{nullptr};
+
+#ifndef _WIN32
+[[maybe_unused]] const int fork_handler =
+    pthread_atfork(nullptr, nullptr, [] { current_pool = nullptr; });
+#endif
+
+Pool& pool() {
+  Pool* existing = current_pool;
+  if (existing) return *existing;
+  auto* created = new Pool;
+  if (current_pool.compare_exchange_strong(existing, created)) return *created;
+  delete created;
+  return *existing;
+}
+
+}  // namespace
+
+InterruptScope::InterruptScope(void (*poll)()) : previous_(interrupt_poll) {
+  interrupt_poll = poll;
+  last_poll = Clock::now();
+}
+
+InterruptScope::~InterruptScope() { interrupt_poll = previous_; }
+
+void run_tasks(size_t task_count, size_t threads, TaskFunction function, const void* context) {
+  threads = std::min({threads, task_count, kMaxThreads});
+  if (threads > 1 && pool().try_run(task_count, threads, function, context)) return;
+  for (size_t task = 0; task < task_count; ++task) {
+    function(context, task, 0);
+    poll_for_interrupt();
+  }
+}
+
+}  // namespace hornbeam

@@ -1,0 +1,38 @@
+"""Gradient-boosted trees: fast to train, faster to score, and any table as it comes."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from hornbeam.loading import load
+from hornbeam.model import Model
+from hornbeam.runtime import VERSION, runtime_info
+
+if TYPE_CHECKING:
+    from hornbeam import losses, metrics
+    from hornbeam.estimators import HornbeamClassifier as HornbeamClassifier
+    from hornbeam.estimators import HornbeamRegressor as HornbeamRegressor
+    from hornbeam.training.api import train
+
+__version__ = VERSION
+# The estimators are left out, so that a star import works without scikit-learn.
+__all__ = ["Model", "load", "losses", "metrics", "runtime_info", "train"]
+
+# A service that only scores never pays for importing these.
+_LAZY_MODULES = ("losses", "metrics")
+_LAZY_NAMES = {
+    "train": "training.api",
+    "HornbeamClassifier": "estimators",
+    "HornbeamRegressor": "estimators",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _LAZY_MODULES:
+        return import_module(f"hornbeam.{name}")
+    if name in _LAZY_NAMES:
+        return getattr(import_module(f"hornbeam.{_LAZY_NAMES[name]}"), name)
+    raise AttributeError(f"module 'hornbeam' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

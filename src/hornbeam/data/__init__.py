@@ -1,0 +1,1 @@
+"""Any table in, a schema and features out. Only this package knows the libraries of tables."""

@@ -1,0 +1,43 @@
+"""Turns tables and rows into the features that a schema describes."""
+
+from typing import Any
+
+import numpy as np
+
+from hornbeam import _core
+from hornbeam._types import Features
+from hornbeam.data.raw import core_readable
+from hornbeam.data.rules import Rules
+from hornbeam.data.schema import Schema
+from hornbeam.data.table import Table, open_table
+from hornbeam.data.values import Kind
+
+# Up to this many rows, reading values one by one is quicker than asking a frame for its columns.
+_FEW_ROWS = 48
+_REAL_TYPES = (int, bool, np.float32, np.int64, np.int32, np.int16, np.int8, np.uint8, np.bool_)
+
+
+class Encoder:
+    def __init__(self, schema: Schema) -> None:
+        self._rules = rules = Rules(schema)
+        readings = (
+            None if column.kind is Kind.NUMBER else rules.codes.get(index, False)
+            for index, column in enumerate(schema.columns)
+        )
+        self.row_reader = _core.RowReader(
+            rules.names, tuple(readings), rules.encode_value, rules.arrange_row, _REAL_TYPES
+        )
+
+    def encode(self, X: Any) -> Features:
+        rules = self._rules
+        is_matrix = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "biuf"
+        if is_matrix and rules.takes_matrix and X.shape[1] == len(rules.names):
+            return core_readable(X)
+        return self.encode_table(open_table(X))
+
+    def encode_table(self, table: Table) -> Features:
+        rules = self._rules
+        positions = rules.find_columns(table.names)
+        if 0 < table.rows <= _FEW_ROWS and (rows := table.python_rows()) is not None:
+            return self.row_reader.read_rows([[row[p] for p in positions] for row in rows])
+        return [rules.encode_column(index, table.column(p)) for index, p in enumerate(positions)]

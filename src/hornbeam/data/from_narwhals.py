@@ -1,0 +1,84 @@
+"""Reads polars, Arrow and any other eager frame that narwhals knows."""
+
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from hornbeam.data.raw import Coded, Numbers, RawColumn, read_array, read_objects
+from hornbeam.data.table import Table, column_names
+
+
+class NarwhalsTable(Table):
+    def __init__(self, frame: "nw.DataFrame[Any]") -> None:
+        self._frame = frame
+        self._keys = frame.columns
+        self.names = column_names(self._keys)
+        self.rows = len(frame)
+
+    def _read(self, position: int) -> RawColumn:
+        return _read_series(self._frame.get_column(self._keys[position]))
+
+
+def try_table(X: Any) -> Table | None:
+    if hasattr(X, "column_names"):
+        column_names(X.column_names)  # Arrow allows a name twice
+    frame = nw.from_native(X, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        raise TypeError("X is a lazy frame; collect it first")
+    if isinstance(frame, nw.DataFrame):
+        return NarwhalsTable(frame)
+    if hasattr(X, "__arrow_c_stream__") and hasattr(X, "schema"):
+        return NarwhalsTable(nw.from_arrow(X, backend="pyarrow"))
+    return None
+
+
+def try_series(vector: Any) -> RawColumn | None:
+    if hasattr(vector, "__arrow_c_array__"):
+        import pyarrow as pa
+
+        vector = pa.chunked_array([pa.array(vector)])
+    series = nw.from_native(vector, allow_series=True, pass_through=True)
+    return _read_series(series) if isinstance(series, nw.Series) else None
+
+
+def _read_series(series: "nw.Series[Any]") -> RawColumn:
+    dtype = series.dtype
+    if dtype.is_float() or dtype.is_integer() or dtype == nw.Boolean:
+        return _read_numbers(series)
+    if dtype in (nw.Datetime, nw.Date, nw.Duration):
+        has_zone = getattr(dtype, "time_zone", None) is not None
+        in_utc = (
+            series.dt.convert_time_zone("UTC").dt.replace_time_zone(None) if has_zone else series
+        )
+        return read_array(in_utc.to_numpy())
+    if dtype.is_nested():
+        raise TypeError(f"nested values ({dtype})")
+    if dtype in (nw.Categorical, nw.Enum):
+        return _read_categories(series)
+    return _read_text(series) if dtype == nw.String else read_objects(series.to_list())
+
+
+def _read_numbers(series: "nw.Series[Any]") -> Numbers:
+    if series.dtype.is_float() or not series.null_count():
+        return Numbers(series.to_numpy())
+    filled = series.fill_null(False if series.dtype == nw.Boolean else 0)
+    return Numbers(filled.to_numpy(), missing=series.is_null().to_numpy())
+
+
+def _read_categories(series: "nw.Series[Any]") -> Coded:
+    if not series.implementation.is_pyarrow():
+        return _read_text(series.cast(nw.String), declared=True)
+    # Arrow's dictionaries can hold labels of any type, and differ from chunk to chunk.
+    whole = series.to_native().unify_dictionaries().combine_chunks()
+    codes = whole.indices.cast("int64").fill_null(-1).to_numpy()
+    return Coded(codes, whole.dictionary.to_pylist(), declared=True)
+
+
+def _read_text(series: "nw.Series[Any]", declared: bool = False) -> Coded:
+    distinct = series.drop_nulls().unique().to_list()
+    if not distinct:
+        return Coded(np.full(len(series), -1), [], declared)
+    filled = series.fill_null(distinct[0]) if series.null_count() else series
+    codes = filled.replace_strict(distinct, list(range(len(distinct))), return_dtype=nw.Int32)
+    return Coded(np.where(series.is_null().to_numpy(), -1, codes.to_numpy()), distinct, declared)

@@ -1,0 +1,136 @@
+"""A column as its table holds it, before a schema says how to read it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import compress
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from hornbeam._types import Array, Label
+from hornbeam.data.values import (
+    Kind,
+    is_missing,
+    kind_of,
+    sort_labels,
+    to_label,
+    to_number,
+    to_seconds,
+)
+
+_CORE_TYPES = {np.dtype(code) for code in ("f8", "f4", "i8", "i4", "i2", "i1", "u1", "?")}
+
+
+def core_readable(values: Array) -> Array:
+    """Numbers in a type that the core reads; a copy only if theirs is not one."""
+    return values if values.dtype in _CORE_TYPES else values.astype(np.float64)
+
+
+@dataclass(frozen=True, slots=True)
+class Numbers:
+    values: Array
+    kind: Kind = Kind.NUMBER
+    # Where missing values are, for integers, which have no NaN and may not survive as floats.
+    missing: Array | None = None
+
+    def take(self, rows: Array) -> "Numbers":
+        missing = None if self.missing is None else self.missing[rows]
+        return Numbers(self.values[rows], self.kind, missing)
+
+    def as_feature(self) -> Array:
+        if self.missing is None:
+            return core_readable(self.values)
+        return np.where(self.missing, np.nan, self.values.astype(np.float64))
+
+    def as_coded(self) -> "Coded":
+        distinct, codes = np.unique(self.values, return_inverse=True)
+        if self.missing is not None:
+            codes[self.missing] = -1
+        return Coded(codes, distinct.tolist())
+
+
+@dataclass(frozen=True, slots=True)
+class Coded:
+    """Each row's position among `distinct`, or -1. The values may repeat, or be missing."""
+
+    codes: Array
+    distinct: list[Any]
+    # Whether the column's type says that these are categories, even if they look like numbers.
+    declared: bool = False
+
+    def take(self, rows: Array) -> "Coded":
+        return Coded(self.codes[rows], self.distinct, self.declared)
+
+    def as_coded(self) -> "Coded":
+        return self
+
+    def usage(self) -> list[bool]:
+        """Whether any row has each of the distinct values."""
+        used = np.zeros(len(self.distinct) + 1, bool)
+        used[self.codes] = True
+        return list(used[:-1].tolist())
+
+    def in_use(self) -> list[Any]:
+        """The distinct values that some row has, and that are not missing."""
+        return [value for value in compress(self.distinct, self.usage()) if not is_missing(value)]
+
+    def as_labels(self) -> tuple[tuple[Label, ...], Array]:
+        """The sorted labels, and each row's position among them; NaN if it is missing."""
+        labels = sort_labels(map(to_label, self.in_use()))
+        codes = {label: code for code, label in enumerate(labels)}
+        return labels, self.look_up(
+            np.nan if is_missing(value) else codes.get(to_label(value), np.nan)
+            for value in self.distinct
+        )
+
+    def look_up(self, numbers: Iterable[float]) -> Array:
+        """Each row's entry in `numbers`, which has one for each distinct value; NaN if missing."""
+        table = np.fromiter([*numbers, np.nan], np.float64)
+        return table.take(self.codes, mode="wrap")
+
+    @property
+    def kind(self) -> Kind:
+        if self.declared:
+            return Kind.CATEGORY
+        kinds = {kind_of(value) for value in self.in_use()} or {Kind.NUMBER}
+        return kinds.pop() if len(kinds) == 1 else Kind.CATEGORY
+
+    def as_feature(self) -> Array:
+        return self.look_up(
+            np.nan if is_missing(value) or kind_of(value) is Kind.CATEGORY else to_number(value)
+            for value in self.distinct
+        )
+
+
+RawColumn: TypeAlias = Numbers | Coded
+
+
+def read_array(values: Array) -> RawColumn:
+    """Reads a NumPy vector. Raises TypeError with what it holds, if that cannot be a column."""
+    if isinstance(values, np.ma.MaskedArray):
+        if values.dtype.kind not in "biuf":
+            return read_objects(values.tolist())
+        return Numbers(values.data, missing=np.ma.getmaskarray(values))
+    if values.dtype.kind in "biuf":
+        return Numbers(values)
+    if values.dtype.kind in "Mm":
+        kind = Kind.DATETIME if values.dtype.kind == "M" else Kind.DURATION
+        return Numbers(to_seconds(values), kind)
+    return read_objects(values.tolist())
+
+
+def read_objects(values: list[Any]) -> Coded:
+    positions: dict[Any, int] = {}
+    try:
+        codes = [positions.setdefault(value, len(positions)) for value in values]
+    except TypeError:
+        check_values(values)
+        raise
+    check_values(positions)
+    return Coded(np.array(codes, np.intp), list(positions))
+
+
+def check_values(values: Iterable[Any]) -> None:
+    for value in values:
+        if not is_missing(value):
+            kind_of(value)

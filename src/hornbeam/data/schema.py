@@ -1,0 +1,37 @@
+"""How a model reads its columns."""
+
+from dataclasses import dataclass
+from math import inf
+
+from hornbeam._types import ColumnName, Label
+from hornbeam.data.values import Kind
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    name: ColumnName
+    kind: Kind = Kind.NUMBER
+    # A category's code is its label's position here.
+    labels: tuple[Label, ...] = ()
+    # What training saw. An imported model does not know, and so rules nothing out.
+    lowest: float = -inf
+    highest: float = inf
+    had_missing: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Schema:
+    """Column i is the forest's feature i. Columns without names have their positions for names."""
+
+    columns: tuple[Column, ...]
+    # The source library wrote each space in a name as an underscore.
+    underscored_names: bool = False
+    # The source library takes a category in an array of numbers as its code, not as its label.
+    arrays_hold_codes: bool = False
+
+    def __post_init__(self) -> None:
+        if len({column.name for column in self.columns}) < len(self.columns):
+            raise ValueError("invalid model: two columns have the same name")
+        for column in self.columns:
+            if len(set(column.labels)) < len(column.labels):
+                raise ValueError(f"invalid model: column {column.name!r} has a label twice")

@@ -1,0 +1,108 @@
+"""What a single value means: missing, a number, a time or a label."""
+
+import datetime
+import sys
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from numbers import Complex, Integral, Number, Real
+from typing import Any
+
+import numpy as np
+
+from hornbeam._types import Array, Floats, Label
+
+
+class Kind(IntEnum):
+    """How a column is read. The model file stores these numbers."""
+
+    NUMBER = 0
+    CATEGORY = 1
+    DATETIME = 2
+    DURATION = 3
+
+    @property
+    def plural(self) -> str:
+        return ("numbers", "categories", "dates or times", "durations")[self]
+
+
+def is_missing(value: Any) -> bool:
+    if type(value) is str:
+        return False
+    if value is None or value is getattr(sys.modules.get("pandas"), "NA", None):
+        return True
+    can_be_nan = isinstance(value, Number | np.datetime64 | datetime.datetime)
+    return can_be_nan and bool(value != value)
+
+
+def kind_of(value: Any) -> Kind:
+    """The kind of a value that is not missing. Raises TypeError if it is no single value."""
+    if isinstance(value, str | bytes):
+        return Kind.CATEGORY
+    if isinstance(value, datetime.date | np.datetime64):
+        return Kind.DATETIME
+    if isinstance(value, datetime.timedelta | np.timedelta64):
+        return Kind.DURATION
+    if isinstance(value, Complex) and not isinstance(value, Real):
+        raise TypeError(f"the complex number {value!r}")
+    if isinstance(value, Number | np.bool_):
+        return Kind.NUMBER
+    if isinstance(value, Iterable):
+        raise TypeError(f"a nested value ({type(value).__name__})")
+    return Kind.CATEGORY
+
+
+def to_number(value: Any) -> float:
+    """A number as it is, and a time or duration in seconds."""
+    if hasattr(value, "to_numpy"):  # pandas' times, which have nanoseconds
+        value = value.to_numpy()
+    elif isinstance(value, datetime.datetime) and value.utcoffset() is not None:
+        value = np.datetime64(value.astimezone(datetime.UTC).replace(tzinfo=None))
+    elif isinstance(value, datetime.date):
+        value = np.datetime64(value)
+    elif isinstance(value, datetime.timedelta):
+        value = np.timedelta64(value)
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        return float(to_seconds(np.array([value]))[0])
+    try:
+        return float(value)
+    except OverflowError:
+        return np.inf if value > 0 else -np.inf
+
+
+def to_seconds(times: Array) -> Floats:
+    """Seconds since 1970 in UTC, or of a duration; the same number whatever the unit."""
+    per_second = {"ms": 10**3, "us": 10**6, "ns": 10**9}
+    unit = np.datetime_data(times.dtype)[0]
+    unit = unit if unit in per_second else "ns" if unit in ("ps", "fs", "as") else "s"
+    ticks = times.astype(f"{times.dtype.kind}8[{unit}]").view(np.int64)
+    whole, part = np.divmod(ticks, per_second.get(unit, 1))
+    return np.where(np.isnat(times), np.nan, whole + part / per_second.get(unit, 1))
+
+
+def to_label(value: Any) -> Label:
+    """The one form of a category, so that 3, 3.0 and np.int8(3) are the same."""
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, tuple) or kind_of(value) is Kind.CATEGORY:
+        return str(value)
+    if isinstance(value, Integral) and not isinstance(value, np.timedelta64):
+        return int(value)
+    number = to_number(value)
+    return int(number) if number.is_integer() else number
+
+
+def sort_labels(labels: Iterable[Label]) -> tuple[Label, ...]:
+    """Without repeats: numbers by value, then text by code point."""
+    distinct = dict.fromkeys(labels)
+    numbers = sorted(label for label in distinct if not isinstance(label, str))
+    return (*numbers, *sorted(label for label in distinct if isinstance(label, str)))
+
+
+def label_array(labels: Sequence[Label]) -> Array:
+    """An array that holds the labels unchanged."""
+    array = np.array(labels)
+    return array if array.tolist() == list(labels) else np.array(labels, dtype=object)

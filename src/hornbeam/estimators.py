@@ -1,0 +1,99 @@
+"""scikit-learn estimators: thin wrappers over `train`."""
+
+from inspect import Parameter, Signature
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+try:
+    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+    from sklearn.utils.validation import check_is_fitted
+except ImportError as error:
+    raise ImportError(
+        "hornbeam's estimators need scikit-learn: in hornbeam's folder, run "
+        'pip install ".[sklearn]"'
+    ) from error
+
+from hornbeam._types import Array, Floats
+from hornbeam.data.values import label_array
+from hornbeam.model import Model
+from hornbeam.params import PLAIN_VALUES, Params, check_names
+from hornbeam.training.api import fit_model
+from hornbeam.training.dataset import DataArguments
+from hornbeam.training.targets import Task
+
+
+class _Estimator(BaseEstimator):  # type: ignore[misc]
+    _task: ClassVar[Task]
+    n_jobs: int | None
+
+    def __init__(self, **params: Any) -> None:
+        check_names(params)
+        for name in PLAIN_VALUES:
+            setattr(self, name, params.get(name))
+
+    # scikit-learn finds an estimator's parameters in this signature.
+    __init__.__signature__ = Signature(  # type: ignore[attr-defined]
+        [
+            Parameter("self", Parameter.POSITIONAL_OR_KEYWORD),
+            *(Parameter(name, Parameter.KEYWORD_ONLY, default=None) for name in PLAIN_VALUES),
+        ]
+    )
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, eval_set: Any = None) -> Self:
+        """Trains as `hb.train` does, and keeps the result in `model_`."""
+        params = Params(**{name: getattr(self, name) for name in PLAIN_VALUES})
+        self.model_ = fit_model(DataArguments(X, y, sample_weight), eval_set, params, self._task)
+        return self
+
+    def _fitted(self) -> Model:
+        check_is_fitted(self, "model_")
+        return self.model_
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self._fitted().columns)
+
+    @property
+    def feature_names_in_(self) -> Array:
+        names = self._fitted().columns
+        if not all(isinstance(name, str) for name in names):
+            raise AttributeError("the training table had no column names")
+        return np.array(names, dtype=object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+
+class HornbeamRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
+    """Gradient-boosted regression. It takes the parameters of `hb.train`."""
+
+    _task = Task.REGRESSION
+
+    def predict(self, X: Any) -> Floats:
+        return self._fitted().predict(X, n_jobs=self.n_jobs)
+
+
+class HornbeamClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
+    """Gradient-boosted classification. It takes the parameters of `hb.train`."""
+
+    _task = Task.CLASSIFICATION
+
+    @property
+    def classes_(self) -> Array:
+        return label_array(self._fitted().classes or ())
+
+    def predict(self, X: Any) -> Array:
+        return self._fitted().predict_label(X, n_jobs=self.n_jobs)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """One column for each of `classes_`."""
+        probabilities = self._fitted().predict(X, n_jobs=self.n_jobs)
+        if len(self.classes_) == 2:
+            return np.column_stack([1 - probabilities, probabilities])
+        return probabilities.reshape(-1, len(self.classes_))
+
+    def decision_function(self, X: Any) -> Floats:
+        return self._fitted().predict_margin(X, n_jobs=self.n_jobs)

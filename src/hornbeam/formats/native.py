@@ -1,0 +1,162 @@
+"""A model as the arrays of hornbeam's own file; docs/model-file.md describes each."""
+
+import json
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from hornbeam._core import Forest, Link
+from hornbeam._types import Array, Label
+from hornbeam.data.schema import Column, Schema
+from hornbeam.data.values import Kind
+from hornbeam.formats import container
+from hornbeam.params import Params
+from hornbeam.parts import ModelParts
+
+# Arrays that scoring does not need.
+_OPTIONAL = {
+    *("split_gain", "split_cover", "leaf_cover", "leaf_id"),
+    *("column_lowest", "column_highest", "column_had_missing", "description"),
+}
+_FOREST_ARRAYS = {
+    *("forest_shape", "initial_margins", "missing_value", "set_words", "leaf_value"),
+    *("tree_splits", "tree_output", "tree_round", "split_feature", "split_threshold"),
+    *("split_left", "split_right", "split_flags", "split_set_words"),
+}
+_LABEL_TYPES = (str, int, float, bool)
+_LABEL_PARSERS: tuple[Callable[[str], Label], ...] = (str, int, float, lambda text: text == "True")
+_UNDERSCORED_NAMES, _ARRAYS_HOLD_CODES = 1, 2
+
+
+def write(parts: ModelParts) -> bytes:
+    description = {"params": dict(parts.params), "history": dict(parts.history)}
+    arrays = {
+        **parts.forest.arrays(),
+        **_schema_arrays(parts.schema),
+        **_label_arrays("class", parts.classes or ()),
+        "link_name": _text_array(parts.link.name),
+        "link_scale": np.array([parts.link.scale]),
+        "decision_threshold": np.array([float(parts.decision_threshold)]),
+        "description": _text_array(json.dumps(description)),
+    }
+    return container.pack(arrays, _OPTIONAL)
+
+
+def read(content: bytes) -> ModelParts:
+    arrays, optional = container.unpack(content)
+    reader = _Reader(arrays)
+    params, history = _read_description(reader.text("description"))
+    parts = ModelParts(
+        _read_schema(reader),
+        Forest(arrays),
+        Link(reader.text("link_name"), reader.numbers("link_scale", "f8", 1)[0]),
+        reader.labels("class") or None,
+        reader.numbers("decision_threshold", "f8", 1)[0],
+        params,
+        history,
+    )
+    if unknown := sorted(arrays.keys() - reader.used - _FOREST_ARRAYS - _OPTIONAL - optional):
+        raise ValueError(
+            f"the model needs {unknown[0]!r}, which this release lacks; upgrade hornbeam"
+        )
+    return parts
+
+
+def _text_array(text: str) -> Array:
+    return np.frombuffer(text.encode(errors="surrogatepass"), np.uint8)
+
+
+def _label_arrays(prefix: str, labels: Sequence[Label]) -> dict[str, Array]:
+    texts = [str(label).encode(errors="surrogatepass") for label in labels]
+    return {
+        f"{prefix}_types": np.array([_LABEL_TYPES.index(type(x)) for x in labels], np.uint8),
+        f"{prefix}_ends": np.cumsum([len(text) for text in texts], dtype=np.uint64),
+        f"{prefix}_text": np.frombuffer(b"".join(texts), np.uint8),
+    }
+
+
+def _schema_arrays(schema: Schema) -> dict[str, Array]:
+    columns = schema.columns
+    flags = (
+        schema.underscored_names * _UNDERSCORED_NAMES
+        + schema.arrays_hold_codes * _ARRAYS_HOLD_CODES
+    )
+    return {
+        "schema_flags": np.array([flags], np.uint8),
+        **_label_arrays("column_name", [column.name for column in columns]),
+        "column_kind": np.array([column.kind for column in columns], np.uint8),
+        "column_categories": np.array([len(column.labels) for column in columns], np.uint32),
+        **_label_arrays("category", [label for column in columns for label in column.labels]),
+        "column_lowest": np.array([column.lowest for column in columns], np.float64),
+        "column_highest": np.array([column.highest for column in columns], np.float64),
+        "column_had_missing": np.array([column.had_missing for column in columns], np.uint8),
+    }
+
+
+class _Reader:
+    """Hands out arrays after checking their type and size, and notes which it gave."""
+
+    def __init__(self, arrays: dict[str, Array]) -> None:
+        self._arrays = arrays
+        self.used: set[str] = set()
+
+    def _array(self, name: str, dtype: str, size: int | None = None) -> Array:
+        array = self._arrays.get(name)
+        if array is None or array.dtype != dtype or size not in (None, array.size):
+            raise ValueError(f"invalid model: the array {name!r} is absent or malformed")
+        self.used.add(name)
+        return array
+
+    def numbers(self, name: str, dtype: str, size: int | None = None) -> list[Any]:
+        return list(self._array(name, dtype, size).tolist())
+
+    def text(self, name: str) -> str:
+        return self._array(name, "u1").tobytes().decode(errors="replace")
+
+    def labels(self, prefix: str) -> tuple[Any, ...]:
+        types = self.numbers(f"{prefix}_types", "u1")
+        bounds = [0, *self.numbers(f"{prefix}_ends", "u8", len(types))]
+        text = self._array(f"{prefix}_text", "u1", bounds[-1]).tobytes()
+        try:
+            if bounds != sorted(bounds):
+                raise ValueError
+            return tuple(
+                _LABEL_PARSERS[kind](text[start:end].decode(errors="surrogatepass"))
+                for kind, (start, end) in zip(types, pairwise(bounds), strict=True)
+            )
+        except (ValueError, IndexError):
+            raise ValueError(f"invalid model: the {prefix} labels are malformed") from None
+
+
+def _read_schema(reader: _Reader) -> Schema:
+    names, labels = reader.labels("column_name"), reader.labels("category")
+    kinds = reader.numbers("column_kind", "u1", len(names))
+    bounds = np.cumsum([0, *reader.numbers("column_categories", "u4", len(names))]).tolist()
+    (flags,) = reader.numbers("schema_flags", "u1", 1)
+    if bounds[-1] != len(labels) or max(kinds, default=0) > max(Kind) or flags > 3:
+        raise ValueError("invalid model: its columns are malformed")
+    columns = map(
+        Column,
+        names,
+        map(Kind, kinds),
+        (labels[start:end] for start, end in pairwise(bounds)),
+        reader.numbers("column_lowest", "f8", len(names)),
+        reader.numbers("column_highest", "f8", len(names)),
+        map(bool, reader.numbers("column_had_missing", "u1", len(names))),
+    )
+    return Schema(
+        tuple(columns), bool(flags & _UNDERSCORED_NAMES), bool(flags & _ARRAYS_HOLD_CODES)
+    )
+
+
+def _read_description(text: str) -> tuple[Params, dict[str, tuple[float, ...]]]:
+    try:
+        description = json.loads(text)
+        # A later release may have written parameters that this one lacks.
+        params = Params(**{name: description["params"].get(name) for name in Params()})
+        history = {name: tuple(map(float, row)) for name, row in description["history"].items()}
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError, OverflowError):
+        raise ValueError("invalid model: its description is malformed") from None
+    return params, history

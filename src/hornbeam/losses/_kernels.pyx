@@ -1,0 +1,135 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
+"""Fused loops over a range of rows, which the core runs on its threads.
+
+A gradient kernel writes gradients to `first` and hessians to `second`. A value kernel writes each
+row's loss to `first`.
+"""
+
+from cpython.pycapsule cimport PyCapsule_New
+from libc.math cimport fabs
+
+
+cdef extern from "support/loss_kernel.hpp" namespace "hornbeam" nogil:
+    cdef struct VectorMath:
+        void (*exp)(double* values, size_t count) noexcept nogil
+        void (*log)(double* values, size_t count) noexcept nogil
+        void (*sigmoid)(double* values, size_t count) noexcept nogil
+        void (*softplus)(double* values, size_t count) noexcept nogil
+
+    cdef struct LossBatch:
+        const double* target
+        const double* margin
+        double* first
+        double* second
+        size_t rows
+        size_t outputs
+        size_t stride
+        const VectorMath* math
+
+    enum:
+        MAX_ROWS "hornbeam::LossBatch::kMaxRows"
+
+
+cdef void squared_gradients(const LossBatch* batch) noexcept nogil:
+    cdef size_t row
+    for row in range(batch.rows):
+        batch.first[row] = batch.margin[row] - batch.target[row]
+
+
+cdef void absolute_gradients(const LossBatch* batch) noexcept nogil:
+    cdef size_t row
+    for row in range(batch.rows):
+        batch.first[row] = (1.0 if batch.margin[row] > batch.target[row] else 0.0) - (
+            1.0 if batch.margin[row] < batch.target[row] else 0.0
+        )
+
+
+cdef void binary_gradients(const LossBatch* batch) noexcept nogil:
+    # Working from the smaller probability keeps the gradients of confident rows exact.
+    cdef double smaller[MAX_ROWS]
+    cdef size_t row
+    cdef double likelier, tail
+    for row in range(batch.rows):
+        smaller[row] = -fabs(batch.margin[row])
+    batch.math.sigmoid(smaller, batch.rows)
+    for row in range(batch.rows):
+        tail = smaller[row]
+        likelier = 1.0 if batch.margin[row] > 0 else 0.0
+        batch.first[row] = (likelier - batch.target[row]) + (1 - 2 * likelier) * tail
+        batch.second[row] = tail * (1 - tail)
+
+
+cdef void binary_values(const LossBatch* batch) noexcept nogil:
+    cdef size_t row
+    for row in range(batch.rows):
+        batch.first[row] = batch.margin[row] * (1 - 2 * batch.target[row])
+    batch.math.softplus(batch.first, batch.rows)
+
+
+cdef void largest_margins(const LossBatch* batch, double* largest) noexcept nogil:
+    cdef size_t row, output
+    cdef const double* margin
+    for row in range(batch.rows):
+        largest[row] = batch.margin[row]
+    for output in range(1, batch.outputs):
+        margin = batch.margin + output * batch.stride
+        for row in range(batch.rows):
+            largest[row] = margin[row] if margin[row] > largest[row] else largest[row]
+
+
+cdef void add_powers(
+    const LossBatch* batch, size_t output, const double* largest, double* powers, double* total
+) noexcept nogil:
+    cdef size_t row
+    cdef const double* margin = batch.margin + output * batch.stride
+    for row in range(batch.rows):
+        powers[row] = margin[row] - largest[row]
+    batch.math.exp(powers, batch.rows)
+    for row in range(batch.rows):
+        total[row] = total[row] + powers[row] if output else powers[row]
+
+
+cdef void softmax_gradients(const LossBatch* batch) noexcept nogil:
+    cdef double largest[MAX_ROWS]
+    cdef double total[MAX_ROWS]
+    cdef size_t row, output
+    cdef double* gradient
+    cdef double* hessian
+    cdef double probability, label
+    cdef double factor = batch.outputs / (batch.outputs - 1.0) if batch.outputs > 1 else 1.0
+    largest_margins(batch, largest)
+    for output in range(batch.outputs):
+        add_powers(batch, output, largest, batch.first + output * batch.stride, total)
+    for output in range(batch.outputs):
+        gradient = batch.first + output * batch.stride
+        hessian = batch.second + output * batch.stride
+        label = output
+        for row in range(batch.rows):
+            probability = gradient[row] / total[row]
+            gradient[row] = probability - (1.0 if batch.target[row] == label else 0.0)
+            hessian[row] = probability * (1 - probability) * factor
+
+
+cdef void softmax_values(const LossBatch* batch) noexcept nogil:
+    cdef double largest[MAX_ROWS]
+    cdef double powers[MAX_ROWS]
+    cdef size_t row, output
+    largest_margins(batch, largest)
+    for output in range(batch.outputs):
+        add_powers(batch, output, largest, powers, batch.first)
+    batch.math.log(batch.first, batch.rows)
+    for row in range(batch.rows):
+        output = <size_t>batch.target[row]
+        batch.first[row] += largest[row] - batch.margin[output * batch.stride + row]
+
+
+cdef object capsule(void (*kernel)(const LossBatch*) noexcept nogil):
+    return PyCapsule_New(<void*>kernel, "hornbeam.LossKernel", NULL)
+
+
+SQUARED_GRADIENTS = capsule(squared_gradients)
+ABSOLUTE_GRADIENTS = capsule(absolute_gradients)
+BINARY_GRADIENTS = capsule(binary_gradients)
+BINARY_VALUES = capsule(binary_values)
+SOFTMAX_GRADIENTS = capsule(softmax_gradients)
+SOFTMAX_VALUES = capsule(softmax_values)

@@ -1,0 +1,33 @@
+"""Finds the link of a loss. A model file can hold only the links that the core has."""
+
+from typing import Any
+
+import numpy as np
+
+from hornbeam._core import Link
+
+_NAMES = ("identity", "sigmoid", "exp", "softplus", "softmax")
+
+
+def link_of(loss: Any, class_count: int) -> Link:
+    """`class_count` is 0 for regression."""
+    link = getattr(loss, "link", None)
+    if link is None:
+        return Link({0: "identity", 2: "sigmoid"}.get(class_count, "softmax"))
+    for name in _NAMES:
+        if link == name or (callable(link) and _behaves_as(link, name, class_count)):
+            return Link(name)
+    raise ValueError(
+        f"the link of {type(loss).__name__} must be one of {', '.join(_NAMES)}, so that the model "
+        "can be saved and scored without its code"
+    )
+
+
+def _behaves_as(function: Any, name: str, class_count: int) -> bool:
+    outputs = class_count if class_count > 2 else 1
+    margins = np.linspace(-9, 9, 37 * outputs).reshape(outputs, -1).T.copy()
+    expected = Link(name).apply(margins)
+    actual = function(margins if outputs > 1 else margins[:, 0])
+    return np.size(actual) == expected.size and np.allclose(
+        np.reshape(actual, expected.shape), expected, rtol=1e-6, atol=1e-12
+    )

@@ -1,0 +1,227 @@
+"""Every training parameter, defined once with its meaning, its check and its plain value."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any, Literal
+
+import numpy as np
+
+from hornbeam._types import ColumnName
+
+# Returns the value in its standard form, or raises with what the value "must be".
+_Check = Callable[[Any], Any]
+
+
+def _one_of(*options: str) -> _Check:
+    def check(value: Any) -> str:
+        if not isinstance(value, str) or value not in options:
+            raise ValueError(" or ".join(map(repr, options)))
+        return value
+
+    return check
+
+
+def _integer(low: int, high: int = 2**31 - 1, also: str | None = None) -> _Check:
+    wanted = f"an integer from {low:,} to {high:,}" + (f", or {also!r}" if also else "")
+
+    def check(value: Any) -> int | str:
+        if also and isinstance(value, str):
+            if value != also:
+                raise ValueError(wanted)
+            return value
+        if isinstance(value, bool) or not isinstance(value, Integral):
+            raise TypeError(wanted)
+        if not low <= int(value) <= high:
+            raise ValueError(wanted)
+        return int(value)
+
+    return check
+
+
+def _real(wanted: str, holds: Callable[[float], bool] = math.isfinite) -> _Check:
+    def check(value: Any) -> float:
+        if isinstance(value, bool) or not isinstance(value, Real):
+            raise TypeError(wanted)
+        if not holds(float(value)):
+            raise ValueError(wanted)
+        return float(value)
+
+    return check
+
+
+_POSITIVE = _real("a finite number above 0", lambda value: 0 < value < math.inf)
+_NOT_NEGATIVE = _real("a finite number, 0 or more", lambda value: 0 <= value < math.inf)
+_SHARE = _real("a number above 0 and at most 1", lambda value: 0 < value <= 1)
+_FRACTION = _real("a number above 0 and below 1", lambda value: 0 < value < 1)
+
+
+def _margins(value: Any) -> float | tuple[float, ...]:
+    check = _real("a finite number, or one for each output")
+    return tuple(map(check, value)) if np.ndim(value) == 1 else check(value)
+
+
+def _column_names(value: Any) -> tuple[ColumnName, ...]:
+    names = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    if any(isinstance(name, bool) or not isinstance(name, str | Integral) for name in names):
+        raise TypeError("a list of column names, or of positions for an array")
+    return tuple(str(name) if isinstance(name, str) else int(name) for name in names)
+
+
+def _name_or(wanted: str, holds: Callable[[Any], bool]) -> _Check:
+    def check(value: Any) -> Any:
+        if not isinstance(value, str) and (isinstance(value, type) or not holds(value)):
+            raise TypeError(f"a name or {wanted}")
+        return value
+
+    return check
+
+
+def _switch(value: Any) -> bool | None:
+    if isinstance(value, str) and value == "auto":
+        return None
+    if not isinstance(value, Integral | np.bool_):
+        raise TypeError("True, False or 'auto'")
+    return int(value) > 0
+
+
+def _parameter(meaning: str, check: _Check, plain: Any = None) -> Any:
+    return field(default=None, metadata={"meaning": meaning, "check": check, "plain": plain})
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Params(Mapping[str, Any]):
+    """The parameters of a fit. One left at None comes from the preset.
+
+    It is also a mapping, so that `hb.train(X, y, **model.params)` repeats a fit.
+    """
+
+    preset: Literal["auto", "plain"] | None = _parameter(
+        '`"auto"`, the default, chooses from the data; `"plain"` is the textbook algorithm',
+        _one_of("auto", "plain"),
+    )
+    loss: Any = _parameter(
+        '`"squared_error"`, `"absolute_error"`, `"log_loss"` or a `Loss`; by default, by target',
+        _name_or("an instance of Loss", lambda value: callable(getattr(value, "gradients", None))),
+    )
+    method: Literal["newton", "gradient"] | None = _parameter(
+        "second-order boosting, or Friedman's with line search",
+        _one_of("newton", "gradient"),
+        "newton",
+    )
+    n_estimators: int | None = _parameter("rounds of boosting", _integer(0), 100)
+    learning_rate: float | None = _parameter("shrinkage of each tree", _POSITIVE, 0.1)
+    initial_margin: float | tuple[float, ...] | None = _parameter(
+        "where boosting starts, before the link; by default, the best constant", _margins
+    )
+    max_depth: int | None = _parameter("most splits on a path; 0 for no limit", _integer(0), 6)
+    max_leaves: int | None = _parameter("most leaves in a tree; 0 for no limit", _integer(0), 0)
+    min_samples_leaf: int | None = _parameter("least rows in a leaf", _integer(1), 1)
+    min_samples_category: int | None = _parameter(
+        "least rows that a category needs in a node, or it goes the way of missing values",
+        _integer(1),
+        1,
+    )
+    min_child_weight: float | None = _parameter("least hessian sum in a leaf", _NOT_NEGATIVE, 1.0)
+    reg_lambda: float | None = _parameter("λ, the L2 penalty on leaf values", _NOT_NEGATIVE, 1.0)
+    reg_alpha: float | None = _parameter("α, the L1 penalty on leaf values", _NOT_NEGATIVE, 0.0)
+    reg_gamma: float | None = _parameter("γ, the price of a leaf", _NOT_NEGATIVE, 0.0)
+    subsample: float | None = _parameter("share of the rows for each round", _SHARE, 1.0)
+    colsample: float | None = _parameter("share of the columns for each split", _SHARE, 1.0)
+    max_bins: int | Literal["exact"] | None = _parameter(
+        'most bins of a numeric column, or `"exact"` for every distinct value',
+        _integer(2, 65_535, also="exact"),
+        255,
+    )
+    categorical: tuple[ColumnName, ...] | None = _parameter(
+        "numeric columns to treat as categories", _column_names
+    )
+    early_stopping_rounds: int | None = _parameter(
+        "rounds without a better score before stopping at the best; 0 for never", _integer(0), 0
+    )
+    validation_fraction: float | None = _parameter(
+        "share of the rows to hold out when there is no `eval_set`; 0.15 if stopping needs some",
+        _FRACTION,
+    )
+    metric: Any = _parameter(
+        "a name from `hb.metrics`, or `f(y, prediction, weight)`, lower being better; "
+        "by default, the loss's own",
+        _name_or("a function", callable),
+    )
+    random_state: int | None = _parameter("seed for sampling", _integer(0, 2**64 - 1), 0)
+    n_jobs: int | None = _parameter("threads; by default, all usable", _integer(-(2**31)))
+    verbose: bool | None = _parameter(
+        "whether to show progress; by default, for long fits on a terminal or in a notebook",
+        _switch,
+    )
+
+    def __post_init__(self) -> None:
+        for parameter in fields(self):
+            value = getattr(self, parameter.name)
+            if value is None:
+                continue
+            try:
+                object.__setattr__(self, parameter.name, parameter.metadata["check"](value))
+            except (TypeError, ValueError) as error:
+                raise type(error)(f"{parameter.name} must be {error}, not {value!r}") from None
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self.__dataclass_fields__:
+            raise KeyError(name)
+        return getattr(self, name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.__dataclass_fields__)
+
+    def __len__(self) -> int:
+        return len(self.__dataclass_fields__)
+
+
+PLAIN_VALUES = {parameter.name: parameter.metadata["plain"] for parameter in fields(Params)}
+
+_PEER_NAMES = {
+    "loss": "objective loss_function",
+    "n_estimators": "num_boost_round num_iterations num_round num_trees iterations max_iter",
+    "learning_rate": "eta shrinkage_rate",
+    "initial_margin": "base_score",
+    "max_depth": "depth",
+    "max_leaves": "num_leaves max_leaf_nodes",
+    "min_samples_leaf": "min_data_in_leaf min_child_samples",
+    "min_samples_category": "min_data_per_group",
+    "min_child_weight": "min_sum_hessian_in_leaf",
+    "reg_lambda": "lambda lambda_l2 l2_leaf_reg l2_regularization",
+    "reg_alpha": "alpha lambda_l1",
+    "reg_gamma": "gamma min_split_loss min_split_gain min_gain_to_split",
+    "subsample": "bagging_fraction",
+    "colsample": "colsample_bytree colsample_bylevel colsample_bynode feature_fraction "
+    "feature_fraction_bynode max_features rsm",
+    "max_bins": "max_bin border_count tree_method",
+    "categorical": "categorical_feature categorical_features cat_features",
+    "early_stopping_rounds": "early_stopping early_stopping_round n_iter_no_change od_wait",
+    "metric": "eval_metric scoring",
+    "random_state": "seed random_seed",
+    "n_jobs": "nthread num_threads thread_count",
+    "verbose": "verbosity",
+}
+_PEER_NOTES = {
+    "reg_gamma": ", which is half of the peer's value",
+    "initial_margin": ", which is given before the link",
+}
+
+
+def check_names(names: Iterable[str]) -> None:
+    """Raises a TypeError that suggests the right name for any that is not a parameter."""
+    for name in names:
+        if name not in PLAIN_VALUES:
+            raise TypeError(f"unknown parameter {name!r}{_suggestion(name)}")
+
+
+def _suggestion(name: str) -> str:
+    from difflib import get_close_matches
+
+    for ours, theirs in _PEER_NAMES.items():
+        if name in theirs.split():
+            return f"; hornbeam's name is {ours!r}{_PEER_NOTES.get(ours, '')}"
+    nearest = get_close_matches(name, [*PLAIN_VALUES, "sample_weight", "eval_set"], n=1)
+    return f"; did you mean {nearest[0]!r}?" if nearest else ""

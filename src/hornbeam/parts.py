@@ -1,0 +1,28 @@
+"""What a model is made of; training and every file format produce this."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from hornbeam._core import Forest, Link
+from hornbeam._types import Label
+from hornbeam.data.schema import Schema
+from hornbeam.params import Params
+
+
+@dataclass(frozen=True)
+class ModelParts:
+    schema: Schema
+    forest: Forest
+    link: Link
+    classes: tuple[Label, ...] | None = None
+    # With two classes and one output, the second class wins above this prediction.
+    decision_threshold: float = 0.5
+    params: Params = field(default_factory=Params)
+    history: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if len(self.schema.columns) != self.forest.feature_count or not self.schema.columns:
+            raise ValueError("invalid model: its columns do not match its features")
+        outputs = self.forest.output_count
+        if self.classes is not None and len(self.classes) not in (outputs, max(outputs, 2)):
+            raise ValueError("invalid model: its classes do not match its outputs")

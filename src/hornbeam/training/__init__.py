@@ -1,0 +1,1 @@
+"""The boosting loop, and the choices around it."""
