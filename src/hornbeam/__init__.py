@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from hornbeam.loading import load
+from hornbeam.loading import convert, load
 from hornbeam.model import Model
 from hornbeam.runtime import VERSION, runtime_info
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 __version__ = VERSION
 # The estimators are left out, so that a star import works without scikit-learn.
-__all__ = ["Model", "load", "losses", "metrics", "runtime_info", "train"]
+__all__ = ["Model", "convert", "load", "losses", "metrics", "runtime_info", "train"]
 
 # A service that only scores never pays for importing these.
 _LAZY_MODULES = ("losses", "metrics")

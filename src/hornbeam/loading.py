@@ -1,12 +1,57 @@
 """The ways in for a model that exists already."""
 
 import os
+from typing import Any
 
-from hornbeam.formats import native
+from hornbeam.formats import container, native
 from hornbeam.formats.files import read_source
+from hornbeam.formats.options import Categories, Options
 from hornbeam.model import Model
 
 
-def load(source: str | os.PathLike[str] | bytes) -> Model:
-    """Opens a model from a path, or from the bytes of its file."""
-    return Model(native.read(read_source(source)))
+def load(
+    source: str | os.PathLike[str] | bytes,
+    *,
+    rounds: int | None = None,
+    missing: float | None = None,
+    categories: Categories | None = None,
+) -> Model:
+    """Opens a model from a path, or from the bytes of its file.
+
+    The file is hornbeam's own, XGBoost's JSON or UBJSON, LightGBM's text or CatBoost's JSON. Its
+    content says which, and those libraries need not be installed.
+
+    Args:
+        rounds: keep only this many rounds. By default, those that the source predicts with.
+        missing: the `missing=` that an XGBoost model was trained with, which its file omits.
+        categories: labels in the order of their codes, by column name or position, where an
+            XGBoost or LightGBM file lacks them.
+    """
+    options = Options(rounds, missing, categories)
+    content = read_source(source)
+    # The rest of the magic number is what a change of line ends alters; the reader reports that.
+    if not content.startswith(container.MAGIC[:4]):
+        from hornbeam.formats.peers.recognise import read_file
+
+        return Model(read_file(content, options))
+    options.reject("hornbeam's own file", "missing", "categories")
+    model = Model(native.read(content))
+    return model if rounds is None else model[: options.rounds_within(model.n_rounds)]
+
+
+def convert(
+    peer_model: Any,
+    *,
+    rounds: int | None = None,
+    missing: float | None = None,
+    categories: Categories | None = None,
+) -> Model:
+    """Makes a model that predicts as a fitted model of another library does.
+
+    It takes XGBoost's, LightGBM's and CatBoost's boosters and estimators, and scikit-learn's
+    HistGradientBoosting, GradientBoosting, RandomForest and ExtraTrees. The options are those of
+    `load`. A CatBoost model forgets its labels, so it needs `categories` if it tests any.
+    """
+    from hornbeam.formats.peers.recognise import read_object
+
+    return Model(read_object(peer_model, Options(rounds, missing, categories)))

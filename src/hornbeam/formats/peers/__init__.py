@@ -1,0 +1,1 @@
+"""Importers of other libraries' models. None of them imports its library."""

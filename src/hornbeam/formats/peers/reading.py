@@ -1,0 +1,74 @@
+"""Small checks and conversions that several importers need."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from hornbeam._types import Array, ColumnName, Floats
+from hornbeam.data.values import to_label
+from hornbeam.formats.options import Labels, Refusal
+
+# A few bytes can declare any number of columns or outputs, and each one takes memory.
+_MAX_COUNT = 2**22
+
+
+def derives_from(peer: Any, library: str, *classes: str) -> bool:
+    return any(
+        base.__name__ in classes and base.__module__.partition(".")[0] == library
+        for base in type(peer).__mro__
+    )
+
+
+def require_fitted(peer: Any, is_fitted: bool) -> None:
+    if not is_fitted:
+        raise Refusal(f"this {type(peer).__name__} is not fitted")
+
+
+def declared_count(value: Any, what: str) -> int:
+    count = int(value)
+    if not 1 <= count <= _MAX_COUNT:
+        raise ValueError(f"it declares {count:,} {what}, and 1 to {_MAX_COUNT:,} are supported")
+    return count
+
+
+def integers(values: Any) -> Array:
+    array = np.asarray(values)
+    if array.ndim != 1 or (array.size and array.dtype.kind not in "biu"):
+        raise ValueError("a list of integers holds something else")
+    return array.astype(np.int64)
+
+
+def reals(values: Any) -> Floats:
+    array = np.asarray(values)
+    if array.ndim != 1 or array.dtype.kind not in "iuf":
+        raise ValueError("a list of numbers holds something else")
+    return array.astype(np.float64)
+
+
+def canonical_labels(values: Iterable[Any]) -> Labels:
+    return tuple(map(to_label, values))
+
+
+def names_or_positions(names: Sequence[Any], count: int, prefix: str = "") -> list[ColumnName]:
+    """Positions stand in for absent names, and for those made of a prefix and a position."""
+    if len(names) not in (0, count) or not all(isinstance(name, str) for name in names):
+        raise ValueError("its column names do not match its columns")
+    if all(name in ("", str(index), f"{prefix}{index}") for index, name in enumerate(names)):
+        return list(range(count))
+    return [str(name) for name in names]
+
+
+def codes_in_bitset(words: Array) -> Array:
+    return np.flatnonzero(np.unpackbits(words.astype("<u4").view(np.uint8), bitorder="little"))
+
+
+def threshold_for_float32(limits: Array) -> Floats:
+    """The T for which `x <= T` holds exactly when `float32(x) <= limit`."""
+    nearest = limits.astype(np.float32)
+    below = np.where(nearest > limits, np.nextafter(nearest, np.float32(-np.inf)), nearest)
+    above = np.nextafter(below, np.float32(np.inf))
+    # Rounding treats infinity as the float32 that would come after the largest.
+    middle = np.clip(np.array([below, above], np.float64), -(2.0**128), 2.0**128).sum(axis=0) / 2
+    last = np.where(middle.astype(np.float32) == below, middle, np.nextafter(middle, -np.inf))
+    return np.where(limits == np.inf, np.inf, last)
