@@ -156,10 +156,10 @@ GrownTree finish_tree(std::vector<Node>& nodes, const TreeBuilder& builder,
   return grown;
 }
 
-void GrownTree::shrink(double learning_rate) {
+void GrownTree::shrink(double learning_rate, double limit) {
   constexpr uint64_t kDropped = (uint64_t{1} << 29) - 1;
   for (double& value : tree.leaf_values) {
-    const auto bits = bit_cast<uint64_t>(value * learning_rate + 0.0);
+    const auto bits = bit_cast<uint64_t>(std::clamp(value * learning_rate, -limit, limit) + 0.0);
     value = bit_cast<double>((bits + kDropped / 2 + 1) & ~kDropped);
     if (!std::isfinite(value)) {
       throw std::invalid_argument(

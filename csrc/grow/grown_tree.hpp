@@ -10,9 +10,9 @@ struct GrownTree {
   Tree tree;
   std::vector<BinTest> tests;  // one for each split
 
-  // Multiplies the leaves by the rate and rounds them to 24 significant bits, which lets the
+  // Multiplies the leaves by the rate, holds them within the limit, and rounds them to 24 significant bits, which lets the
   // scorer hold them as float32.
-  void shrink(double learning_rate);
+  void shrink(double learning_rate, double limit);
 };
 
 struct LeafInputs {

@@ -90,7 +90,7 @@ class GrowthSettings:
 
 class Tree:
     leaf_values: Floats
-    def shrink(self, learning_rate: float, /) -> None: ...
+    def shrink(self, learning_rate: float, limit: float, /) -> None: ...
 
 class Grower:
     def __init__(

@@ -37,7 +37,7 @@ def boost(
         if objective.searches_line:
             run.search_leaves(trees)
         for tree in trees:
-            tree.shrink(params["learning_rate"])
+            tree.shrink(params["learning_rate"], objective.largest_step)
         grower.add_leaves(trees, margins)
         rounds.append(trees)
         progress.advance()

@@ -1,5 +1,6 @@
 """A loss bound to the training rows: where to start, the gradients, and the leaves' steps."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,10 @@ from hornbeam._types import Array, Floats
 from hornbeam.losses.base import KernelLoss, by_output, by_row
 from hornbeam.training.dataset import Dataset
 from hornbeam.training.line_search import find_steps
+
+# A margin this large already makes a probability 1 in float64. Without λ, the Newton step of a
+# confidently wrong row can be many orders of magnitude larger.
+_LARGEST_CLASS_STEP = 36.0
 
 
 def has_kernel(loss: Any) -> bool:
@@ -42,6 +47,7 @@ class Objective:
         self._loss, self._data, self._method, self._threads = loss, data, method, threads
         self._buffers: tuple[Floats, Floats | None] | None = None
         self.searches_line = False
+        self.largest_step = math.inf if data.classes is None else _LARGEST_CLASS_STEP
         if has_kernel(loss):
             shape = data.outputs, data.rows
             hessians = np.empty(shape) if loss.constant_hessian is None else None
@@ -96,6 +102,7 @@ class Objective:
             has_ones = data.weights is None and not has_kernel(self._loss)
             return method(data.target, np.ones(data.rows) if has_ones else data.weights)
         margins, one_leaf = np.zeros((data.outputs, data.rows)), np.zeros(data.rows, np.int32)
+        self.gradients(margins)  # names a faulty row, which the search could not
         for output in range(data.outputs):
             margins[output] += self.best_steps(margins, output, one_leaf, 1)
         return margins[:, 0]
@@ -106,9 +113,10 @@ class Objective:
         if not hessians.any() or self._method != "gradient":
             return bool(hessians.any())
         with np.errstate(all="ignore"):
-            moved = call_gradients(self._loss, self._data.target, margins + 1)
+            first_output = np.eye(len(margins), 1)
+            moved = call_gradients(self._loss, self._data.target, margins + first_output)
         is_constant = np.array_equal(moved[1], hessians)
-        return not is_constant or np.allclose(moved[0] - gradients, hessians, rtol=1e-3)
+        return not is_constant or np.allclose(moved[0][0] - gradients[0], hessians[0], rtol=1e-3)
 
     def _require(self, holds: Array, problem: str) -> None:
         if not holds.all():

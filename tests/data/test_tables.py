@@ -1,0 +1,162 @@
+"""Every kind of table, with its values as they come."""
+
+import datetime
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from helpers import GROUP_TARGETS, fit, groups, mixed, r_squared, step
+
+import hornbeam as hb
+
+FRAME = mixed()
+ARROW = pa.Table.from_pandas(FRAME)
+KINDS = sorted(FRAME["kind"].dropna().unique(), reverse=True)
+
+
+def with_dictionary(table):
+    halves = [table["kind"][:100].combine_chunks(), table["kind"][100:].combine_chunks()]
+    return table.set_column(2, "kind", pa.chunked_array([h.dictionary_encode() for h in halves]))
+
+
+FORMS = {
+    "pandas": FRAME,
+    "pandas object": FRAME.astype(object),
+    "pandas nullable": FRAME.convert_dtypes(),
+    "pandas arrow": FRAME.convert_dtypes(dtype_backend="pyarrow"),
+    "pandas category": FRAME.astype({"kind": pd.CategoricalDtype(["unused", *KINDS])}),
+    "pandas index": FRAME.set_axis(np.arange(len(FRAME))[::-1] // 2),
+    "polars": pl.from_arrow(ARROW),
+    "polars categorical": pl.from_arrow(ARROW).cast({"kind": pl.Categorical}),
+    "polars enum": pl.from_arrow(ARROW).cast({"kind": pl.Enum(KINDS)}),
+    "arrow": ARROW,
+    "arrow dictionary": with_dictionary(ARROW),
+    "arrow batch": ARROW.combine_chunks().to_batches()[0],
+    "structured array": FRAME.to_records(index=False),
+    "list of dicts": FRAME.to_dict("records"),
+    "dict of lists": FRAME.to_dict("list"),
+}
+
+
+def fit_groups(X):
+    return fit(X, GROUP_TARGETS, loss="squared_error")
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_trains_and_scores_alike(form):
+    model, table = fit(FRAME, "y"), FORMS[form]
+    assert fit(table, "y").to_bytes() == model.to_bytes()
+    np.testing.assert_array_equal(model.predict(table), model.predict(FRAME))
+    if form != "dict of lists":
+        np.testing.assert_array_equal(model.predict(table[5:9]), model.predict(FRAME)[5:9])
+
+
+@pytest.mark.parametrize("y", [FRAME["y"], pl.Series(FRAME["y"]), ARROW["y"], ARROW["y"].chunk(0)])
+def test_any_series_is_a_target(y):
+    assert fit(FRAME.drop(columns="y"), y).to_bytes() == fit(FRAME, "y").to_bytes()
+
+
+def test_arrays_match_by_position():
+    model, objects = fit(FRAME, "y"), FRAME.drop(columns="y").to_numpy()
+    for rows in (objects, objects.tolist()):
+        np.testing.assert_array_equal(model.predict(rows), model.predict(FRAME))
+        unnamed = fit(rows, FRAME["y"])
+        assert unnamed.columns == [0, 1, 2, 3]
+        np.testing.assert_array_equal(unnamed.predict(FRAME.iloc[:, :4]), model.predict(FRAME))
+
+
+def test_frames_match_by_name():
+    X, y = step()
+    model = fit(X, y)
+    np.testing.assert_array_equal(model.predict(X[["b", "a"]].assign(c="x")), model.predict(X))
+    with pytest.raises(ValueError, match="needs the column 'b'"):
+        model.predict(X.rename(columns={"b": "c"}))
+    with pytest.raises(ValueError, match="X has 3 columns, but the model has 2"):
+        model.predict(np.zeros((5, 3)))
+    assert model.predict(X[:0]).shape == (0,)
+
+
+@pytest.mark.parametrize(
+    "labels", [("ash", "elm", "oak"), ("éa", "éb", "東京"), ("ash", "", None), (0.5, 1.0, 2.5)]
+)
+def test_categories_match_by_label(labels):
+    X = groups(labels)[0].astype("category")
+    model = hb.load(fit_groups(X).to_bytes())
+    expected = model.predict(X)[::100]
+    np.testing.assert_allclose(expected, [0, 10, 20], atol=0.05)
+    for rows in (1, 100):
+        for label, value in zip(labels, expected, strict=True):
+            alone = pd.DataFrame({"x": pd.Categorical([label] * rows)})
+            assert set(model.predict(alone)) == {value}
+
+
+def test_an_unseen_category_is_missing():
+    model = fit_groups(groups(["ash", None, "oak"])[0])
+    assert model.predict_one({"x": "yew"}) == pytest.approx(10, abs=0.05)
+    assert set(model.predict(pl.DataFrame({"x": ["yew", None]}))) == {model.predict_one([None])}
+
+
+def test_categorical_makes_numbers_labels():
+    X = groups([1, 3, 2])[0].to_numpy()
+    model = fit(X, GROUP_TARGETS, loss="squared_error", categorical=[0])
+    assert {model.predict_one([three]) for three in (3, 3.0, np.int8(3))} == {model.predict(X)[100]}
+    assert model.predict_one([1.5]) == model.predict_one([None])
+    assert model.predict_one([2]) == pytest.approx(20, abs=0.05)
+
+
+def test_masked_values_are_missing():
+    X = np.ma.masked_equal(groups([1, 2, 3])[0].to_numpy(), 2)
+    assert fit_groups(X).predict_one([None]) == pytest.approx(10, abs=0.05)
+
+
+def test_times_are_instants_in_any_unit_or_zone():
+    noon = datetime.datetime(2020, 1, 1, 12, tzinfo=datetime.UTC)
+    X = groups([noon + datetime.timedelta(milliseconds=ms) for ms in range(3)])[0]
+    model = fit_groups(X)
+    elsewhere = X.assign(x=X["x"].dt.tz_convert("Asia/Tokyo").dt.as_unit("ns"))
+    for table in (X, elsewhere, pl.from_pandas(elsewhere), pa.table(elsewhere), X.astype(object)):
+        np.testing.assert_allclose(model.predict(table), GROUP_TARGETS, atol=0.05)
+    assert model.predict_one([noon]) == model.predict(elsewhere[:1])[0] == model.predict(X)[0]
+    with pytest.raises(ValueError, match="'x' holds numbers, but the model expects dates"):
+        model.predict(np.zeros((2, 1)))
+
+
+def test_large_integers_are_never_merged_silently():
+    offsets, y = np.repeat(np.arange(40), 10), np.repeat([0.5, 10], 200)
+    X = pd.DataFrame({"id": 1_800_000_000 + offsets})
+    assert r_squared(y, fit(X, y).predict(X)) > 0.99
+    with pytest.warns(UserWarning, match="'id' has integers beyond 2\\^53"):
+        fit(pd.DataFrame({"id": 2**60 + offsets}), y)
+
+
+@pytest.mark.parametrize(
+    ("X", "error", "message"),
+    [
+        (pd.DataFrame([[1, 2]] * 2, columns=["a", "a"]), ValueError, "'a' appears more than once"),
+        (pa.table([[1, 2], [3, 4]], names=["a", "a"]), ValueError, "'a' appears more than once"),
+        (pd.DataFrame({"a": [[1], [2]]}), TypeError, "'a' holds a nested value"),
+        (pl.DataFrame({"a": [[1], [2]]}), TypeError, "'a' holds nested values"),
+        (np.array([[1j], [2j]]), TypeError, "0 holds the complex number"),
+        (np.zeros(2), ValueError, "Reshape your data"),
+        ([[1, 2], [3]], ValueError, "row 1 of X has 1 values"),
+        ({"a": [1, 2], "b": [1]}, ValueError, "'a' and 'b' differ in length"),
+        (pl.LazyFrame({"a": [1, 2]}), TypeError, "collect it first"),
+        ("table.csv", TypeError, "not str"),
+    ],
+)
+def test_unreadable_tables_are_refused(X, error, message):
+    with pytest.raises(error, match=message):
+        fit(X, [0.5, 1.5])
+
+
+@pytest.mark.parametrize("rows", [2, 600])
+def test_a_column_of_the_wrong_kind_is_refused(rows):
+    model = fit(FRAME, "y")
+    with pytest.raises(ValueError, match="'size' holds the text 'big'"):
+        model.predict(FRAME[:rows].assign(size="big"))
+    with pytest.raises(ValueError, match="'kind' holds the number 3"):
+        model.predict(FRAME[:rows].assign(kind=3))
+    gaps = FRAME[:rows].assign(kind=np.nan, size=None)
+    assert model.predict(gaps)[0] == model.predict_one(gaps.iloc[0])

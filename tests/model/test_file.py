@@ -1,0 +1,131 @@
+import copy
+import pickle
+import resource
+import signal
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from helpers import fit, mixed
+
+import hornbeam as hb
+from hornbeam.formats import container
+
+FRAME = mixed()
+MODEL = fit(FRAME, "y", eval_set=mixed(seed=1))
+CONTENT = MODEL.to_bytes()
+
+
+def rewritten(**changes):
+    """The file with some arrays changed, and a valid checksum."""
+    arrays, optional = container.unpack(CONTENT)
+    for name, change in changes.items():
+        arrays[name] = change(arrays.get(name))
+    return container.pack({k: v for k, v in arrays.items() if v is not None}, optional | {"note"})
+
+
+def first_becomes(value):
+    return lambda array: np.r_[value, array[1:]].astype(array.dtype)
+
+
+def test_every_copy_is_the_same_model(tmp_path):
+    path = tmp_path / "größe 木" / "é"
+    path.parent.mkdir()
+    MODEL.save(path)
+    assert [child.name for child in path.parent.iterdir()] == ["é"]
+    copies = [hb.load(path), hb.load(str(path)), hb.load(CONTENT), copy.deepcopy(MODEL)]
+    for model in [*copies, pickle.loads(pickle.dumps(MODEL))]:
+        assert model.to_bytes() == CONTENT
+        assert (model.params, model.history) == (MODEL.params, MODEL.history)
+        np.testing.assert_array_equal(model.predict(FRAME), MODEL.predict(FRAME))
+
+
+def test_layout_starts_with_magic_and_version_and_ends_with_a_checksum():
+    magic, version, _, size = struct.unpack_from("<8sIIQ", CONTENT)
+    assert (magic, version, size) == (b"\x89HBM\r\n\x1a\n", 1, len(CONTENT))
+    assert CONTENT[-4:] == struct.pack("<I", zlib.crc32(CONTENT[:-4]))
+
+
+@pytest.mark.parametrize("share", [0, 0.0005, 0.1, 0.5, 0.9])
+def test_a_truncated_file_is_refused(share):
+    with pytest.raises(ValueError, match="truncated"):
+        hb.load(CONTENT[: int(share * len(CONTENT))])
+
+
+def test_any_changed_byte_is_noticed():
+    for position in [*range(40), *range(40, len(CONTENT), 97), len(CONTENT) - 1]:
+        damaged = bytearray(CONTENT)
+        damaged[position] ^= 4
+        with pytest.raises(ValueError, match="damaged"):
+            hb.load(bytes(damaged))
+
+
+def test_changed_line_ends_are_noticed():
+    with pytest.raises(ValueError, match="altered"):
+        hb.load(CONTENT.replace(b"\n", b"\r\n"))
+
+
+def test_a_newer_file_asks_for_an_upgrade():
+    body = CONTENT[:8] + struct.pack("<I", 2) + CONTENT[12:-4]
+    with pytest.raises(ValueError, match=r"format version 2.*upgrade"):
+        hb.load(body + struct.pack("<I", zlib.crc32(body)))
+    with pytest.raises(ValueError, match=r"needs 'novelty'.*upgrade"):
+        hb.load(rewritten(novelty=lambda _: np.zeros(3)))
+
+
+def test_an_unknown_optional_array_is_skipped():
+    assert hb.load(rewritten(note=lambda _: np.zeros(3))).to_bytes() == CONTENT
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"split_left": first_becomes(0)}, "before its parent"),
+        ({"split_left": first_becomes(2)}, "two parents"),
+        ({"split_left": first_becomes(10**6)}, "child is out of range"),
+        ({"split_right": first_becomes(-(2**31))}, "child is out of range"),
+        ({"split_feature": first_becomes(4)}, "feature is out of range"),
+        ({"split_threshold": first_becomes(np.nan)}, "threshold is NaN"),
+        ({"split_flags": first_becomes(16)}, "unknown flags"),
+        ({"split_set_words": first_becomes(2**32 - 1)}, "lengths"),
+        ({"tree_splits": first_becomes(2**32 - 1)}, "lengths"),
+        ({"tree_output": first_becomes(2**32 - 1)}, "output is out of range"),
+        ({"tree_round": first_becomes(5)}, "rounds are out of order"),
+        ({"leaf_value": first_becomes(np.inf)}, "not finite"),
+        ({"leaf_value": lambda _: None}, "'leaf_value' is absent"),
+        ({"forest_shape": first_becomes(9)}, "columns do not match"),
+        ({"column_kind": first_becomes(9)}, "columns are malformed"),
+        ({"category_types": first_becomes(1)}, "labels are malformed"),
+        ({"description": lambda text: text[:9]}, "description is malformed"),
+        ({"link_name": lambda text: text[:2]}, "unknown link"),
+    ],
+)
+def test_bad_contents_behind_a_valid_checksum_are_refused(changes, message):
+    with pytest.raises(ValueError, match=message):
+        hb.load(rewritten(**changes))
+
+
+def test_a_failed_save_leaves_the_old_file(tmp_path):
+    path = tmp_path / "model.hbm"
+    MODEL.save(path)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(OSError, match=r"model\.hbm"):
+            MODEL[:5].save(path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        signal.signal(signal.SIGXFSZ, handler)
+    assert list(tmp_path.iterdir()) == [path]
+    assert path.read_bytes() == CONTENT
+
+
+def test_saving_keeps_a_link_and_the_permissions(tmp_path):
+    real, link = tmp_path / "real", tmp_path / "link"
+    real.touch(0o600)
+    link.symlink_to(real)
+    MODEL.save(link)
+    assert link.is_symlink()
+    assert (real.read_bytes(), real.stat().st_mode & 0o777) == (CONTENT, 0o600)

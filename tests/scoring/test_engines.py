@@ -1,0 +1,110 @@
+"""Every engine gives the plain walk's bits, on every instruction set."""
+
+import numpy as np
+import pytest
+from helpers import fit, mixed
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scoring.random_forests import make_forest, make_rows, make_thresholds
+
+from hornbeam import _core
+
+IDENTITY, WALK = _core.Link(), _core.Engine.WALK
+FAST_ENGINES = [_core.Engine.ROW, _core.Engine.BLOCK, _core.Engine.AUTOMATIC]
+
+
+def assert_engines_agree(forest, features, each_isa, threads=1):
+    scorer = _core.Scorer(forest)
+    expected = scorer.predict(features, IDENTITY, 1, WALK).tobytes()
+    for isa in each_isa():
+        for engine in FAST_ENGINES:
+            actual = scorer.predict(features, IDENTITY, threads, engine)
+            assert actual.tobytes() == expected, (isa, engine)
+
+
+@settings(max_examples=250)
+@given(
+    seed=st.integers(0, 10**9),
+    shape=st.fixed_dictionaries(
+        {
+            "trees": st.sampled_from([0, 1, 7, 8, 9, 40]),
+            "leaves": st.sampled_from([1, 2, 15, 16, 17, 33, 64, 65, 256, 257, 700]),
+            "features": st.sampled_from([1, 3, 30]),
+            "outputs": st.sampled_from([1, 1, 3]),
+            "plain": st.booleans(),
+        }
+    ),
+    threshold_count=st.sampled_from([1, 15, 16, 255, 256, 5000]),
+    rows=st.sampled_from([1, 7, 127, 128, 257, 513, 1100]),
+    missing_share=st.sampled_from([0, 0.001, 0.2]),
+    threads=st.integers(1, 3),
+)
+def test_random_forests(each_isa, seed, shape, threshold_count, rows, missing_share, threads):
+    rng = np.random.default_rng(seed)
+    thresholds = make_thresholds(rng, threshold_count)
+    forest = make_forest(rng, thresholds=thresholds, **shape)
+    X = make_rows(rng, rows, shape["features"], thresholds, missing_share)
+    assert_engines_agree(forest, X, each_isa, threads)
+
+
+@pytest.mark.parametrize(
+    ("shape", "threshold_count"),
+    [
+        ({"trees": 20, "leaves": 9000, "features": 1}, 400_000),
+        ({"trees": 200, "leaves": 60, "features": 3000}, 50),
+    ],
+    ids=["over 65,535 thresholds", "thousands of features"],
+)
+def test_very_large_forests(each_isa, shape, threshold_count):
+    rng = np.random.default_rng(0)
+    thresholds = make_thresholds(rng, threshold_count)
+    forest = make_forest(rng, thresholds=thresholds, plain=True, **shape)
+    assert_engines_agree(forest, make_rows(rng, 600, shape["features"], thresholds, 0.01), each_isa)
+
+
+def test_a_trained_model(each_isa):
+    frame = mixed(2000)
+    model = fit(frame, "y", n_estimators=50)
+    assert_engines_agree(model._parts.forest, model._encoder.encode(frame), each_isa)
+
+
+@pytest.mark.parametrize(
+    "dtype", ["f4", "f8", "f2", ">f8", "i8", "i4", "i2", "i1", "u1", "u8", "?"]
+)
+def test_any_number_type_and_memory_order(dtype):
+    X = np.random.default_rng(0).integers(0, 2 if dtype == "?" else 100, (700, 4))
+    model = fit(X, X @ [1.5, 2, 3, 4.25] + np.linspace(0, 1, 700))
+    expected, typed = model.predict(X.astype(float)), X.astype(dtype)
+    backwards = typed[::-1, ::-1].copy()[::-1, ::-1]
+    for layout in (typed, np.asfortranarray(typed), backwards, typed.repeat(2, axis=1)[:, ::2]):
+        np.testing.assert_array_equal(model.predict(layout), expected)
+        np.testing.assert_array_equal(model.predict(layout[:3]), expected[:3])
+
+
+def test_the_walk_and_the_leaves_follow_the_arrays():
+    rng = np.random.default_rng(0)
+    thresholds = make_thresholds(rng, 20)
+    forest = make_forest(rng, trees=11, leaves=20, features=3, thresholds=thresholds, plain=True)
+    X, arrays = make_rows(rng, 50, 3, thresholds, 0.1), forest.arrays()
+    starts = np.cumsum([0, *arrays["tree_splits"].tolist()])
+
+    def leaf_of(row, tree):
+        node = 0 if arrays["tree_splits"][tree] else ~0
+        while node >= 0:
+            at = starts[tree] + node
+            value = row[arrays["split_feature"][at]]
+            left = (
+                arrays["split_flags"][at]
+                if np.isnan(value)
+                else value <= arrays["split_threshold"][at]
+            )
+            node = arrays["split_left" if left else "split_right"][at]
+        return ~node
+
+    leaves = np.array([[leaf_of(row, tree) for tree in range(11)] for row in X])
+    margins = np.full(50, arrays["initial_margins"][0])
+    for tree in range(11):
+        margins += arrays["leaf_value"][starts[tree] + tree + leaves[:, tree]]
+    scorer = _core.Scorer(forest)
+    np.testing.assert_array_equal(scorer.find_leaves(X, 1), leaves)
+    np.testing.assert_array_equal(scorer.predict(X, IDENTITY, 1, WALK)[:, 0], margins)

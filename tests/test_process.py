@@ -1,0 +1,118 @@
+"""hornbeam as a guest in someone else's process."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from helpers import fit, mixed, smooth
+
+import hornbeam as hb
+from hornbeam import runtime
+
+PRELUDE = """
+import os, signal, sys, threading, time
+import numpy as np
+import hornbeam as hb
+X = np.random.default_rng(0).random((60_000, 4))
+y = X[:, 0] + np.random.default_rng(1).standard_normal(len(X))
+def fit(**params):
+    return hb.train(X, y, **{"preset": "plain", "n_estimators": 20, "n_jobs": 2, **params})
+"""
+
+
+def run(script, **environment):
+    command = [sys.executable, "-c", PRELUDE + textwrap.dedent(script)]
+    return subprocess.run(
+        command, env=os.environ | environment, capture_output=True, text=True, timeout=120
+    )
+
+
+def test_a_forked_child_trains_and_scores_as_its_parent():
+    result = run("""
+        def work():
+            return hb.load(fit().to_bytes()).predict(X, n_jobs=2).tobytes()
+        before = work()
+        if (child := os.fork()) == 0:
+            os._exit(work() != before)
+        print(os.waitpid(child, 0)[1], work() == before)
+    """)
+    assert result.stdout == "0 True\n", result.stderr
+
+
+@pytest.mark.parametrize(
+    "work",
+    ["fit(n_estimators=10**8)", "model.predict(np.broadcast_to(X[0], (10**9 // 4, 4)), n_jobs=2)"],
+)
+def test_ctrl_c_stops_work_that_would_outlast_the_test(work):
+    result = run(f"""
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        model = fit(n_estimators=1500)
+        threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            {work}
+        except KeyboardInterrupt:
+            print(fit().to_bytes() == model[:20].to_bytes())
+    """)
+    assert result.stdout == "True\n", result.stderr
+
+
+def test_threads_share_one_model_and_train_side_by_side():
+    frame, (X, y) = mixed(), smooth(20_000)
+    model, rows = fit(frame, "y"), frame.to_dict("records")[:200]
+
+    def work(_):
+        singles = [model.predict_one(row) for row in rows]
+        trained = fit(X, y, n_jobs=2, n_estimators=5)
+        return singles, model.predict(frame).tolist(), trained.predict(X, n_jobs=2).tobytes()
+
+    with ThreadPoolExecutor(8) as pool:
+        results = list(pool.map(work, range(8)))
+    assert results == [work(0)] * 8
+
+
+def test_scoring_imports_neither_training_nor_any_extra(tmp_path):
+    fit(*smooth(columns=4)).save(tmp_path / "model")
+    result = run(f"""
+        model = hb.load({str(tmp_path / "model")!r})
+        model.predict(X), model.predict_one([1, 2, 3, 4])
+        heavy = ("hornbeam.training", "hornbeam.losses", "pandas", "sklearn", "narwhals", "tqdm")
+        print([name for name in heavy if name in sys.modules])
+    """)
+    assert result.stdout == "[]\n", result.stderr
+
+
+def test_the_environment_limits_instruction_set_and_threads():
+    result = run("print(hb.runtime_info())", HORNBEAM_ISA="baseline", OMP_NUM_THREADS="1")
+    assert result.stdout == f"{ {'isa': 'baseline', 'threads': 1, 'version': hb.__version__} }\n"
+    assert "must be baseline, avx2 or avx512" in run("", HORNBEAM_ISA="neon").stderr
+
+
+@pytest.mark.parametrize(
+    ("membership", "files", "expected"),
+    [
+        ("0::/", {"cpu.max": "150000 100000\n"}, 2),
+        ("0::/", {"cpu.max": "max 100000\n"}, None),
+        ("0::/a/b", {"a/cpu.max": "300000 100000", "a/b/cpu.max": "max 100000"}, 3),
+        (
+            "3:cpu,cpuacct:/",
+            {"cpu/cpu.cfs_quota_us": "150000", "cpu/cpu.cfs_period_us": "100000"},
+            2,
+        ),
+        ("3:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, None),
+    ],
+)
+def test_control_group_quotas(tmp_path, membership, files, expected):
+    for name, text in {"membership": membership, **files}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert runtime.cgroup_quota(str(tmp_path), str(tmp_path / "membership")) == expected
+
+
+def test_a_quota_limits_the_default_but_not_a_given_count(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    monkeypatch.setattr(runtime, "cgroup_quota", lambda: 2)
+    assert [runtime.thread_count(n) for n in (None, -1, -2, 7)] == [2, 2, 1, 7]

@@ -1,0 +1,110 @@
+"""Early stopping, and the default preset that rests on it."""
+
+import numpy as np
+import pytest
+from helpers import fit, mixed, smooth, step
+
+import hornbeam as hb
+
+X, CLEAN = step()
+Y = CLEAN + 5 * np.random.default_rng(1).standard_normal(400)
+PATIENT = {"n_estimators": 200, "early_stopping_rounds": 10}
+
+
+def test_model_is_cut_at_the_best_round():
+    model = fit(X[:300], Y[:300], eval_set=(X[300:], Y[300:]), **PATIENT)
+    full = fit(X[:300], Y[:300], n_estimators=model.n_rounds + 10)
+    errors = [
+        np.sqrt(np.mean((full[:k].predict(X[300:]) - Y[300:]) ** 2))
+        for k in range(1, full.n_rounds + 1)
+    ]
+    np.testing.assert_allclose(model.history["rmse"], errors)
+    assert model.n_rounds == np.argmin(errors) + 1
+    np.testing.assert_array_equal(model.predict(X), full[: model.n_rounds].predict(X))
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_held_out_score_follows_categories_gaps_and_weights(classes):
+    def table(seed):
+        frame = mixed(seed=seed)
+        label = np.digitize(frame["y"], [0.5, 1.5][: classes - 1])
+        return frame.assign(y=label, weight=frame["count"] / 2)
+
+    held = table(1)
+    held.loc[:20, "kind"] = "unseen"
+    model = fit(
+        table(0), "y", sample_weight="weight", eval_set=held, loss="log_loss", subsample=0.7
+    )
+    expected = hb.metrics.log_loss(held["y"], model.predict(held), held["weight"])
+    assert model.n_rounds == 20
+    assert model.history["log_loss"][-1] == pytest.approx(expected)
+
+
+def test_every_form_of_eval_set_is_the_same():
+    frame, held = mixed(), mixed(seed=1)
+    pair = (held.drop(columns="y"), held["y"])
+    forms = [held, pair, [pair], (held, "y"), {"X": held}, {"X": pair[0], "y": pair[1]}]
+    assert len({fit(frame, "y", eval_set=form, **PATIENT).to_bytes() for form in forms}) == 1
+
+
+def test_metric_by_name_or_function():
+    def worst(y, prediction, weight):
+        return np.max(weight * np.abs(y - prediction))
+
+    held = (X[300:], Y[300:])
+    model = fit(X[:300], Y[:300], eval_set=held, metric=worst)
+    errors = np.abs(model.predict(held[0]) - held[1])
+    assert model.history["worst"][-1] == pytest.approx(errors.max())
+    by_name = fit(X[:300], Y[:300], eval_set=held, metric="mae")
+    assert by_name.history["mae"][-1] == pytest.approx(errors.mean())
+
+
+def test_rows_are_held_out_when_there_is_no_eval_set():
+    model = fit(X, Y, validation_fraction=0.25, **PATIENT)
+    assert model.n_rounds < 30
+    assert model._parts.forest.arrays()["split_cover"][0] == 300
+
+
+def test_default_preset_stops_early_then_refits_on_all_rows():
+    (rows, y), (fresh, fresh_y) = smooth(3000), smooth(3000, seed=1)
+    model = hb.train(rows, y)
+    assert len(model.history["rmse"]) == np.argmin(model.history["rmse"]) + 31
+    assert model._parts.forest.arrays()["split_cover"][0] == 3000
+    assert hb.metrics.rmse(fresh_y, model.predict(fresh)) < 0.62  # the noise alone is 0.5
+    np.testing.assert_array_equal(
+        hb.train(rows, y, **model.params).predict(rows), model.predict(rows)
+    )
+
+
+def test_default_preset_leaves_noise_alone():
+    rows, noise = smooth(2000)[0], np.random.default_rng(7).standard_normal(2000)
+    assert hb.train(rows, noise).predict(rows).std() < 0.15
+
+
+def test_given_parameters_win_over_the_default_preset():
+    model = hb.train(X, Y, n_estimators=37, max_depth=2, reg_lambda=3)
+    assert (model.n_rounds, model.history) == (37, {})
+    assert model.n_leaves <= 37 * 4
+    assert (model.params.reg_lambda, model.params["max_leaves"]) == (3, 0)
+
+
+@pytest.mark.parametrize("rows", [1, 2, 10, 39, 40, 41])
+def test_default_preset_fits_tiny_tables(rows):
+    assert np.isfinite(hb.train(X[:rows], Y[:rows]).predict(X)).all()
+    labels = [f"class {row}" for row in range(rows)]
+    assert hb.train(X[:rows], labels).classes == sorted(labels)
+
+
+def test_default_preset_keeps_a_class_of_one_row():
+    labels = np.where(CLEAN > 5, "high", "low").astype(object)
+    labels[3] = "once"
+    model = hb.train(X, labels)
+    assert model.classes == ["high", "low", "once"]
+    assert np.mean(model.predict_label(X) == labels) > 0.98
+
+
+def test_progress_bar_shows_only_when_wanted(capsys):
+    fit(X, Y)
+    assert capsys.readouterr().err == ""
+    fit(X, Y, verbose=True)
+    assert "20/20" in capsys.readouterr().err
