@@ -7,9 +7,9 @@ import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from helpers import fit, mixed, smooth
 
 import hornbeam as hb
+from helpers import fit, mixed, smooth
 from hornbeam import runtime
 
 PRELUDE = """

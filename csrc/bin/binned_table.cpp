@@ -43,32 +43,60 @@ BinnedTable::BinnedTable(const Table& table, std::shared_ptr<const Binning> binn
   if (rows_ > kMaxTrainingRows || table.columns.size() != binning_->size()) {
     throw std::invalid_argument("the table does not fit its binning");
   }
+  choose_storage(table);
+  fill_dense(table, threads);
+  if (!sparse_features_.empty()) fill_sparse(table, threads);
+}
+
+void BinnedTable::choose_storage(const Table& table) {
+  // An entry takes as much time and memory as about this many rows of a dense feature.
+  constexpr size_t kRowsPerEntry = 12;
   for (uint32_t feature = 0; feature < binning_->size(); ++feature) {
-    auto& list = (*binning_)[feature].fits_byte() ? byte_features_ : word_features_;
+    const Column& column = table.columns[feature];
+    const bool sparse = column.is_sparse() && column.stored_count * kRowsPerEntry < rows_;
+    const bool bytes = (*binning_)[feature].bin_count <= 256;
+    auto& list = sparse ? sparse_features_ : bytes ? byte_features_ : word_features_;
+    storage_.push_back(sparse ? Storage::kSparse : bytes ? Storage::kBytes : Storage::kWords);
     slots_.push_back(list.size());
     list.push_back(feature);
   }
+}
+
+void BinnedTable::fill_dense(const Table& table, size_t threads) {
   bytes_ = Buffer<uint8_t>(byte_features_.size() * pitch_);
   words_ = Buffer<uint32_t>(word_features_.size() * pitch_);
-  if (purpose == Purpose::kGrowing) {
+  if (purpose_ == Purpose::kGrowing) {
     row_stride_ = stride_for(byte_features_.size());
     by_row_ = Buffer<uint8_t>(rows_ * row_stride_ + 8);
   }
   parallel_ranges(rows_, kBlockRows, threads, [&](size_t begin, size_t end, size_t) {
     fill_block(table, begin, end - begin);
-    if (purpose == Purpose::kGrowing) copy_by_row(begin, end - begin);
+    if (purpose_ == Purpose::kGrowing) copy_by_row(begin, end - begin);
   });
+}
+
+void BinnedTable::fill_sparse(const Table& table, size_t threads) {
+  sparse_.resize(sparse_features_.size());
+  parallel_for(sparse_.size(), threads, [&](size_t slot, size_t) {
+    const size_t feature = sparse_features_[slot];
+    sparse_[slot] = SparseColumn(table.columns[feature], (*binning_)[feature]);
+  });
+  if (purpose_ == Purpose::kGrowing) sparse_rows_ = SparseRows(sparse_, rows_, threads);
 }
 
 void BinnedTable::fill_block(const Table& table, size_t begin, size_t count) {
   double values[kBlockRows];
-  uint32_t bins[kBlockRows];
-  for (size_t feature = 0; feature < binning_->size(); ++feature) {
-    const FeatureBins& mapping = (*binning_)[feature];
-    const size_t position = slots_[feature] * pitch_ + begin;
+  const auto find_bins = [&](size_t feature, uint32_t* bins) {
     table.columns[feature].read(begin, count, values);
-    mapping.find_bins(values, count, mapping.fits_byte() ? bins : &words_[position]);
-    if (mapping.fits_byte()) std::copy_n(bins, count, &bytes_[position]);
+    (*binning_)[feature].find_bins(values, count, bins);
+  };
+  for (const size_t feature : byte_features_) {
+    uint32_t bins[kBlockRows];
+    find_bins(feature, bins);
+    std::copy_n(bins, count, &bytes_[slots_[feature] * pitch_ + begin]);
+  }
+  for (const size_t feature : word_features_) {
+    find_bins(feature, &words_[slots_[feature] * pitch_ + begin]);
   }
 }
 

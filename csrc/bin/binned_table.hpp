@@ -4,9 +4,13 @@
 #include <memory>
 
 #include "bin/binning.hpp"
+#include "bin/sparse_bins.hpp"
 #include "support/buffer.hpp"
 
 namespace hornbeam {
+
+// A dense feature is stored in bytes if its bins fit them, and otherwise in words.
+enum class Storage { kBytes, kWords, kSparse };
 
 class BinnedTable {
  public:
@@ -20,27 +24,36 @@ class BinnedTable {
   const Binning& binning() const { return *binning_; }
   Purpose purpose() const { return purpose_; }
 
-  // A feature is stored in bytes if its bins fit them, and otherwise in words.
+  Storage storage(size_t feature) const { return storage_[feature]; }
   const std::vector<uint32_t>& byte_features() const { return byte_features_; }
   const std::vector<uint32_t>& word_features() const { return word_features_; }
+  const std::vector<uint32_t>& sparse_features() const { return sparse_features_; }
   const uint8_t* byte_column(size_t feature) const { return &bytes_[slots_[feature] * pitch_]; }
   const uint32_t* word_column(size_t feature) const { return &words_[slots_[feature] * pitch_]; }
+  const SparseColumn& sparse_column(size_t feature) const { return sparse_[slots_[feature]]; }
 
   // Each row holds the byte features in order. Reading 8 bytes past the last row is safe.
   const uint8_t* by_row() const { return by_row_.data(); }
   size_t row_stride() const { return row_stride_; }
+  const SparseRows& sparse_rows() const { return sparse_rows_; }
 
  private:
+  void choose_storage(const Table& table);
+  void fill_dense(const Table& table, size_t threads);
+  void fill_sparse(const Table& table, size_t threads);
   void fill_block(const Table& table, size_t begin, size_t count);
   void copy_by_row(size_t begin, size_t count);
 
   size_t rows_, pitch_, row_stride_ = 0;
   std::shared_ptr<const Binning> binning_;
   Purpose purpose_;
-  std::vector<uint32_t> byte_features_, word_features_;
+  std::vector<uint32_t> byte_features_, word_features_, sparse_features_;
+  std::vector<Storage> storage_;
   std::vector<size_t> slots_;
   Buffer<uint8_t> bytes_, by_row_;
   Buffer<uint32_t> words_;
+  std::vector<SparseColumn> sparse_;
+  SparseRows sparse_rows_;
 };
 
 }  // namespace hornbeam

@@ -5,9 +5,9 @@
 #include <stdexcept>
 
 #include "bin/edges.hpp"
+#include "bin/sample.hpp"
 #include "support/buffer.hpp"
 #include "support/isa.hpp"
-#include "support/random.hpp"
 #include "support/thread_pool.hpp"
 
 namespace hornbeam {
@@ -22,62 +22,50 @@ struct Range {
 #include "support/each_isa.inc"
 
 constexpr size_t kBlockRows = 256;
-constexpr size_t kSampleRows = 1 << 17, kSampleRowsPerBin = 16;
 
-void find_ranges(const Table& table, size_t threads, Binning& binning) {
-  std::vector<std::vector<Range>> ranges(threads, std::vector<Range>(binning.size()));
+void widen(const Column& column, size_t begin, size_t end, Range& range) {
+  double values[kBlockRows];
+  for (; begin < end; begin += kBlockRows) {
+    const size_t count = std::min(kBlockRows, end - begin);
+    column.read(begin, count, values);
+    HORNBEAM_KERNEL(widen_range)(values, count, range);
+  }
+}
+
+void record(Range range, FeatureBins& bins) {
+  // Adding 0 turns -0 into 0, so that it does not matter which of them came first.
+  bins.lowest = std::min(bins.lowest, range.lowest + 0.0);
+  bins.highest = std::max(bins.highest, range.highest + 0.0);
+  bins.has_missing |= range.has_missing;
+}
+
+void find_dense_ranges(const Table& table, const std::vector<size_t>& features, size_t threads,
+                       Binning& binning) {
+  std::vector<std::vector<Range>> ranges(threads, std::vector<Range>(features.size()));
   parallel_ranges(table.rows, kBlockRows, threads, [&](size_t begin, size_t end, size_t worker) {
-    double values[kBlockRows];
-    for (size_t feature = 0; feature < binning.size(); ++feature) {
-      table.columns[feature].read(begin, end - begin, values);
-      HORNBEAM_KERNEL(widen_range)(values, end - begin, ranges[worker][feature]);
+    for (size_t i = 0; i < features.size(); ++i) {
+      widen(table.columns[features[i]], begin, end, ranges[worker][i]);
     }
   });
-  for (size_t feature = 0; feature < binning.size(); ++feature) {
-    FeatureBins& bins = binning[feature];
-    for (const std::vector<Range>& found : ranges) {
-      // Adding 0 turns -0 into 0, so that it does not matter which of them came first.
-      bins.lowest = std::min(bins.lowest, found[feature].lowest + 0.0);
-      bins.highest = std::max(bins.highest, found[feature].highest + 0.0);
-      bins.has_missing |= found[feature].has_missing;
-    }
+  for (const std::vector<Range>& found : ranges) {
+    for (size_t i = 0; i < features.size(); ++i) record(found[i], binning[features[i]]);
   }
 }
 
-// The rows from which edges are chosen.
-struct Sample {
-  std::vector<uint32_t> rows;
-  std::vector<double> weights;
-};
-
-Sample draw_sample(size_t rows, const double* weights, size_t max_bins) {
-  const size_t wanted =
-      max_bins == kExactBins ? rows : std::max(kSampleRows, kSampleRowsPerBin * max_bins);
-  const uint64_t limit = wanted >= rows ? UINT64_MAX : UINT64_MAX / rows * wanted;
-  const RandomKey key(0);
-  Sample sample;
-  for (uint32_t row = 0; row < rows; ++row) {
-    if (key.draw(row) > limit) continue;
-    sample.rows.push_back(row);
-    if (weights) sample.weights.push_back(weights[row]);
-  }
-  return sample;
-}
-
-void set_edges(Distribution& distribution, size_t max_bins, FeatureBins& bins) {
+void set_edges(Distribution& distribution, const Sample& sample, FeatureBins& bins) {
   if (bins.lowest <= bins.highest) {  // the sample may have missed a rare extreme
     distribution.add(bins.lowest, 0);
     distribution.add(bins.highest, 0);
   }
-  bins.edges = Ranker(choose_edges(distribution, max_bins));
+  bins.edges = Ranker(choose_edges(distribution, sample.bins_for(distribution)));
   bins.bin_count = static_cast<uint32_t>(bins.edges.size() + 2);
 }
 
-void find_edges(const Table& table, const std::vector<size_t>& features, const Sample& sample,
-                size_t max_bins, size_t threads, Binning& binning) {
+void find_dense_edges(const Table& table, const std::vector<size_t>& features, const Sample& sample,
+                      size_t threads, Binning& binning) {
   // Neighbouring columns of a row-major table share cache lines, so a task reads several at once.
   const size_t count = sample.rows.size();
-  const size_t most_together = count > 4 * kSampleRows ? 1 : 8;
+  const size_t most_together = count > 1 << 19 ? 1 : 8;
   const size_t together = std::clamp<size_t>(features.size() / (2 * threads), 1, most_together);
   const double* weights = sample.weights.empty() ? nullptr : sample.weights.data();
   std::vector<DistributionFinder> finders(threads);
@@ -92,9 +80,33 @@ void find_edges(const Table& table, const std::vector<size_t>& features, const S
       }
     }
     for (size_t i = begin; i < end; ++i) {
-      set_edges(finders[worker].find(values_of(i), weights, count), max_bins, binning[features[i]]);
+      set_edges(finders[worker].find(values_of(i), weights, count), sample, binning[features[i]]);
     }
   });
+}
+
+// Gives the range and the edges that the same column would get if it were dense.
+void fit_sparse(const Column& column, size_t rows, const Sample& sample, FeatureBins& bins) {
+  Range range;
+  widen(column.stored_values(), 0, column.stored_count, range);
+  if (column.stored_count < rows) HORNBEAM_KERNEL(widen_range)(&column.absent, 1, range);
+  record(range, bins);
+
+  std::vector<double> values(column.stored_count), weights;
+  column.stored_values().read(0, values.size(), values.data());
+  double absent_weight = sample.total_weight;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const double weight = sample.weight_of(static_cast<size_t>(column.stored_rows[i]));
+    if (weight == 0) continue;
+    values[weights.size()] = values[i];
+    weights.push_back(weight);
+    absent_weight -= weight;
+  }
+  DistributionFinder finder;
+  Distribution& distribution =
+      finder.find(values.data(), sample.weights.empty() ? nullptr : weights.data(), weights.size());
+  if (absent_weight > 0) distribution.add(column.absent, absent_weight);
+  set_edges(distribution, sample, bins);
 }
 
 }  // namespace
@@ -119,15 +131,21 @@ Binning fit_binning(const Table& table, const std::vector<int64_t>& category_cou
     throw std::invalid_argument("binning needs fewer than 2^31 rows and a kind for each column");
   }
   Binning binning(table.columns.size());
-  std::vector<size_t> numeric;
+  std::vector<size_t> dense, dense_numeric, sparse;
   for (size_t feature = 0; feature < binning.size(); ++feature) {
-    binning[feature].categorical = category_counts[feature] >= 0;
+    const bool categorical = binning[feature].categorical = category_counts[feature] >= 0;
     binning[feature].bin_count = static_cast<uint32_t>(category_counts[feature] + 1);
-    if (!binning[feature].categorical) numeric.push_back(feature);
+    const bool is_sparse = table.columns[feature].is_sparse();
+    if (is_sparse && categorical) throw std::invalid_argument("category codes must be dense");
+    (is_sparse ? sparse : dense).push_back(feature);
+    if (!is_sparse && !categorical) dense_numeric.push_back(feature);
   }
-  find_ranges(table, threads, binning);
-  find_edges(table, numeric, draw_sample(table.rows, weights, max_bins), max_bins, threads,
-             binning);
+  const Sample sample(table.rows, weights, max_bins);
+  find_dense_ranges(table, dense, threads, binning);
+  find_dense_edges(table, dense_numeric, sample, threads, binning);
+  parallel_for(sparse.size(), threads, [&](size_t i, size_t) {
+    fit_sparse(table.columns[sparse[i]], table.rows, sample, binning[sparse[i]]);
+  });
   return binning;
 }
 

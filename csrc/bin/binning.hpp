@@ -18,8 +18,6 @@ struct FeatureBins {
   double lowest = kInfinity, highest = -kInfinity;
   bool has_missing = false;
 
-  bool fits_byte() const { return bin_count <= 256; }
-
   // The threshold that sends bins 1 to `bin` left.
   double upper_edge(uint32_t bin) const {
     return bin <= edges.size() ? edges.threshold(bin - 1) : kInfinity;

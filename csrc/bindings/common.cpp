@@ -17,37 +17,60 @@ NumberType number_type(const py::array& array) {
   throw py::type_error("the core cannot read arrays of " + std::string(py::str(dtype)));
 }
 
-py::array as_array(py::handle object, py::ssize_t dimensions) {
+py::array as_array(py::handle object) {
   if (!py::isinstance<py::array>(object)) throw py::type_error("features must be arrays");
-  auto array = py::reinterpret_borrow<py::array>(object);
-  if (array.ndim() != dimensions) throw py::value_error("a feature array has a wrong shape");
-  return array;
+  return py::reinterpret_borrow<py::array>(object);
+}
+
+size_t append_dense(const py::array& array, std::vector<Column>& columns) {
+  if (array.ndim() != 1 && array.ndim() != 2) throw py::value_error("features have a wrong shape");
+  const Column first{static_cast<const char*>(array.data()), array.strides(0), number_type(array)};
+  const py::ssize_t count = array.ndim() == 1 ? 1 : array.shape(1);
+  const py::ssize_t step = array.ndim() == 1 ? 0 : array.strides(1);
+  for (py::ssize_t index = 0; index < count; ++index) {
+    columns.emplace_back(first).data += index * step;
+  }
+  return static_cast<size_t>(array.shape(0));
+}
+
+template <class T>
+Array<T> exact_array(py::handle object) {
+  if (!py::isinstance<Array<T>>(object)) throw py::type_error("sparse indices have a wrong type");
+  return py::reinterpret_borrow<Array<T>>(object);
+}
+
+// SparseFeatures has checked its indices.
+size_t append_sparse(py::handle sparse, std::vector<Column>& columns) {
+  const py::array values = as_array(sparse.attr("values"));
+  const auto starts = exact_array<int64_t>(sparse.attr("starts"));
+  const auto rows = exact_array<int32_t>(sparse.attr("stored_rows"));
+  const auto absent = sparse.attr("absent").cast<double>();
+  const NumberType type = number_type(values);
+  for (const int64_t* start = starts.data(); start + 1 < starts.data() + starts.size(); ++start) {
+    columns.push_back({static_cast<const char*>(values.data()) + *start * values.strides(0),
+                       values.strides(0), type, rows.data() + *start,
+                       static_cast<size_t>(start[1] - *start), absent});
+  }
+  return sparse.attr("rows").cast<size_t>();
+}
+
+void append_columns(py::handle part, Table& table) {
+  const bool is_first = table.columns.empty();
+  const size_t rows = py::isinstance<py::array>(part) ? append_dense(as_array(part), table.columns)
+                                                      : append_sparse(part, table.columns);
+  if (!is_first && rows != table.rows) throw py::value_error("the columns differ in length");
+  table.rows = rows;
 }
 
 }  // namespace
 
 Table view_table(py::handle features) {
   Table table;
-  if (!py::isinstance<py::list>(features)) {
-    const py::array matrix = as_array(features, 2);
-    const NumberType type = number_type(matrix);
-    const auto* data = static_cast<const char*>(matrix.data());
-    table.rows = static_cast<size_t>(matrix.shape(0));
-    table.columns.reserve(static_cast<size_t>(matrix.shape(1)));
-    for (py::ssize_t column = 0; column < matrix.shape(1); ++column) {
-      table.columns.push_back({data + column * matrix.strides(1), matrix.strides(0), type});
-    }
-    return table;
-  }
-  for (const py::handle item : features) {
-    const py::array column = as_array(item, 1);
-    const auto rows = static_cast<size_t>(column.shape(0));
-    if (!table.columns.empty() && rows != table.rows) {
-      throw py::value_error("the columns differ in length");
-    }
-    table.rows = rows;
-    table.columns.push_back(
-        {static_cast<const char*>(column.data()), column.strides(0), number_type(column)});
+  table.columns.reserve(32);
+  if (py::isinstance<py::list>(features)) {
+    for (const py::handle part : features) append_columns(part, table);
+  } else {
+    append_columns(features, table);
   }
   return table;
 }

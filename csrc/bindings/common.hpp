@@ -18,7 +18,8 @@ using namespace pybind11::literals;
 template <class T>
 using Array = py::array_t<T, py::array::c_style>;
 
-// Views a 2-D array, or a list of equally long 1-D arrays. `features` must outlive the result.
+// Views a 2-D array, a SparseFeatures, or a list of those and of 1-D arrays, side by side.
+// `features` must outlive the result.
 Table view_table(py::handle features);
 
 // The array's data, or null for None. Throws unless it has `size` items.

@@ -3,13 +3,12 @@
 constexpr size_t kStride = Accumulator::kFeatureStride;
 
 [[gnu::always_inline]] inline Quad unpack(int64_t word) {
-  constexpr uint64_t kHessianMask = (1 << (Packing::kGradientShift - Packing::kHessianShift)) - 1;
   // Flipping the sign bit biases the gradient, so that one unsigned shift serves all three fields.
   constexpr int64_t kBias = int64_t{1} << (63 - Packing::kGradientShift);
   const UnsignedQuad biased = (UnsignedQuad{} + static_cast<uint64_t>(word)) ^ kSignBit;
   const UnsignedQuad fields =
       biased >> UnsignedQuad{Packing::kGradientShift, Packing::kHessianShift, 0, 0};
-  return (Quad)(fields & UnsignedQuad{~uint64_t{0}, kHessianMask, Packing::kMaxRows, 0}) -
+  return (Quad)(fields & UnsignedQuad{~uint64_t{0}, Packing::kHessianMask, Packing::kMaxRows, 0}) -
          Quad{kBias, 0, 0, 0};
 }
 

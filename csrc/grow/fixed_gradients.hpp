@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "grow/magnitude.hpp"
+#include "grow/sums.hpp"
 #include "support/buffer.hpp"
 
 namespace hornbeam {
@@ -28,6 +29,7 @@ struct RowWeights {
 struct Packing {
   static constexpr int kHessianShift = 14, kGradientShift = 39;
   static constexpr int kGradientBits = 10, kHessianBits = 11;
+  static constexpr int64_t kHessianMask = (1 << (kGradientShift - kHessianShift)) - 1;
   static constexpr size_t kMaxRows = (size_t{1} << kHessianShift) - 1;
 };
 
@@ -42,6 +44,12 @@ class FixedGradients {
   // Packed: one word a row. Wide: the gradient and then the hessian.
   bool packed() const { return packed_; }
   const int64_t* words() const { return words_.data(); }
+  Sums sums_of(size_t row) const {
+    if (!packed_) return {words_[2 * row], words_[2 * row + 1], 1};
+    const int64_t word = words_[row];
+    return {word >> Packing::kGradientShift, word >> Packing::kHessianShift & Packing::kHessianMask,
+            1};
+  }
   double gradient_scale() const { return gradient_scale_; }
   double hessian_scale() const { return hessian_scale_; }
 

@@ -10,8 +10,8 @@ struct GrownTree {
   Tree tree;
   std::vector<BinTest> tests;  // one for each split
 
-  // Multiplies the leaves by the rate, holds them within the limit, and rounds them to 24 significant bits, which lets the
-  // scorer hold them as float32.
+  // Multiplies the leaves by the rate, holds them within the limit, and rounds them to 24
+  // significant bits, which lets the scorer hold them as float32.
   void shrink(double learning_rate, double limit);
 };
 

@@ -5,20 +5,10 @@
 #include <cstdint>
 #include <vector>
 
+#include "grow/sums.hpp"
 #include "support/buffer.hpp"
 
 namespace hornbeam {
-
-struct Sums {
-  int64_t gradient = 0, hessian = 0, count = 0;
-
-  Sums operator+(Sums other) const {
-    return {gradient + other.gradient, hessian + other.hessian, count + other.count};
-  }
-  Sums operator-(Sums other) const {
-    return {gradient - other.gradient, hessian - other.hessian, count - other.count};
-  }
-};
 
 // In a histogram, the sums over this bin and all lower ones. In a dense array, where the position
 // tells the bin, the bin's own sums and a `bin` of 0.

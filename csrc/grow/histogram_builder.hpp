@@ -2,6 +2,7 @@
 #pragma once
 
 #include "grow/accumulator.hpp"
+#include "grow/sparse_accumulator.hpp"
 
 namespace hornbeam {
 
@@ -19,31 +20,38 @@ class HistogramBuilder {
   // Calls visit(feature, dense cells), which must leave the cells zeroed.
   template <class Visitor>
   void visit_group(size_t index, size_t worker, const Visitor& visit) {
-    const Group group = groups_[index];
-    if (group.count == 0) return visit(group.first, sum_word_feature(group.first, worker));
-    Cell* dense = sum_byte_features(group, worker);
-    for (size_t i = 0; i < group.count; ++i) {
-      visit(table_.byte_features()[group.first + i], dense + i * Accumulator::kFeatureStride);
-    }
+    const Group& group = groups_[index];
+    Cell* dense = sum_group(group, workers_[worker]);
+    for (const Member member : group.members) visit(member.feature, dense + member.first_cell);
   }
 
  private:
-  // `count` byte features from position `first`, or with a count of 0, word feature `first`.
+  struct Member {
+    uint32_t feature;
+    size_t first_cell;
+  };
+
   struct Group {
-    uint32_t first, count;
+    Storage storage;
+    size_t position;  // of the first byte feature, or among the sparse groups
+    size_t cell_count;
+    std::vector<Member> members;
   };
 
   struct Worker {
     Accumulator all_features, one_group;
-    Buffer<Cell> word_cells;
+    Buffer<Cell> other_cells;
   };
 
-  Cell* sum_byte_features(Group group, size_t worker);
-  Cell* sum_word_feature(size_t feature, size_t worker);
+  void group_byte_features(size_t threads);
+  void group_sparse_features();
+  Cell* sum_group(const Group& group, Worker& worker);
+  Cell* sum_byte_features(const Group& group, Accumulator& sums);
 
   const BinnedTable& table_;
   const FixedGradients& gradients_;
   const Partition& partition_;
+  SparseAccumulator sparse_;
   std::vector<Group> groups_;
   std::vector<Worker> workers_;
   size_t node_ = 0;

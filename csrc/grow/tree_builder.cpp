@@ -114,11 +114,11 @@ void TreeBuilder::split(size_t node) {
 
   const bool continues = may_split(nodes_[small]) || may_split(nodes_[large]);
   if (continues && !parent.histogram.exists()) rebuild_histogram(node);
-  histograms_.begin(small, continues ? small_rows : 0);
+  if (continues) histograms_.begin(small, small_rows);
   const size_t row_threads = threads_for(static_cast<size_t>(parent.total.count));
   parallel_for(partition_.shard_count(), row_threads, [&](size_t shard, size_t worker) {
     partition_.split(shard, node, left, parent.best.test, worker);
-    histograms_.add_shard(shard, worker);
+    if (continues) histograms_.add_shard(shard, worker);
   });
   if (!continues) return pool_.give_back(std::move(parent.histogram));
 

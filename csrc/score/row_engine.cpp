@@ -51,17 +51,28 @@ uint64_t RowEngine::add_set(const Tree& tree, const Split& split) {
   return (split.set_bits() + 1) << 32 | first_word;
 }
 
+uint64_t RowEngine::key_of(double value, Reading reading) const {
+  value = seen_value(value, reading.flags, forest_.missing_value);
+  if (reading.flags & kCategorical) {
+    return std::isnan(value) ? 0 : 1 + category_code(value, reading.flags);
+  }
+  if (std::isnan(value)) return reading.flags & kMissingLeft ? 0 : UINT64_MAX;
+  return ordered_key(value);
+}
+
 void RowEngine::prepare(const double* row, uint64_t* keys) const {
   *keys++ = 0;
+  for (const Reading reading : readings_) *keys++ = key_of(row[reading.feature], reading);
+}
+
+void RowEngine::prepare(const Table& table, size_t first, size_t rows, uint64_t* keys) const {
+  const size_t stride = key_count();
+  for (size_t row = 0; row < rows; ++row) keys[row * stride] = 0;
   for (const Reading reading : readings_) {
-    const double value = seen_value(row[reading.feature], reading.flags, forest_.missing_value);
-    if (reading.flags & kCategorical) {
-      *keys++ = std::isnan(value) ? 0 : 1 + category_code(value, reading.flags);
-    } else if (std::isnan(value)) {
-      *keys++ = reading.flags & kMissingLeft ? 0 : UINT64_MAX;
-    } else {
-      *keys++ = ordered_key(value);
-    }
+    double values[kMaxBatchRows];
+    table.columns[reading.feature].read(first, rows, values);
+    ++keys;
+    for (size_t row = 0; row < rows; ++row) keys[row * stride] = key_of(values[row], reading);
   }
 }
 

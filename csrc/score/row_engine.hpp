@@ -3,16 +3,20 @@
 
 #include "score/forest.hpp"
 #include "score/readings.hpp"
+#include "support/table.hpp"
 
 namespace hornbeam {
 
 class RowEngine {
  public:
+  static constexpr size_t kMaxBatchRows = 512;
+
   explicit RowEngine(const Forest& forest);
 
   // A row is prepared once, as this many keys, which every node compares as plain integers.
   size_t key_count() const { return readings_.size() + 1; }
   void prepare(const double* row, uint64_t* keys) const;
+  void prepare(const Table& table, size_t first, size_t rows, uint64_t* keys) const;
 
   // Both write one row after another, for `rows` prepared rows.
   void score(const uint64_t* keys, size_t rows, double* margins) const;
@@ -37,6 +41,7 @@ class RowEngine {
     bool has_sets;
   };
 
+  uint64_t key_of(double value, Reading reading) const;
   void add_tree(const Tree& tree, const Readings& readings, Group& group);
   uint64_t add_set(const Tree& tree, const Split& split);
 

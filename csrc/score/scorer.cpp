@@ -12,6 +12,7 @@ namespace hornbeam {
 namespace {
 
 constexpr size_t kTaskRows = BlockEngine::kMaxBlockRows;
+static_assert(kTaskRows <= RowEngine::kMaxBatchRows);
 constexpr size_t kKeysPerBatch = 1 << 14;
 
 // A thread pays once its share of the work outweighs waking it.
@@ -19,10 +20,6 @@ size_t useful_threads(size_t threads, double cycles) {
   constexpr double kCyclesPerThread = 300'000;
   return static_cast<size_t>(
       std::clamp(cycles / kCyclesPerThread, 1.0, static_cast<double>(threads)));
-}
-
-void read_row(const Table& table, size_t row, double* values) {
-  for (const Column& column : table.columns) column.read(row, 1, values++);
 }
 
 void check_width(const Table& table, const Forest& forest) {
@@ -60,14 +57,10 @@ void Scorer::with_keys(const Table& table, size_t begin, size_t end,
                        const Consumer& consume) const {
   const RowEngine& engine = row_engine_.get(*forest_);
   const size_t batch = std::min(divide_up(kKeysPerBatch, engine.key_count()), end - begin);
-  std::vector<double> values(table.columns.size());
   Buffer<uint64_t> keys(batch * engine.key_count());
   for (size_t first = begin; first < end; first += batch) {
     const size_t rows = std::min(batch, end - first);
-    for (size_t row = 0; row < rows; ++row) {
-      read_row(table, first + row, values.data());
-      engine.prepare(values.data(), &keys[row * engine.key_count()]);
-    }
+    engine.prepare(table, first, rows, keys.data());
     consume(engine, keys.data(), first, rows);
   }
 }
@@ -75,7 +68,7 @@ void Scorer::with_keys(const Table& table, size_t begin, size_t end,
 void Scorer::walk_rows(const Table& table, size_t begin, size_t end, double* margins) const {
   std::vector<double> values(table.columns.size());
   for (size_t row = begin; row < end; ++row, margins += forest_->output_count()) {
-    read_row(table, row, values.data());
+    for (size_t i = 0; i < values.size(); ++i) table.columns[i].read(row, 1, &values[i]);
     walk_margins(*forest_, values.data(), margins);
   }
 }

@@ -32,11 +32,13 @@ constexpr uint64_t kSignBit = uint64_t{1} << 63;
 // An integer that orders as the double does. Both zeros get one key; NaN must not be passed.
 inline uint64_t ordered_key(double value) {
   const auto bits = bit_cast<uint64_t>(value);
-  return bits & kSignBit ? 0 - bits : bits | kSignBit;
+  const uint64_t negative = 0 - (bits >> 63);  // a mask, since a branch here is a coin toss
+  return kSignBit + (((bits & ~kSignBit) ^ negative) - negative);
 }
 
 inline double from_ordered_key(uint64_t key) {
-  return bit_cast<double>(key & kSignBit ? key ^ kSignBit : 0 - key);
+  const uint64_t negative = (key >> 63) - 1;
+  return bit_cast<double>((((key - kSignBit) ^ negative) - negative) | (negative & kSignBit));
 }
 
 }  // namespace hornbeam

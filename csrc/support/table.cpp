@@ -1,5 +1,6 @@
 #include "support/table.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace hornbeam {
@@ -25,9 +26,21 @@ double number_at(const char* address) {
   return static_cast<double>(number);
 }
 
+void read_sparse(const Column& column, size_t begin, size_t count, double* out) {
+  std::fill_n(out, count, column.absent);
+  const int32_t *rows = column.stored_rows, *end = rows + column.stored_count;
+  const int32_t* row = std::lower_bound(rows, end, static_cast<int64_t>(begin));
+  visit_type(column.type, [&](auto number) {
+    for (size_t offset; row < end && (offset = static_cast<size_t>(*row) - begin) < count; ++row) {
+      out[offset] = number_at<decltype(number)>(column.data + (row - rows) * column.stride);
+    }
+  });
+}
+
 }  // namespace
 
 void Column::read(size_t begin, size_t count, double* out) const {
+  if (is_sparse()) return read_sparse(*this, begin, count, out);
   const char* first = data + static_cast<ptrdiff_t>(begin) * stride;
   visit_type(type, [=, step = stride](auto number) {
     using Number = decltype(number);

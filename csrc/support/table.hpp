@@ -13,9 +13,17 @@ struct Column {
   const char* data;
   ptrdiff_t stride;  // in bytes
   NumberType type;
+  // A sparse column has values only for these rows, which rise. Every other row is `absent`.
+  const int32_t* stored_rows = nullptr;
+  size_t stored_count = 0;
+  double absent = 0;
+
+  bool is_sparse() const { return stored_rows != nullptr; }
+  Column stored_values() const { return {data, stride, type}; }
 
   // Rows `begin` up to `begin + count`, as doubles.
   void read(size_t begin, size_t count, double* out) const;
+  // For dense columns only.
   void gather(const uint32_t* rows, size_t count, double* out) const;
 };
 

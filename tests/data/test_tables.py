@@ -7,9 +7,9 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from helpers import GROUP_TARGETS, fit, groups, mixed, r_squared, step
 
 import hornbeam as hb
+from helpers import GROUP_TARGETS, fit, groups, mixed, r_squared, step
 
 FRAME = mixed()
 ARROW = pa.Table.from_pandas(FRAME)

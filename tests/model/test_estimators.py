@@ -2,12 +2,12 @@ import pickle
 
 import numpy as np
 import pytest
-from helpers import mixed
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 
 import hornbeam as hb
+from helpers import mixed
 
 FRAME = mixed()
 X, Y = FRAME.drop(columns="y"), FRAME["y"]

@@ -7,9 +7,9 @@ import zlib
 
 import numpy as np
 import pytest
-from helpers import fit, mixed
 
 import hornbeam as hb
+from helpers import fit, mixed
 from hornbeam.formats import container
 
 FRAME = mixed()

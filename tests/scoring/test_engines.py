@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from helpers import fit, mixed
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scoring.random_forests import make_forest, make_rows, make_thresholds
 
+from helpers import fit, mixed
 from hornbeam import _core
+from scoring.random_forests import make_forest, make_rows, make_thresholds
 
 IDENTITY, WALK = _core.Link(), _core.Engine.WALK
 FAST_ENGINES = [_core.Engine.ROW, _core.Engine.BLOCK, _core.Engine.AUTOMATIC]

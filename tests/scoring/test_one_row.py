@@ -4,6 +4,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
+
 from helpers import fit, mixed, smooth
 
 FRAME = mixed()

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import fit, groups, step
 
 import hornbeam as hb
+from helpers import fit, groups, step
 
 X, Y = step()
 

@@ -4,9 +4,9 @@ from math import log
 
 import numpy as np
 import pytest
-from helpers import forest_arrays
 
 import hornbeam as hb
+from helpers import forest_arrays
 
 X = np.array([[1.0], [2.0], [3.0], [4.0]])
 Y = np.array([1.0, 3.0, 10.0, 14.0])

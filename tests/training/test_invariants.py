@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from helpers import fit, mixed, r_squared, smooth, step
 from hypothesis import given
 from hypothesis import strategies as st
 
 import hornbeam as hb
+from helpers import fit, mixed, r_squared, smooth, step
 
 INCREASING = [np.exp, np.arctan, lambda x: x**3, lambda x: 1e-50 * x, lambda x: 1e9 + x]
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from helpers import fit, smooth
 from sklearn import metrics
 
 import hornbeam as hb
+from helpers import fit, smooth
 
 X, Y = smooth()
 WEIGHTS = np.random.default_rng(1).uniform(0.5, 2, len(Y))

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 import xgboost
-from helpers import smooth
 from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
 
 import hornbeam as hb
+from helpers import smooth
 
 X, Y = smooth()
 # Random weights break the ties in gain that labels cause.

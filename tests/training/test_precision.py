@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from helpers import fit, smooth
 
 import hornbeam as hb
+from helpers import fit, smooth
 
 ROWS = 80_000
 RNG = np.random.default_rng(0)

@@ -5,9 +5,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import fit, forest_arrays, groups, r_squared, smooth, step
 from hypothesis import given
 from hypothesis import strategies as st
+
+from helpers import fit, forest_arrays, groups, r_squared, smooth, step
 
 STUMP = {"n_estimators": 1, "learning_rate": 1, "max_depth": 1, "reg_lambda": 0}
 

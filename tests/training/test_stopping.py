@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from helpers import fit, mixed, smooth, step
 
 import hornbeam as hb
+from helpers import fit, mixed, smooth, step
 
 X, CLEAN = step()
 Y = CLEAN + 5 * np.random.default_rng(1).standard_normal(400)

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._types import Features
+from hornbeam._types import FeatureBlock, Features
 from hornbeam.data.raw import core_readable
 from hornbeam.data.rules import Rules
 from hornbeam.data.schema import Schema
-from hornbeam.data.table import Table, open_table
+from hornbeam.data.table import open_table
 from hornbeam.data.values import Kind
 
 # Up to this many rows, reading values one by one is quicker than asking a frame for its columns.
@@ -20,6 +20,7 @@ _REAL_TYPES = (int, bool, np.float32, np.int64, np.int32, np.int16, np.int8, np.
 class Encoder:
     def __init__(self, schema: Schema) -> None:
         self._rules = rules = Rules(schema)
+        self._absent = np.nan if schema.absent_is_missing else 0.0
         readings = (
             None if column.kind is Kind.NUMBER else rules.codes.get(index, False)
             for index, column in enumerate(schema.columns)
@@ -33,11 +34,14 @@ class Encoder:
         is_matrix = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "biuf"
         if is_matrix and rules.takes_matrix and X.shape[1] == len(rules.names):
             return core_readable(X)
-        return self.encode_table(open_table(X))
-
-    def encode_table(self, table: Table) -> Features:
-        rules = self._rules
+        table = open_table(X, self._absent)
         positions = rules.find_columns(table.names)
         if 0 < table.rows <= _FEW_ROWS and (rows := table.python_rows()) is not None:
             return self.row_reader.read_rows([[row[p] for p in positions] for row in rows])
-        return [rules.encode_column(index, table.column(p)) for index, p in enumerate(positions)]
+        features: list[FeatureBlock] = []
+        for indices, block in table.in_blocks(positions, rules.takes_numbers.__getitem__):
+            if block is None:
+                features += [rules.encode_column(i, table.column(positions[i])) for i in indices]
+            else:
+                features.append(block)
+        return features

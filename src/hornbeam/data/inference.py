@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from hornbeam._types import Array, ColumnName, Features
-from hornbeam.data.raw import Coded, RawColumn, core_readable
+from hornbeam._types import Array, ColumnName, FeatureBlock, Features
+from hornbeam.data.raw import Coded, RawColumn
 from hornbeam.data.schema import Column, Schema
 from hornbeam.data.table import Table
 from hornbeam.data.values import Kind
@@ -19,16 +19,21 @@ def infer_schema(
     names = [table.names[position] for position in positions]
     if unknown := [name for name in categorical if name not in names]:
         raise ValueError(f"categorical names {unknown[0]!r}, which is not a feature column of X")
-    matrix = table.matrix()
-    is_whole = len(names) == len(table.names) and not categorical
-    if matrix is not None and matrix.dtype.kind == "f" and is_whole:
-        features = core_readable(matrix if keep is None else matrix[keep])
-        return Schema(tuple(map(Column, names))), features
-    pairs = []
-    for name, position in zip(names, positions, strict=True):
-        raw = table.column(position)
-        pairs.append(_infer_column(name, raw if keep is None else raw.take(keep), categorical))
-    return Schema(tuple(column for column, _ in pairs)), [feature for _, feature in pairs]
+    columns: list[Column] = []
+    features: list[FeatureBlock] = []
+    for indices, block in table.in_blocks(positions, lambda index: names[index] not in categorical):
+        if block is not None:
+            columns += [Column(names[index]) for index in indices]
+            features.append(block if keep is None else block[keep])
+            continue
+        for index in indices:
+            raw = table.column(positions[index])
+            column, feature = _infer_column(
+                names[index], raw if keep is None else raw.take(keep), categorical
+            )
+            columns.append(column)
+            features.append(feature)
+    return Schema(tuple(columns)), features
 
 
 def _infer_column(

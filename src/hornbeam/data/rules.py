@@ -30,9 +30,11 @@ class Rules:
         self._text_only = {
             index for index, codes in self.codes.items() if set(map(type, codes)) == {str}
         }
-        self.takes_matrix = all(
+        # Whether a matrix's numbers are the feature as they stand.
+        self.takes_numbers = [
             column.kind is Kind.NUMBER or schema.arrays_hold_codes for column in schema.columns
-        )
+        ]
+        self.takes_matrix = all(self.takes_numbers)
 
     def find_columns(self, names: tuple[ColumnName, ...]) -> Sequence[int]:
         """Where each of the model's columns is among `names`."""
@@ -49,9 +51,13 @@ class Rules:
         raise ValueError(f"X has {len(names)} columns, but the model has {len(self.names)}")
 
     def _positions_by_name(self, names: Sequence[ColumnName]) -> dict[ColumnName, int]:
-        if self._schema.underscored_names and not are_positions(names):
-            names = column_names(str(name).replace(" ", "_") for name in names)
-        return {name: position for position, name in enumerate(names)}
+        if self._schema.underscored_names:
+            names = column_names(n.replace(" ", "_") if isinstance(n, str) else n for n in names)
+        positions = {name: position for position, name in enumerate(names)}
+        # Other libraries save a name that is a number as its digits.
+        if any(name not in positions for name in self.names):
+            return {str(name): position for name, position in positions.items()} | positions
+        return positions
 
     def _absent(self, present: Container[ColumnName]) -> ValueError:
         absent = [repr(name) for name in self.names if name not in present]

@@ -28,6 +28,8 @@ class Schema:
     underscored_names: bool = False
     # The source library takes a category in an array of numbers as its code, not as its label.
     arrays_hold_codes: bool = False
+    # The source library takes an entry that a sparse matrix lacks as missing, not as 0.
+    absent_is_missing: bool = False
 
     def __post_init__(self) -> None:
         if len({column.name for column in self.columns}) < len(self.columns):

@@ -3,14 +3,15 @@
 import sys
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from hornbeam._types import Array, ColumnName
-from hornbeam.data.raw import RawColumn, read_array, read_objects
+from hornbeam._types import Array, ColumnName, FeatureBlock
+from hornbeam.data.raw import RawColumn, core_readable, read_array, read_objects
 
 
 class Table(ABC):
@@ -29,13 +30,24 @@ class Table(ABC):
     def _read(self, position: int) -> RawColumn:
         """Raises TypeError with what the column holds, if that cannot be read."""
 
-    def matrix(self) -> Array | None:
-        """All columns as one matrix of numbers, if they are stored as one."""
+    def numbers(self, start: int, stop: int) -> FeatureBlock | None:
+        """A range of columns in one piece, if the table is a matrix of numbers."""
         return None
 
     def python_rows(self) -> list[Any] | None:
         """A sequence of values for each row, if that is a cheap way to read a few rows."""
         return None
+
+    def in_blocks(
+        self, positions: Sequence[int], is_number: Callable[[int], bool]
+    ) -> Iterator[tuple[list[int], FeatureBlock | None]]:
+        """Runs of indices into `positions`, each with its numbers if they come in one piece."""
+        for (numeric, _), run in groupby(
+            range(len(positions)), lambda index: (is_number(index), positions[index] - index)
+        ):
+            indices = list(run)
+            start = positions[indices[0]]
+            yield indices, self.numbers(start, start + len(indices)) if numeric else None
 
 
 def column_names(names: Iterable[Any]) -> tuple[ColumnName, ...]:
@@ -67,9 +79,10 @@ class ArrayTable(Table):
     def _read(self, position: int) -> RawColumn:
         return read_array(self._array[:, position])
 
-    def matrix(self) -> Array | None:
-        is_plain = type(self._array) is np.ndarray and self._array.dtype.kind in "biuf"
-        return self._array if is_plain else None
+    def numbers(self, start: int, stop: int) -> FeatureBlock | None:
+        # Integers go column by column, where they are checked for lost precision.
+        is_plain = type(self._array) is np.ndarray and self._array.dtype.kind == "f"
+        return core_readable(self._array[:, start:stop]) if is_plain else None
 
 
 class VectorTable(Table):
@@ -108,7 +121,8 @@ def read_vector(vector: Any) -> RawColumn:
     return read_array(array)
 
 
-def open_table(X: Any) -> Table:
+def open_table(X: Any, absent: float = 0.0) -> Table:
+    """`absent` is the value of an entry that a sparse matrix does not store."""
     if isinstance(X, np.ndarray):
         fields = X.dtype.names
         return VectorTable({name: X[name] for name in fields}) if fields else ArrayTable(X)
@@ -116,6 +130,10 @@ def open_table(X: Any) -> Table:
         from hornbeam.data.from_pandas import PandasTable
 
         return PandasTable(X)
+    if (scipy_sparse := sys.modules.get("scipy.sparse")) and scipy_sparse.issparse(X):
+        from hornbeam.data.sparse import SparseTable
+
+        return SparseTable(X, absent)
     if isinstance(X, Mapping):
         return VectorTable(X)
     if isinstance(X, list | tuple):

@@ -59,6 +59,7 @@ class SourceModel:
     missing_value: float = math.nan
     underscored_names: bool = False
     arrays_hold_codes: bool = False
+    absent_is_missing: bool = False
 
 
 def build(source: SourceModel, options: Options) -> ModelParts:
@@ -69,7 +70,9 @@ def build(source: SourceModel, options: Options) -> ModelParts:
         else Column(name)
         for index, name in enumerate(source.names)
     )
-    schema = Schema(columns, source.underscored_names, source.arrays_hold_codes)
+    schema = Schema(
+        columns, source.underscored_names, source.arrays_hold_codes, source.absent_is_missing
+    )
     return ModelParts(schema, forest, source.link, source.classes, source.decision_threshold)
 
 

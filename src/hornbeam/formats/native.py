@@ -27,7 +27,7 @@ _FOREST_ARRAYS = {
 }
 _LABEL_TYPES = (str, int, float, bool)
 _LABEL_PARSERS: tuple[Callable[[str], Label], ...] = (str, int, float, lambda text: text == "True")
-_UNDERSCORED_NAMES, _ARRAYS_HOLD_CODES = 1, 2
+_SCHEMA_FLAGS = ("underscored_names", "arrays_hold_codes", "absent_is_missing")
 
 
 def write(parts: ModelParts) -> bytes:
@@ -79,10 +79,7 @@ def _label_arrays(prefix: str, labels: Sequence[Label]) -> dict[str, Array]:
 
 def _schema_arrays(schema: Schema) -> dict[str, Array]:
     columns = schema.columns
-    flags = (
-        schema.underscored_names * _UNDERSCORED_NAMES
-        + schema.arrays_hold_codes * _ARRAYS_HOLD_CODES
-    )
+    flags = sum(getattr(schema, name) << bit for bit, name in enumerate(_SCHEMA_FLAGS))
     return {
         "schema_flags": np.array([flags], np.uint8),
         **_label_arrays("column_name", [column.name for column in columns]),
@@ -135,7 +132,11 @@ def _read_schema(reader: _Reader) -> Schema:
     kinds = reader.numbers("column_kind", "u1", len(names))
     bounds = np.cumsum([0, *reader.numbers("column_categories", "u4", len(names))]).tolist()
     (flags,) = reader.numbers("schema_flags", "u1", 1)
-    if bounds[-1] != len(labels) or max(kinds, default=0) > max(Kind) or flags > 3:
+    if (
+        bounds[-1] != len(labels)
+        or max(kinds, default=0) > max(Kind)
+        or flags >> len(_SCHEMA_FLAGS)
+    ):
         raise ValueError("invalid model: its columns are malformed")
     columns = map(
         Column,
@@ -146,9 +147,8 @@ def _read_schema(reader: _Reader) -> Schema:
         reader.numbers("column_highest", "f8", len(names)),
         map(bool, reader.numbers("column_had_missing", "u1", len(names))),
     )
-    return Schema(
-        tuple(columns), bool(flags & _UNDERSCORED_NAMES), bool(flags & _ARRAYS_HOLD_CODES)
-    )
+    switches = {name: bool(flags >> bit & 1) for bit, name in enumerate(_SCHEMA_FLAGS)}
+    return Schema(tuple(columns), **switches)
 
 
 def _read_description(text: str) -> tuple[Params, dict[str, tuple[float, ...]]]:

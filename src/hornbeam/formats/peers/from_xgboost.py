@@ -89,6 +89,7 @@ def _read_learner(learner: Any, options: Options, is_wrapper: bool) -> SourceMod
         classes=_classes(objective, outputs),
         missing_value=math.nan if options.missing is None else options.missing,
         arrays_hold_codes=True,
+        absent_is_missing=True,
     )
 
 
