@@ -26,7 +26,8 @@ format: $(VENV)/has-lint
 	@$(BIN)/clang-format -i $(CPP_FILES)
 
 bench: $(VENV)/has-bench build
-	$(BIN)/python benchmarks/headline.py
+	$(BIN)/python benchmarks/training.py leaves --peers XGBoost LightGBM
+	$(BIN)/python benchmarks/scoring.py own
 
 build: $(VENV)/has-tools
 	@$(BIN)/python setup.py --quiet build_ext --inplace

@@ -1,6 +1,7 @@
 """Scoring beside other engines: one thread, 500 trees and 28 features unless stated."""
 
 import argparse
+import compileall
 import functools
 import subprocess
 import sys
@@ -201,6 +202,7 @@ class Cases:
     def start_up(self) -> None:
         path = self._cache / "model.hbm"
         self._peer_model("xgboost")[0].save(path)
+        compileall.compile_dir(Path(hb.__file__).parent, quiet=1)  # as installing does
         print("\nIn a fresh process, the median of 9")
         for title, before, timed in (
             ("import hornbeam, after numpy", "", "import hornbeam"),

@@ -27,8 +27,11 @@ def describe_machine() -> str:
     return f"{names[0] if names else platform.processor()}, {hb.runtime_info()}"
 
 
-def report(title: str, costs: Mapping[str, float], unit: str) -> None:
+def report(
+    title: str, costs: Mapping[str, float], unit: str, notes: Mapping[str, str] | None = None
+) -> None:
     """Prints each cost, and how many times hornbeam's it is."""
     print(f"\n{title}")
     for name, cost in costs.items():
-        print(f"  {name:28}{cost:10.3f} {unit}{cost / costs['hornbeam']:9.2f}x", flush=True)
+        ratio, note = cost / costs["hornbeam"], (notes or {}).get(name, "")
+        print(f"  {name:28}{cost:10.3f} {unit}{ratio:9.2f}x   {note}".rstrip(), flush=True)

@@ -17,6 +17,7 @@ template <size_t Size, size_t Step = Size / 2>
   if constexpr (Step > 1) transpose<Size, Step / 2>(vectors);
 }
 
+#include "score/block_leaves_kernel.inc"
 #include "score/block_tests_kernel.inc"
 #include "score/block_trees_kernel.inc"
 

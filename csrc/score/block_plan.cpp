@@ -91,32 +91,83 @@ std::vector<SplitTests> plan_tests(const Forest& forest, BlockPlan& plan) {
   return tests;
 }
 
-// Breadth first, so that neighbouring steps seldom wait for each other.
-void plan_tree(const Tree& tree, const SplitTests* tests, BlockPlan& plan) {
-  const size_t leaves = tree.leaf_count(), width = plan.forest.leaf_width;
-  const size_t first_value = plan.values.size();
-  plan.trees.push_back(
-      {plan.steps.size(), first_value, static_cast<uint32_t>(tree.splits.size()), tree.output});
-  plan.values.resize(first_value + leaves * width);
-  plan.most_leaves = std::max(plan.most_leaves, leaves);
-  std::vector<std::pair<Child, uint32_t>> queue{{tree.root(), 0}};
-  uint32_t last_slot = 0;
-  for (size_t next = 0; next < queue.size(); ++next) {
-    const auto [node, slot] = queue[next];
-    if (is_leaf(node)) {
-      for (size_t k = 0; k < width; ++k) {
-        plan.values[first_value + k * leaves + slot] =
-            tree.leaf_values[leaf_number(node) * width + k];
-      }
-      continue;
+uint32_t depth_of(const Tree& tree) {
+  std::vector<uint32_t> depths(tree.splits.size(), 1);
+  for (size_t index = 0; index < depths.size(); ++index) {
+    for (const Child child : {tree.splits[index].left, tree.splits[index].right}) {
+      if (!is_leaf(child)) depths.begin()[child] = depths[index] + 1;
     }
-    const Split& split = tree.splits[static_cast<size_t>(node)];
-    plan.steps.push_back({tests[node].test, slot});
-    plan.missing_tests.push_back(tests[node].missing);
-    queue.emplace_back(split.left, slot);
-    queue.emplace_back(split.right, ++last_slot);
   }
+  return depths.empty() ? 0 : *std::max_element(depths.begin(), depths.end());
 }
+
+class TreePlanner {
+ public:
+  TreePlanner(const Tree& tree, const SplitTests* tests, BlockPlan& plan)
+      : tree_(tree), tests_(tests), plan_(plan) {}
+
+  void plan() {
+    const uint32_t depth = depth_of(tree_);
+    const bool complete =
+        depth <= BlockPlan::kMaxCompleteDepth && size_t{1} << depth <= 3 * tree_.leaf_count();
+    const size_t slots = complete ? size_t{1} << depth : tree_.leaf_count();
+    own_ = {plan_.step_tests.size(), plan_.values.size(), static_cast<uint32_t>(slots - 1),
+            tree_.output, complete ? depth : 0};
+    plan_.trees.push_back(own_);
+    plan_.most_slots = std::max(plan_.most_slots, slots);
+    plan_.values.resize(own_.first_value + slots * plan_.forest.leaf_width);
+    plan_.step_tests.resize(own_.first_step + own_.step_count, BlockPlan::kNoRows);
+    plan_.step_missing.resize(plan_.step_tests.size(), BlockPlan::kNoRows);
+    plan_.step_slots.resize(plan_.step_tests.size());
+    complete ? place_in_heap(tree_.root(), 0) : place_in_slots();
+  }
+
+ private:
+  // Below a leaf, no row passes a padding test, so they all end on the far left.
+  void place_in_heap(Child node, size_t position) {
+    if (position >= own_.step_count) return set_leaf(position - own_.step_count, node);
+    if (is_leaf(node)) return place_in_heap(node, 2 * position + 1);
+    const Split& split = set_step(position, node);
+    place_in_heap(split.left, 2 * position + 1);
+    place_in_heap(split.right, 2 * position + 2);
+  }
+
+  // Breadth first, so that neighbouring steps seldom wait for each other.
+  void place_in_slots() {
+    std::vector<std::pair<Child, uint16_t>> queue{{tree_.root(), 0}};
+    queue.reserve(2 * tree_.leaf_count());
+    for (size_t next = 0, step = 0; next < queue.size(); ++next) {
+      const auto [node, slot] = queue[next];
+      if (is_leaf(node)) {
+        set_leaf(slot, node);
+        continue;
+      }
+      const Split& split = set_step(step, node);
+      plan_.step_slots[own_.first_step + step] = slot;
+      queue.emplace_back(split.left, slot);
+      queue.emplace_back(split.right, static_cast<uint16_t>(++step));
+    }
+  }
+
+  const Split& set_step(size_t step, Child node) {
+    plan_.step_tests[own_.first_step + step] = tests_[node].test * BlockPlan::kTestUnit;
+    plan_.step_missing[own_.first_step + step] = tests_[node].missing * BlockPlan::kTestUnit;
+    return tree_.splits.begin()[node];
+  }
+
+  void set_leaf(size_t slot, Child leaf) {
+    const size_t width = plan_.forest.leaf_width;
+    for (size_t k = 0; k < width; ++k) {
+      plan_.values[own_.first_value + k * (own_.step_count + 1) + slot] =
+          tree_.leaf_values[leaf_number(leaf) * width + k];
+    }
+  }
+
+  const Tree& tree_;
+  const SplitTests* tests_;
+  BlockPlan& plan_;
+  BlockPlan::TreePlan own_{};
+};
 
 }  // namespace
 
@@ -124,9 +175,13 @@ BlockPlan::BlockPlan(const Forest& source) : forest(source) {
   const std::vector<SplitTests> tests = plan_tests(forest, *this);
   size_t position = 0;
   for (const Tree& tree : forest.trees) {
-    plan_tree(tree, tests.data() + position, *this);
+    TreePlanner(tree, tests.data() + position, *this).plan();
     position += tree.splits.size();
   }
+  const auto fits_float = [](double value) { return static_cast<float>(value) == value; };
+  fits_registers =
+      most_slots <= kRegisterSlots && std::all_of(values.begin(), values.end(), fits_float);
+  values.resize(values.size() + kRegisterSlots);  // so that a whole table can always be loaded
   // Wide leaves may overlap in their outputs, and then only the forest's own order is right.
   if (forest.leaf_width > 1) return;
   std::stable_sort(trees.begin(), trees.end(),

@@ -6,12 +6,16 @@
 
 #include "score/forest.hpp"
 #include "score/readings.hpp"
+#include "score/register_leaves.hpp"
 #include "support/ranker.hpp"
 
 namespace hornbeam {
 
 struct BlockPlan {
   static constexpr size_t kMaxLeaves = 1 << 16;
+  static constexpr uint32_t kMaxCompleteDepth = 6;
+  // Steps count tests in eighths, which an x86 address can scale to any vector width.
+  static constexpr uint32_t kTestUnit = 8;
   static constexpr size_t kSetsPerGroup = 64;
   static constexpr size_t kTestsPerRun = 16;
   static constexpr uint32_t kNoRows = 0;  // the test that no row passes
@@ -36,15 +40,15 @@ struct BlockPlan {
     std::vector<SetGroup> groups;
   };
 
-  // A tree's rows start in slot 0. Its step i moves the rows of `slot` that pass `test` to slot
-  // i + 1, so that each slot ends up as one leaf.
-  struct Step {
-    uint32_t test, slot;
-  };
-
+  // A shallow, well-filled tree is padded to a complete one, with its steps in heap order and a
+  // slot for each path. That needs no memory but the tests.
+  //
+  // Any other tree starts with its rows in slot 0. Its step i moves the rows of one slot that pass
+  // the test to slot i + 1, so that each slot ends up as one leaf.
   struct TreePlan {
     size_t first_step, first_value;
     uint32_t step_count, output;
+    uint32_t complete_depth;  // 0 for the second kind
   };
 
   explicit BlockPlan(const Forest& forest);
@@ -52,12 +56,14 @@ struct BlockPlan {
   const Forest& forest;
   std::vector<NumberTests> numbers;
   std::vector<CategoryTests> categories;
-  size_t test_count = 1, most_leaves = 1;
+  size_t test_count = 1, most_slots = 1;
+  bool fits_registers = false;  // no tree has over kRegisterSlots, and float32 holds every value
 
   std::vector<TreePlan> trees;  // by output, and then in the forest's order
-  std::vector<Step> steps;
-  std::vector<uint32_t> missing_tests;  // for each step: rows that go right besides, or kNoRows
-  std::vector<double> values;           // for each tree and each of its outputs: one for each slot
+  // For each step: its test, the rows that go right besides or kNoRows, and its slot.
+  std::vector<uint32_t> step_tests, step_missing;
+  std::vector<uint16_t> step_slots;
+  std::vector<double> values;  // for each tree and each of its outputs: one for each slot
 };
 
 }  // namespace hornbeam

@@ -9,22 +9,63 @@ struct Block {
   bool any_missing;
 };
 
+// The rows that each step of a tree sends right.
 template <bool WithMissing>
-[[gnu::always_inline]] inline void run_steps(const Block& block, const BlockPlan::TreePlan& tree) {
-  const BlockPlan::Step* steps = block.plan.steps.data() + tree.first_step;
-  const uint32_t* missing_tests = block.plan.missing_tests.data() + tree.first_step;
-  const Bits* tests = block.tests;
-  Bits* slots = block.slots;
-  const size_t count = tree.step_count;
+struct Steps {
+  const char* tests;
+  const uint32_t *own, *missing;
+
+  Steps(const Block& block, const BlockPlan::TreePlan& tree)
+      : tests(reinterpret_cast<const char*>(block.tests)),
+        own(block.plan.step_tests.data() + tree.first_step),
+        missing(block.plan.step_missing.data() + tree.first_step) {}
+
+  [[gnu::always_inline]] Bits operator[](size_t step) const {
+    const Bits rows = *reinterpret_cast<const Bits*>(tests + own[step] * kScale);
+    if constexpr (!WithMissing) return rows;
+    return rows | *reinterpret_cast<const Bits*>(tests + missing[step] * kScale);
+  }
+
+  static constexpr size_t kScale = kVectorBytes / BlockPlan::kTestUnit;
+};
+
+// Each level of a complete tree is one bit of the slot's number.
+template <size_t Levels, size_t Position, class AnySteps>
+[[gnu::always_inline]] inline void descend(const AnySteps& steps, Bits rows, Bits* planes) {
+  const Bits right = rows & steps[Position];
+  planes[Levels - 1] |= right;
+  if constexpr (Levels > 1) {
+    descend<Levels - 1, 2 * Position + 1>(steps, rows ^ right, planes);
+    descend<Levels - 1, 2 * Position + 2>(steps, right, planes);
+  }
+}
+
+[[gnu::always_inline]] inline void write_bytes(Bits* planes, Bits* bytes) {
+  transpose<8>(planes);
+#pragma GCC unroll 8
+  for (size_t i = 0; i < 8; ++i) bytes[i] = planes[i];
+}
+
+template <class AnySteps, size_t Depth = BlockPlan::kMaxCompleteDepth>
+[[gnu::always_inline]] inline void run_complete_tree(AnySteps steps, size_t depth, Bits* leaves) {
+  if constexpr (Depth > 1) {
+    if (depth < Depth) return run_complete_tree<AnySteps, Depth - 1>(steps, depth, leaves);
+  }
+  Bits planes[8] = {};
+  descend<Depth, 0>(steps, ~Bits{}, planes);
+  write_bytes(planes, leaves);
+}
+
+template <class AnySteps>
+[[gnu::always_inline]] inline void fill_slots(AnySteps steps, const uint16_t* sources, size_t count,
+                                              Bits* slots) {
   slots[0] = ~Bits{};
 #pragma GCC unroll 4
-  for (size_t i = 0; i < count; ++i) {
-    const BlockPlan::Step step = steps[i];
-    Bits test = tests[step.test];
-    if constexpr (WithMissing) test |= tests[missing_tests[i]];
-    const Bits rows = slots[step.slot];
-    slots[step.slot] = rows & ~test;
-    slots[i + 1] = rows & test;
+  for (size_t step = 0; step < count; ++step) {
+    Bits* source = slots + sources[step];
+    const Bits rows = *source, right = rows & steps[step];
+    *source = rows ^ right;
+    slots[step + 1] = right;
   }
   for (size_t slot = count + 1; slot % kSlotsPerRun; ++slot) slots[slot] = Bits{};
 }
@@ -42,9 +83,14 @@ template <size_t Count>
 }
 
 // The slot in which each row ends, as `Bytes` arrays of one byte a row, lowest first.
-template <size_t Bytes>
+template <size_t Bytes, bool WithMissing>
 void find_leaves(const Block& block, const BlockPlan::TreePlan& tree, Bits* leaves) {
-  block.any_missing ? run_steps<true>(block, tree) : run_steps<false>(block, tree);
+  const Steps<WithMissing> steps(block, tree);
+  if (tree.complete_depth) {
+    std::fill(leaves + 8, leaves + 8 * Bytes, Bits{});
+    return run_complete_tree(steps, tree.complete_depth, leaves);
+  }
+  fill_slots(steps, block.plan.step_slots.data() + tree.first_step, tree.step_count, block.slots);
   Bits planes[8 * Bytes] = {};
   for (size_t run = 0; run * kSlotsPerRun <= tree.step_count; ++run) {
     const Bits rows = number_slots<kSlotsPerRun>(block.slots + run * kSlotsPerRun, planes);
@@ -54,62 +100,42 @@ void find_leaves(const Block& block, const BlockPlan::TreePlan& tree, Bits* leav
     }
   }
 #pragma GCC unroll 2
-  for (size_t byte = 0; byte < Bytes; ++byte) transpose<8>(planes + 8 * byte);
-#pragma GCC unroll 16
-  for (size_t i = 0; i < 8 * Bytes; ++i) leaves[i] = planes[i];
+  for (size_t byte = 0; byte < Bytes; ++byte) write_bytes(planes + 8 * byte, leaves + 8 * byte);
 }
 
-// Adds one output of `Count` trees, in their order, so that a row's sum is loaded only once.
-template <size_t Count, size_t Bytes>
-void add_leaves(const uint8_t* leaves, const double* const* tree_values, size_t rows,
-                double* sums) {
-  const double* values[Count];
-  std::copy_n(tree_values, Count, values);
-  for (size_t row = 0; row < rows; ++row) {
-    double sum = sums[row];
-#pragma GCC unroll 8
-    for (size_t tree = 0; tree < Count; ++tree) {
-      const uint8_t* bytes = leaves + tree * Bytes * kBlockRows + row;
-      size_t slot = bytes[0];
-      if constexpr (Bytes == 2) slot |= size_t{bytes[kBlockRows]} << 8;
-      sum += values[tree][slot];
-    }
-    sums[row] = sum;
-    asm("" : "+r"(row));  // stops vectorising, since assembling lanes costs more than it saves
-  }
-}
+constexpr size_t kTreesPerGroup = 16;
 
-template <size_t Count, size_t Bytes>
-void add_tree_group(const Block& block, const BlockPlan::TreePlan* trees) {
-  Bits leaves[Count * Bytes * 8];
-  for (size_t i = 0; i < Count; ++i) find_leaves<Bytes>(block, trees[i], leaves + i * Bytes * 8);
+template <size_t Bytes>
+void add_tree_group(const Block& block, const BlockPlan::TreePlan* trees, size_t count) {
+  Bits leaves[kTreesPerGroup * Bytes * 8];
+  const auto find = block.any_missing ? find_leaves<Bytes, true> : find_leaves<Bytes, false>;
+  for (size_t i = 0; i < count; ++i) find(block, trees[i], leaves + i * Bytes * 8);
   for (size_t k = 0; k < block.plan.forest.leaf_width; ++k) {
-    const double* values[Count];
-    for (size_t i = 0; i < Count; ++i) {
+    const double* values[kTreesPerGroup];
+    for (size_t i = 0; i < count; ++i) {
       values[i] = &block.plan.values[trees[i].first_value + k * (trees[i].step_count + 1)];
     }
-    add_leaves<Count, Bytes>(reinterpret_cast<const uint8_t*>(leaves), values, block.rows,
-                             block.sums + (trees[0].output + k) * kBlockRows);
+    const auto* bytes = reinterpret_cast<const uint8_t*>(leaves);
+    double* sums = block.sums + (trees[0].output + k) * kBlockRows;
+    size_t done = 0;
+    if constexpr (kVectorBytes == 64 && Bytes == 1) {
+      for (; block.plan.fits_registers && done + kRegisterTrees <= count; done += kRegisterTrees) {
+        add_leaves_from_registers(bytes + done * kBlockRows, values + done, block.rows, sums);
+      }
+    }
+    if (done == count) continue;
+    add_leaves<Bytes>(bytes + done * kBlockRows, values + done, count - done, block.rows, sums);
   }
-}
-
-template <size_t Count>
-[[gnu::always_inline]] inline bool try_tree_group(const Block& block, size_t& next) {
-  if (next + Count > block.plan.trees.size()) return false;
-  const BlockPlan::TreePlan* trees = &block.plan.trees[next];
-  uint32_t most_steps = 0;
-  for (size_t i = 0; i < Count; ++i) {
-    if (trees[i].output != trees[0].output) return false;
-    most_steps = std::max(most_steps, trees[i].step_count);
-  }
-  most_steps < 256 ? add_tree_group<Count, 1>(block, trees)
-                   : add_tree_group<Count, 2>(block, trees);
-  next += Count;
-  return true;
 }
 
 void add_trees(const Block& block) {
-  for (size_t next = 0; next < block.plan.trees.size();) {
-    if (!try_tree_group<8>(block, next)) try_tree_group<1>(block, next);
+  const BlockPlan::TreePlan* trees = block.plan.trees.data();
+  for (size_t left = block.plan.trees.size(), count; left > 0; left -= count, trees += count) {
+    uint32_t most_steps = 0;
+    for (count = 0; count < std::min(left, kTreesPerGroup); ++count) {
+      if (trees[count].output != trees[0].output) break;
+      most_steps = std::max(most_steps, trees[count].step_count);
+    }
+    (most_steps < 256 ? add_tree_group<1> : add_tree_group<2>)(block, trees, count);
   }
 }

@@ -1,31 +1,42 @@
 #include "score/row_engine.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace hornbeam {
 
 RowEngine::RowEngine(const Forest& forest) : forest_(forest) {
   const Readings readings(forest, kAllSplitFlags);
   readings_ = readings.all();
-  nodes_.reserve(2 * forest.leaf_count() + 1);
-  nodes_.push_back({0, 0, 0});  // where the spare lanes of the last group rest
-  for (uint32_t index = 0; index < forest.trees.size(); ++index) {
-    if (index % kSideBySide == 0) groups_.push_back({{}, index, 0, 0, 0, false});
-    add_tree(forest.trees[index], readings, groups_.back());
+  nodes_.reserve(2 * forest.leaf_count());
+  leaf_numbers_.resize(2 * forest.leaf_count());
+  for (size_t first = 0; first < forest.trees.size(); first += kSideBySide) {
+    Group group{first, std::min(kSideBySide, forest.trees.size() - first), 0, 0, false};
+    size_t depths = 0;
+    for (size_t lane = 0; lane < group.tree_count; ++lane) {
+      depths += add_tree(forest.trees[first + lane], readings, group);
+    }
+    group.usual_depth = divide_up(depths, group.tree_count);
+    groups_.push_back(group);
   }
 }
 
-void RowEngine::add_tree(const Tree& tree, const Readings& readings, Group& group) {
+// Returns the mean depth of the tree's leaves.
+size_t RowEngine::add_tree(const Tree& tree, const Readings& readings, Group& group) {
   const auto root = static_cast<uint32_t>(nodes_.size());
-  group.roots[group.tree_count++] = root;
+  roots_.push_back(root);
+  outputs_.push_back(tree.output);
   std::vector<std::pair<Child, uint32_t>> queue{{tree.root(), 0}};
-  uint32_t first_leaf_depth = UINT32_MAX;
+  queue.reserve(2 * tree.leaf_count());
+  size_t depths = 0;
   for (uint32_t next = 0; next < queue.size(); ++next) {
     const auto [child, depth] = queue[next];
-    group.most_depth = std::max(group.most_depth, depth);
     if (is_leaf(child)) {
-      first_leaf_depth = std::min(first_leaf_depth, depth);
-      nodes_.push_back({leaf_number(child), 0, root + next});
+      const double value = tree.leaf_values[leaf_number(child) * forest_.leaf_width];
+      nodes_.push_back({bit_cast<uint64_t>(value), 0, root + next});
+      leaf_numbers_[root + next] = static_cast<uint32_t>(leaf_number(child));
+      depths += depth;
+      group.most_depth = std::max<size_t>(group.most_depth, depth);
       continue;
     }
     const Split& split = tree.splits[static_cast<size_t>(child)];
@@ -37,7 +48,7 @@ void RowEngine::add_tree(const Tree& tree, const Readings& readings, Group& grou
     queue.emplace_back(split.left, depth + 1);
     queue.emplace_back(split.right, depth + 1);
   }
-  group.least_depth = std::max(group.least_depth, first_leaf_depth);
+  return divide_up(depths, tree.leaf_count());
 }
 
 uint64_t RowEngine::add_set(const Tree& tree, const Split& split) {
@@ -76,33 +87,46 @@ void RowEngine::prepare(const Table& table, size_t first, size_t rows, uint64_t*
   }
 }
 
+// Leaves each tree's leaf in `at`.
 template <bool WithSets>
-void RowEngine::walk(const Group& group, const uint64_t* keys, const Node** leaves) const {
+void RowEngine::walk(const Group& group, const uint64_t* keys, const Node** at) const {
   const Node* nodes = nodes_.data();
-  const uint32_t* goes_right = goes_right_.data();
-  const auto child_of = [&](const Node& node) -> size_t {
-    if constexpr (!WithSets) return node.left + size_t{keys[node.key] > node.operand};
+  const uint32_t* sets = goes_right_.data();
+  const auto goes_right = [&](const Node& node) -> size_t {
+    if constexpr (!WithSets) return keys[node.key] > node.operand;
     const uint64_t key = keys[node.key & ~kSetNode], is_set = node.key >> 31;
     const uint64_t set = node.operand & (0 - is_set), entry = std::min(key, set >> 32);
-    const uint64_t bit = goes_right[(set & UINT32_MAX) + entry / 32] >> entry % 32 & 1;
-    return node.left + (bit | (uint64_t{key > node.operand} & ~is_set));
+    const uint32_t bit = sets[(set & UINT32_MAX) + entry / 32] >> entry % 32 & 1;
+    return bit | ((key > node.operand) & !is_set);
   };
-  size_t at[kSideBySide];
-  std::copy_n(group.roots, kSideBySide, at);
-  for (uint32_t depth = 1; depth <= group.most_depth; ++depth) {
-#pragma GCC unroll 16
-    for (size_t lane = 0; lane < kSideBySide; ++lane) at[lane] = child_of(nodes[at[lane]]);
-    if (depth < group.least_depth) continue;
-    uint32_t unfinished = 0;
-#pragma GCC unroll 16
-    for (size_t lane = 0; lane < kSideBySide; ++lane) unfinished |= nodes[at[lane]].key;
-    if (!unfinished) break;
+  const auto advance = [&](const Node*& node) {
+    node = nodes + (node->left + goes_right(*node));
+    __builtin_prefetch(node);  // it arrives while the other trees take their turn
+  };
+  const size_t lanes = group.tree_count;
+  for (size_t lane = 0; lane < lanes; ++lane) at[lane] = nodes + roots_[group.first_tree + lane];
+  for (size_t depth = group.usual_depth; depth > 0; --depth) {
+#pragma GCC unroll 8
+    for (size_t lane = 0; lane < lanes; ++lane) advance(at[lane]);
   }
-#pragma GCC unroll 16
-  for (size_t lane = 0; lane < kSideBySide; ++lane) leaves[lane] = nodes + at[lane];
+  if (group.usual_depth == group.most_depth) return;
+  const Node** unfinished[kSideBySide];
+  size_t count = 0;
+  for (size_t lane = 0; lane < lanes; ++lane) {
+    unfinished[count] = at + lane;
+    count += at[lane]->key != 0;
+  }
+  while (count > 0) {
+    const size_t before = std::exchange(count, 0);
+    for (size_t i = 0; i < before; ++i) {
+      const Node** lane = unfinished[count] = unfinished[i];
+      count += (*lane)->key != 0;
+      advance(*lane);
+    }
+  }
 }
 
-// Calls visit(row, tree, leaf), for each row in tree order. All rows pass through a group of trees
+// Calls visit(row, group, leaf nodes), for each row in tree order. All rows pass through a group
 // while it is in the cache.
 template <class Visitor>
 void RowEngine::visit_leaves(const uint64_t* keys, size_t rows, const Visitor& visit) const {
@@ -111,29 +135,48 @@ void RowEngine::visit_leaves(const uint64_t* keys, size_t rows, const Visitor& v
       const Node* leaves[kSideBySide];
       const uint64_t* row_keys = keys + row * key_count();
       group.has_sets ? walk<true>(group, row_keys, leaves) : walk<false>(group, row_keys, leaves);
-      for (size_t lane = 0; lane < group.tree_count; ++lane) {
-        visit(row, group.first_tree + lane, leaves[lane]->operand);
-      }
+      visit(row, group, leaves);
     }
   }
 }
 
+void RowEngine::add_leaves(const Group& group, const Node* const* leaves, double* sums) const {
+  const size_t width = forest_.leaf_width;
+  const auto value = [&](size_t lane) { return bit_cast<double>(leaves[lane]->operand); };
+  if (forest_.output_count() == 1) {  // the sum can then stay in a register
+    double sum = *sums;
+    for (size_t lane = 0; lane < group.tree_count; ++lane) sum += value(lane);
+    *sums = sum;
+    return;
+  }
+  for (size_t lane = 0; lane < group.tree_count; ++lane) {
+    const size_t tree = group.first_tree + lane;
+    double* own = sums + outputs_[tree];
+    own[0] += value(lane);
+    if (width == 1) continue;
+    const double* values = &forest_.trees[tree].leaf_values[number_of(leaves[lane]) * width];
+    for (size_t k = 1; k < width; ++k) own[k] += values[k];
+  }
+}
+
 void RowEngine::score(const uint64_t* keys, size_t rows, double* margins) const {
-  const size_t outputs = forest_.output_count(), width = forest_.leaf_width;
+  const size_t outputs = forest_.output_count();
   for (size_t row = 0; row < rows; ++row) {
     std::copy_n(forest_.initial_margins.data(), outputs, margins + row * outputs);
   }
-  visit_leaves(keys, rows, [&](size_t row, size_t index, size_t leaf) {
-    const Tree& tree = forest_.trees[index];
-    double* sums = margins + row * outputs + tree.output;
-    for (size_t k = 0; k < width; ++k) sums[k] += tree.leaf_values[leaf * width + k];
+  visit_leaves(keys, rows, [&](size_t row, const Group& group, const Node* const* leaves) {
+    add_leaves(group, leaves, margins + row * outputs);
   });
 }
 
 void RowEngine::find_leaves(const uint64_t* keys, size_t rows, int32_t* leaf_ids) const {
   const std::vector<Tree>& trees = forest_.trees;
-  visit_leaves(keys, rows, [&](size_t row, size_t index, size_t leaf) {
-    leaf_ids[row * trees.size() + index] = static_cast<int32_t>(trees[index].leaf_ids[leaf]);
+  visit_leaves(keys, rows, [&](size_t row, const Group& group, const Node* const* leaves) {
+    for (size_t lane = 0; lane < group.tree_count; ++lane) {
+      const size_t tree = group.first_tree + lane;
+      leaf_ids[row * trees.size() + tree] =
+          static_cast<int32_t>(trees[tree].leaf_ids[number_of(leaves[lane])]);
+    }
   });
 }
 

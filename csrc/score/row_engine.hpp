@@ -23,36 +23,41 @@ class RowEngine {
   void find_leaves(const uint64_t* keys, size_t rows, int32_t* leaf_ids) const;
 
  private:
-  static constexpr size_t kSideBySide = 8;
+  // Enough trees that the processor always has loads to start while it waits for others.
+  static constexpr size_t kSideBySide = 64;
   static constexpr uint32_t kSetNode = uint32_t{1} << 31;
 
   // The right child follows the left. A leaf is its own left child and reads key 0, which is 0.
   struct Node {
-    // A threshold's key, or a set's first bit and (above) its last entry, or a leaf's number.
+    // A threshold's key; or a set's first word and, above it, its last entry; or a leaf's value.
     uint64_t operand;
     uint32_t key;  // with kSetNode added for a set
     uint32_t left;
   };
 
   struct Group {
-    uint32_t roots[kSideBySide];
-    uint32_t first_tree, tree_count;
-    uint32_t least_depth, most_depth;
+    size_t first_tree, tree_count;
+    size_t usual_depth;  // all trees go this deep before the finished ones drop out
+    size_t most_depth;
     bool has_sets;
   };
 
   uint64_t key_of(double value, Reading reading) const;
-  void add_tree(const Tree& tree, const Readings& readings, Group& group);
+  size_t add_tree(const Tree& tree, const Readings& readings, Group& group);
   uint64_t add_set(const Tree& tree, const Split& split);
 
   template <bool WithSets>
-  void walk(const Group& group, const uint64_t* keys, const Node** leaves) const;
+  void walk(const Group& group, const uint64_t* keys, const Node** at) const;
   template <class Visitor>
   void visit_leaves(const uint64_t* keys, size_t rows, const Visitor& visit) const;
+  void add_leaves(const Group& group, const Node* const* leaves, double* sums) const;
+  size_t number_of(const Node* leaf) const { return leaf_numbers_.begin()[leaf - nodes_.data()]; }
 
   const Forest& forest_;
   std::vector<Reading> readings_;
   std::vector<Node> nodes_;
+  std::vector<uint32_t> roots_, outputs_;  // for each tree
+  std::vector<uint32_t> leaf_numbers_;     // for each node
   std::vector<Group> groups_;
   std::vector<uint32_t> goes_right_{0};  // for each set: missing, its codes, any code beyond
 };

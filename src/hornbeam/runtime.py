@@ -5,7 +5,6 @@ import functools
 import os
 import warnings
 from numbers import Integral
-from pathlib import Path
 
 from hornbeam import _core
 
@@ -39,24 +38,29 @@ def usable_threads() -> int:
 @functools.cache
 def cgroup_quota(root: str = "/sys/fs/cgroup", membership: str = "/proc/self/cgroup") -> int | None:
     """The tightest CPU quota of this process's control group and its parents, rounded up."""
-    groups = {Path()}
+    groups = {""}
     with contextlib.suppress(OSError, ValueError):
-        for line in Path(membership).read_text().splitlines():
-            _, controllers, name = line.split(":", 2)
-            if not controllers or "cpu" in controllers.split(","):
-                group = Path(name.lstrip("/"))
-                groups |= {group, *group.parents}
-    folders = [Path(root, mount, group) for mount in ("", "cpu", "cpu,cpuacct") for group in groups]
+        for line in _read_text(membership).splitlines():
+            _, controllers, group = line.split(":", 2)
+            while group and (not controllers or "cpu" in controllers.split(",")):
+                groups.add(group)
+                group = group.rpartition("/")[0]
+    folders = [root + mount + group for mount in ("", "/cpu", "/cpu,cpuacct") for group in groups]
     return min(filter(None, map(_quota_in, folders)), default=None)
 
 
-def _quota_in(folder: Path) -> int | None:
+def _quota_in(folder: str) -> int | None:
     for names in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
         with contextlib.suppress(OSError, ValueError):
-            quota, period = map(int, " ".join((folder / n).read_text() for n in names).split())
+            quota, period = map(int, " ".join(_read_text(f"{folder}/{n}") for n in names).split())
             if quota > 0 and period > 0:
                 return -(-quota // period)
     return None
+
+
+def _read_text(path: str) -> str:
+    with open(path) as file:
+        return file.read()
 
 
 def _apply_isa_override() -> None:

@@ -62,9 +62,10 @@ def test_very_large_forests(each_isa, shape, threshold_count):
     assert_engines_agree(forest, make_rows(rng, 600, shape["features"], thresholds, 0.01), each_isa)
 
 
-def test_a_trained_model(each_isa):
+@pytest.mark.parametrize("limit", [{"max_depth": 6}, {"max_leaves": 64}, {"max_leaves": 65}])
+def test_a_trained_model(each_isa, limit):
     frame = mixed(2000)
-    model = fit(frame, "y", n_estimators=50)
+    model = fit(frame, "y", n_estimators=50, **limit)
     assert_engines_agree(model._parts.forest, model._encoder.encode(frame), each_isa)
 
 

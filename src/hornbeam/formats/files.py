@@ -1,9 +1,8 @@
-"""Reading and replacing whole files."""
+"""Reading and replacing whole files, without pathlib, which is slow to import."""
 
 import contextlib
 import os
 import stat
-from pathlib import Path
 
 
 def read_source(source: str | os.PathLike[str] | bytes) -> bytes:
@@ -11,26 +10,28 @@ def read_source(source: str | os.PathLike[str] | bytes) -> bytes:
         return bytes(source)
     if not isinstance(source, str | os.PathLike):
         raise TypeError(f"a model is loaded from a path or bytes, not {type(source).__name__}")
-    return Path(source).read_bytes()
+    with open(source, "rb") as file:
+        return file.read()
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
     """A reader sees the old file or the new one, never a part of either."""
-    if Path(path).exists() and not Path(path).is_file():
-        Path(path).write_bytes(content)  # a pipe or a device must not be replaced
+    if os.path.exists(path) and not os.path.isfile(path):
+        with open(path, "wb") as file:  # a pipe or a device must not be replaced
+            file.write(content)
         return
-    target = Path(path).resolve()
-    temporary = target.with_name(f".hornbeam-{os.urandom(8).hex()}.tmp")
+    target = os.path.realpath(path)
+    temporary = os.path.join(os.path.dirname(target), f".hornbeam-{os.urandom(8).hex()}.tmp")
     try:
-        with temporary.open("xb") as file:
+        with open(temporary, "xb") as file:
             with contextlib.suppress(FileNotFoundError):
-                temporary.chmod(stat.S_IMODE(target.stat().st_mode))
+                os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        temporary.replace(target)
+        os.replace(temporary, target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
     finally:
         with contextlib.suppress(OSError):
-            temporary.unlink()
+            os.unlink(temporary)
