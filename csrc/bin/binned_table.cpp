@@ -10,10 +10,10 @@ namespace {
 
 constexpr size_t kBlockRows = 256, kCacheLine = 64;
 
-// A short row then never straddles two cache lines.
+// A short row then never straddles two cache lines, and long rows spread over the cache's sets.
 size_t stride_for(size_t bytes) {
   return bytes <= kCacheLine ? size_t{1} << bit_width(std::max<size_t>(bytes, 1) - 1)
-                             : round_up(bytes, kCacheLine / 2);
+                             : round_up(bytes, 32) | 32;
 }
 
 // Transposes eight words of eight bytes.

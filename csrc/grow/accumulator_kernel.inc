@@ -1,6 +1,6 @@
 #include "grow/cell_vectors.inc"
 
-constexpr size_t kStride = Accumulator::kFeatureStride;
+constexpr size_t kStride = Accumulator::kFeatureStride, kAhead = 16;
 
 [[gnu::always_inline]] inline Quad unpack(int64_t word) {
   // Flipping the sign bit biases the gradient, so that one unsigned shift serves all three fields.
@@ -12,38 +12,39 @@ constexpr size_t kStride = Accumulator::kFeatureStride;
          Quad{kBias, 0, 0, 0};
 }
 
-// The two forms of a row's value. A pass covers as many features as fit the first-level cache.
+// The two forms of a row's value. A pass over the rows covers about 64 KiB of sums.
 struct PackedForm {
   using Slot = int64_t;
-  static constexpr size_t kWords = 1, kPassWidth = 8;
+  static constexpr size_t kWords = 1, kPassWidth = 32;
   static int64_t value(const int64_t* words, size_t row) { return words[row]; }
 };
 
 struct WideForm {
   using Slot = Cell;
-  static constexpr size_t kWords = 2, kPassWidth = 4;
+  static constexpr size_t kWords = 2, kPassWidth = 8;
   static Quad value(const int64_t* words, size_t row) {
     return Quad{words[2 * row], words[2 * row + 1], 1, 0};
   }
 };
 
-// Adds a chunk of rows to `Width` features, and meanwhile fetches `ahead` for the next chunk.
+// Adds a chunk of rows to `Width` features, fetching ahead during the first `ahead` of them.
 template <class Form, size_t Width>
-void add_pass(const ByteRows& input, const uint8_t* bins, RowSpan chunk, RowSpan ahead,
+void add_pass(const ByteRows& input, const uint8_t* bins, RowSpan chunk, size_t ahead,
               typename Form::Slot* slots) {
   const size_t stride = input.stride;
   const int64_t* words = input.words;
   for (size_t i = 0; i < chunk.count; ++i) {
-    if (i < ahead.count) {
-      __builtin_prefetch(bins + ahead.rows[i] * stride);
-      __builtin_prefetch(words + ahead.rows[i] * Form::kWords);
+    if (i < ahead) {
+      __builtin_prefetch(bins + chunk.rows[i + kAhead] * stride);
+      __builtin_prefetch(words + chunk.rows[i + kAhead] * Form::kWords);
     }
     const size_t row = chunk.rows[i];
     auto value = Form::value(words, row);
-    const auto eight_bins = load<uint64_t>(bins + row * stride);
-#pragma GCC unroll 8
+    uint64_t next_bins = 0;
+#pragma GCC unroll 32
     for (size_t feature = 0; feature < Width; ++feature) {
-      auto* slot = slots + feature * kStride + (eight_bins >> 8 * feature & 255);
+      if (feature % 8 == 0) next_bins = load<uint64_t>(bins + row * stride + feature);
+      auto* slot = slots + feature * kStride + (next_bins >> 8 * (feature % 8) & 255);
       store(slot, load<decltype(value)>(slot) + value);
     }
   }
@@ -51,23 +52,20 @@ void add_pass(const ByteRows& input, const uint8_t* bins, RowSpan chunk, RowSpan
 
 template <class Form, size_t Width = Form::kPassWidth>
 void add_pass_of(size_t width, const ByteRows& input, const uint8_t* bins, RowSpan chunk,
-                 RowSpan ahead, typename Form::Slot* slots) {
+                 size_t ahead, typename Form::Slot* slots) {
   if (width == Width) return add_pass<Form, Width>(input, bins, chunk, ahead, slots);
   if constexpr (Width > 1) add_pass_of<Form, Width - 1>(width, input, bins, chunk, ahead, slots);
 }
 
 template <class Form>
 void add_rows(const ByteRows& input, typename Form::Slot* slots) {
-  constexpr size_t kChunkRows = 1024, kAhead = 24;
-  const size_t passes = divide_up(input.features, Form::kPassWidth);
+  constexpr size_t kChunkRows = 2048;
   for (size_t done = 0; done < input.span.count; done += kChunkRows) {
     const size_t left = input.span.count - done;
     const RowSpan chunk{input.span.rows + done, std::min(kChunkRows, left)};
-    for (size_t pass = 0; pass < passes; ++pass) {
-      const size_t first = input.features * pass / passes;
-      const size_t width = input.features * (pass + 1) / passes - first;
-      const bool new_line = first % 64 < Form::kPassWidth;
-      const RowSpan ahead{chunk.rows + kAhead, new_line && left > kAhead ? left - kAhead : 0};
+    for (size_t first = 0; first < input.features; first += Form::kPassWidth) {
+      const size_t width = std::min(Form::kPassWidth, input.features - first);
+      const size_t ahead = first % 32 == 0 && left > kAhead ? left - kAhead : 0;
       add_pass_of<Form>(width, input, input.bins + first, chunk, ahead, slots + first * kStride);
     }
   }
