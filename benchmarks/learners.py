@@ -10,7 +10,6 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import xgboost
-from scipy import sparse
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from threadpoolctl import threadpool_limits
 
@@ -85,8 +84,6 @@ def fit_lightgbm(X: Any, y: np.ndarray, settings: Settings, quantised: bool = Fa
         "num_threads": settings.threads,
         "verbose": -1,
     }
-    if sparse.issparse(X):  # looking for bundles among random columns takes longer than the fit
-        params |= {"enable_bundle": False}
     return lightgbm.train(params, lightgbm.Dataset(X, y), settings.rounds).predict
 
 

@@ -3,9 +3,8 @@
 import re
 from pathlib import Path
 
-from synthetic import make_table
-
 import hornbeam as hb
+from synthetic import make_table
 
 ROWS = 10**7
 

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from learners import LEARNERS, Settings, fit_hornbeam
 from scipy import sparse
 from sklearn.model_selection import train_test_split
-from synthetic import make_table
-from timing import describe_machine, report, take_turns
 
 import hornbeam as hb
+from learners import LEARNERS, Settings, fit_hornbeam
+from synthetic import make_table
+from timing import describe_machine, report, take_turns
 
 Split = list[Any]  # training rows, test rows, training target, test target
 
