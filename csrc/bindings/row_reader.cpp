@@ -22,13 +22,14 @@ class RowReader {
   // Each column reads as None (a number), a dict (codes by label) or anything else (always ask).
   // `convert(column, value)` and `arrange(row)` deal with whatever is not ordinary, or raise.
   RowReader(py::tuple names, py::tuple readings, py::object convert, py::object arrange,
-            py::tuple real_types)
+            py::tuple real_types, bool arrange_sequences)
       : names_(std::move(names)),
         readings_(std::move(readings)),
         real_types_(std::move(real_types)),
         convert_(std::move(convert)),
         arrange_(std::move(arrange)),
-        width_(names_.size()) {
+        width_(names_.size()),
+        arrange_sequences_(arrange_sequences) {
     if (readings_.size() != width_) throw py::value_error("each column needs one reading");
   }
 
@@ -37,7 +38,7 @@ class RowReader {
     const size_t outputs = scorer.forest().output_count();
     Scratch scratch(width_ + outputs);
     double *features = scratch.data(), *predictions = features + width_;
-    read(row, features);
+    read(row, features, arrange_sequences_ && !PyDict_CheckExact(row.ptr()));
     scorer.predict_row(features, link, predictions);
     if (link.width(outputs) == 1) return py::float_(predictions[0]);
     py::tuple result(outputs);
@@ -49,14 +50,14 @@ class RowReader {
     Array<double> matrix({rows.size(), width_});
     for (py::ssize_t index = 0; index < matrix.shape(0); ++index) {
       const py::object row = rows[static_cast<size_t>(index)];
-      read(row, matrix.mutable_data() + static_cast<size_t>(index) * width_);
+      read(row, matrix.mutable_data() + static_cast<size_t>(index) * width_, false);
     }
     return matrix;
   }
 
  private:
-  void read(py::handle row, double* features) const {
-    if (!try_read(row, features) && !try_read(arrange_(row), features)) {
+  void read(py::handle row, double* features, bool must_arrange) const {
+    if ((must_arrange || !try_read(row, features)) && !try_read(arrange_(row), features)) {
       throw py::value_error("the row does not have the model's columns");
     }
   }
@@ -106,13 +107,14 @@ class RowReader {
   py::tuple names_, readings_, real_types_;
   py::object convert_, arrange_;
   size_t width_;
+  bool arrange_sequences_;
 };
 
 }  // namespace
 
 void bind_row_reader(py::module_& module) {
   py::class_<RowReader>(module, "RowReader")
-      .def(py::init<py::tuple, py::tuple, py::object, py::object, py::tuple>())
+      .def(py::init<py::tuple, py::tuple, py::object, py::object, py::tuple, bool>())
       .def("predict", &RowReader::predict)
       .def("read_rows", &RowReader::read_rows);
 }

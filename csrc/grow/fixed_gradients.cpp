@@ -21,6 +21,12 @@ constexpr double kMostRepeats = 1 << 24;
 // A typical term then keeps at least three bits when packed.
 bool is_light_tailed(Magnitude magnitude) { return magnitude.typical * 64 >= magnitude.largest; }
 
+// Rows on a much smaller scale than the rest must still be able to steer the splits.
+bool few_would_vanish(Terms gradients, double largest, size_t rows, size_t threads) {
+  const double half_unit = 0.5 / fixed_point_scale(largest, Packing::kGradientBits);
+  return count_small(gradients, half_unit, rows, threads) <= rows / 64;
+}
+
 Magnitude measure_finite(Terms terms, const char* name, size_t rows, size_t threads) {
   const Magnitude magnitude = measure(terms, rows, threads);
   if (std::isfinite(magnitude.largest)) return magnitude;
@@ -60,7 +66,8 @@ void FixedGradients::prepare(Gradients input, bool unit_hessians, size_t threads
     hessians_.values = nullptr;
     hessian = measure(hessians_, rows, threads);
   }
-  packed_ = rows >= kLeastPackedRows && is_light_tailed(gradient) && is_light_tailed(hessian);
+  packed_ = rows >= kLeastPackedRows && is_light_tailed(gradient) && is_light_tailed(hessian) &&
+            few_would_vanish(gradients_, gradient.largest, rows, threads);
   const size_t terms = repeats ? static_cast<size_t>(weights_.total) : rows;
   const int wide_bits = std::min(62 - bit_width(terms), 50);
   gradient_scale_ =

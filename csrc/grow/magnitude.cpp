@@ -1,5 +1,6 @@
 #include "grow/magnitude.hpp"
 
+#include <atomic>
 #include <cmath>
 
 #include "support/isa.hpp"
@@ -33,6 +34,14 @@ Magnitude measure(Terms terms, size_t rows, size_t threads) {
   }
   const int64_t mean_exponent = all.exponent_sum / static_cast<int64_t>(rows);
   return {bit_cast<double>(all.largest_bits), 2 * bit_cast<double>(mean_exponent << 52)};
+}
+
+size_t count_small(Terms terms, double limit, size_t rows, size_t threads) {
+  std::atomic<size_t> count{0};
+  parallel_ranges(rows, kTaskRows, threads, [&](size_t begin, size_t end, size_t) {
+    count += HORNBEAM_KERNEL(count_small_terms)(terms, limit, begin, end);
+  });
+  return count;
 }
 
 }  // namespace hornbeam

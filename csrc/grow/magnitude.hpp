@@ -32,4 +32,7 @@ struct Magnitude {
 
 Magnitude measure(Terms terms, size_t rows, size_t threads);
 
+// How many terms are not zero, yet no larger in size than `limit`.
+size_t count_small(Terms terms, double limit, size_t rows, size_t threads);
+
 }  // namespace hornbeam

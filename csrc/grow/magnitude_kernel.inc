@@ -13,3 +13,14 @@ void tally_terms(Terms terms, size_t begin, size_t end, Tally& tally) {
   tally.largest_bits = largest;
   tally.exponent_sum += exponents;
 }
+
+size_t count_small_terms(Terms terms, double limit, size_t begin, size_t end) {
+  size_t small = 0;
+  for (; begin < end; begin += Terms::kBlockRows) {
+    double room[Terms::kBlockRows];
+    const size_t count = std::min(Terms::kBlockRows, end - begin);
+    const double* block = terms.block(begin, count, room);
+    for (size_t i = 0; i < count; ++i) small += (block[i] != 0) & (std::abs(block[i]) <= limit);
+  }
+  return small;
+}

@@ -22,7 +22,10 @@ Floats look_up(const Floats* table, const uint8_t* slots) {
 }
 
 void add_halves(Floats found, Doubles& low, Doubles& high) {
-  for (int lane = 0; lane < 16; ++lane) (lane < 8 ? low : high)[lane % 8] += found[lane];
+  for (int lane = 0; lane < 8; ++lane) {
+    low[lane] += found[lane];
+    high[lane] += found[lane + 8];
+  }
 }
 
 #else

@@ -48,6 +48,7 @@ class RowReader:
         convert: Callable[[int, Any], float],
         arrange: Callable[[Any], list[Any]],
         real_types: tuple[type, ...],
+        arrange_sequences: bool,
         /,
     ) -> None: ...
     def predict(self, scorer: Scorer, link: Link, row: Any, /) -> float | tuple[float, ...]: ...

@@ -15,12 +15,13 @@ except ImportError as error:
     ) from error
 
 from hornbeam._types import Array, Floats
-from hornbeam.data.values import label_array
+from hornbeam.data.table import open_table
+from hornbeam.data.values import label_array, to_label
 from hornbeam.model import Model
 from hornbeam.params import PLAIN_VALUES, Params, check_names
 from hornbeam.training.api import fit_model
 from hornbeam.training.dataset import DataArguments
-from hornbeam.training.targets import Task
+from hornbeam.training.targets import Task, read_argument
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
@@ -81,12 +82,22 @@ class HornbeamClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     _task = Task.CLASSIFICATION
 
-    @property
-    def classes_(self) -> Array:
-        return label_array(self._fitted().classes or ())
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, eval_set: Any = None) -> Self:
+        """Trains as `hb.train` does, and keeps the result in `model_`."""
+        super().fit(X, y, sample_weight, eval_set=eval_set)
+        labels = self.model_.classes or []
+        self.classes_ = label_array(labels)
+        # A model holds other labels, such as intervals and bytes, as text; these are y's own.
+        target = read_argument(open_table(X), y, "y").as_coded()
+        own = {to_label(value): value for value in target.in_use()}
+        if any(own.get(label, label) != label for label in labels):
+            self.classes_ = np.fromiter((own[label] for label in labels), object)
+        return self
 
     def predict(self, X: Any) -> Array:
-        return self._fitted().predict_label(X, n_jobs=self.n_jobs)
+        winners = self._fitted()._class_numbers(X, self.n_jobs)
+        labels: Array = self.classes_[winners]
+        return labels
 
     def predict_proba(self, X: Any) -> Floats:
         """One column for each of `classes_`."""

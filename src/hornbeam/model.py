@@ -45,16 +45,17 @@ class Model:
 
     def predict_label(self, X: Any, *, n_jobs: int | None = None) -> Array:
         """The likeliest class of each row."""
-        parts = self._parts
-        if parts.classes is None:
+        if self._parts.classes is None:
             raise ValueError("this model has no classes; use predict")
-        if parts.forest.output_count == len(parts.classes):
-            margins = self.predict_margin(X, n_jobs=n_jobs)
-            winners = margins.reshape(len(margins), len(parts.classes)).argmax(axis=1)
-        else:
-            winners = (self.predict(X, n_jobs=n_jobs) > parts.decision_threshold).astype(np.intp)
-        labels: Array = label_array(parts.classes)[winners]
+        labels: Array = label_array(self._parts.classes)[self._class_numbers(X, n_jobs)]
         return labels
+
+    def _class_numbers(self, X: Any, n_jobs: int | None) -> Array:
+        outputs = self._parts.forest.output_count
+        if outputs < len(self._parts.classes or ()):
+            return (self.predict(X, n_jobs=n_jobs) > self._parts.decision_threshold).astype(np.intp)
+        winners: Array = self.predict_margin(X, n_jobs=n_jobs).reshape(-1, outputs).argmax(axis=1)
+        return winners
 
     def predict_leaves(self, X: Any, *, n_jobs: int | None = None) -> Array:
         """The number of the leaf that each row reaches in each tree, as `(n, trees)`."""

@@ -33,6 +33,8 @@ FORMS = {
     "polars enum": pl.from_arrow(ARROW).cast({"kind": pl.Enum(KINDS)}),
     "arrow": ARROW,
     "arrow dictionary": with_dictionary(ARROW),
+    "arrow string views": pa.table(pl.from_arrow(ARROW)),
+    "arrow from polars categorical": pa.table(pl.from_arrow(ARROW).cast({"kind": pl.Categorical})),
     "arrow batch": ARROW.combine_chunks().to_batches()[0],
     "structured array": FRAME.to_records(index=False),
     "list of dicts": FRAME.to_dict("records"),
@@ -160,3 +162,36 @@ def test_a_column_of_the_wrong_kind_is_refused(rows):
         model.predict(FRAME[:rows].assign(kind=3))
     gaps = FRAME[:rows].assign(kind=np.nan, size=None)
     assert model.predict(gaps)[0] == model.predict_one(gaps.iloc[0])
+
+
+def test_numbers_are_names_in_a_frame_but_not_in_an_array():
+    X, y = step()
+    frame = pd.DataFrame({0: y, 2: X["a"], 1: X["b"]})
+    model = fit(frame, 0, eval_set=frame)
+    expected = model.predict(frame)
+    for rows in (X.to_numpy(), X.to_numpy().tolist(), X.to_numpy(object), frame[[1, 2]]):
+        np.testing.assert_array_equal(model.predict(rows), expected)
+    with pytest.raises(ValueError, match="needs the column 2"):
+        model.predict(frame[[0, 1]])
+    last = pd.DataFrame(np.c_[X, y])
+    np.testing.assert_array_equal(fit(last, 2).predict(last), expected)
+
+
+def test_text_is_refused_where_the_labels_are_numbers():
+    model = fit(groups([1, 2, 3])[0], GROUP_TARGETS, loss="squared_error", categorical=["x"])
+    with pytest.raises(ValueError, match="'x' holds the text '1'"):
+        model.predict({"x": ["1", "2"]})
+
+
+@pytest.mark.parametrize(("trained", "given"), [(np.float32, float), (float, np.float32)])
+def test_a_fractional_label_survives_float32(trained, given):
+    X = groups([0.1, 0.2, 0.3])[0]
+    model = fit(X.astype(trained), GROUP_TARGETS, loss="squared_error", categorical=["x"])
+    np.testing.assert_allclose(model.predict(X.astype(given)), GROUP_TARGETS, atol=0.05)
+
+
+@pytest.mark.parametrize("gap", [None, np.nan])
+def test_a_column_that_was_empty_accepts_anything(gap):
+    X, y = step()
+    model = fit(X.assign(note=gap), y, eval_set=(X.assign(note="text"), y))
+    np.testing.assert_array_equal(model.predict(X.assign(note=1.5)), fit(X, y).predict(X))

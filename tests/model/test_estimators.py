@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -47,3 +48,9 @@ def test_parameters_are_trains():
 def test_grid_search():
     search = GridSearchCV(hb.HornbeamRegressor(), {"n_estimators": [1, 50]}, cv=2).fit(X, Y)
     assert search.best_params_ == {"n_estimators": 50}
+
+
+@pytest.mark.parametrize("y", [pd.qcut(Y, 3), np.where(Y > 1, b"high", b"low"), Y > 1])
+def test_classifier_predicts_the_targets_own_objects(y):
+    predicted = hb.HornbeamClassifier(n_estimators=30).fit(X, y).predict(X)
+    assert np.mean(predicted == np.asarray(y)) > 0.8

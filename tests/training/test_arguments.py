@@ -56,6 +56,11 @@ def test_a_constant_target_is_predicted(preset):
     assert classifier.predict_proba(X).tolist() == [[1.0]] * 400
 
 
+def test_a_lone_class_that_is_not_the_positive_one_gets_a_warning():
+    with pytest.warns(UserWarning, match="only the class 'no'"):
+        assert fit(X, ["no"] * 400).predict_label(X[:1]) == ["no"]
+
+
 def test_target_and_weight_columns_are_not_features():
     model = fit(X.assign(y=Y, weight=2.0), "y", sample_weight="weight")
     assert model.columns == ["a", "b"]

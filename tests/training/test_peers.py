@@ -25,13 +25,22 @@ FRIEDMAN = {"preset": "plain", "method": "gradient", "max_bins": "exact", "min_c
 @pytest.mark.parametrize("weights", [None, WEIGHTS], ids=["unweighted", "weighted"])
 def test_gradient_method_matches_scikit_learn_regression(ours, theirs, weights):
     model = hb.train(X, Y, sample_weight=weights, n_estimators=40, **FRIEDMAN, **ours)
-    peer = GradientBoostingRegressor(n_estimators=40, **theirs).fit(X, Y, sample_weight=weights)
+    peer = GradientBoostingRegressor(n_estimators=40, random_state=0, **theirs).fit(
+        X, Y, sample_weight=weights
+    )
     np.testing.assert_allclose(model.predict(X), peer.predict(X), rtol=0, atol=1e-4)
 
 
 def test_line_search_matches_scikit_learn_absolute_error():
-    # From zero no residual is exactly 0, where scikit-learn picks another subgradient.
-    settings = {"loss": "absolute_error", "n_estimators": 15, "max_depth": 3}
+    # From zero no residual is exactly 0, where scikit-learn picks another subgradient. Signs
+    # tie in small leaves, and it breaks ties at random.
+    settings = {
+        "loss": "absolute_error",
+        "n_estimators": 15,
+        "max_depth": 3,
+        "min_samples_leaf": 20,
+        "random_state": 0,
+    }
     model = hb.train(X, Y, sample_weight=WEIGHTS, initial_margin=0, **FRIEDMAN, **settings)
     peer = GradientBoostingRegressor(init="zero", **settings).fit(X, Y, sample_weight=WEIGHTS)
     np.testing.assert_allclose(model.predict(X), peer.predict(X), rtol=0, atol=1e-4)
@@ -39,7 +48,7 @@ def test_line_search_matches_scikit_learn_absolute_error():
 
 @pytest.mark.parametrize("cuts", [[0.2], [-0.5, 0.6]], ids=["binary", "multiclass"])
 def test_gradient_method_matches_scikit_learn_classification(cuts):
-    labels, settings = np.digitize(Y, cuts), {"n_estimators": 30, "max_depth": 3}
+    labels, settings = np.digitize(Y, cuts), {"n_estimators": 30, "max_depth": 3, "random_state": 0}
     model = hb.HornbeamClassifier(**FRIEDMAN, **settings).fit(X, labels, WEIGHTS)
     peer = GradientBoostingClassifier(**settings).fit(X, labels, sample_weight=WEIGHTS)
     np.testing.assert_allclose(model.predict_proba(X), peer.predict_proba(X), rtol=0, atol=1e-4)

@@ -101,3 +101,11 @@ def test_packing_matches_the_accuracy_of_wide_sums():
     wide = fit(rows[:65_000], y[:65_000], n_estimators=40)  # too few rows to pack
     errors = [hb.metrics.rmse(y[ROWS:], model.predict(rows[ROWS:])) for model in (packed, wide)]
     assert errors[0] < errors[1] * 1.005
+
+
+def test_a_group_on_a_much_smaller_scale_is_still_learnt():
+    small = X[:, 0] < 8
+    rows = np.column_stack([small, np.where(small, X[:, 1], 0)])
+    y = np.where(small, X[:, 1] > 19, 3000 * NOISE)
+    model = fit(rows, y, n_estimators=40)
+    np.testing.assert_allclose(model.predict(rows[small]), y[small], atol=0.01)

@@ -92,7 +92,7 @@ def test_given_parameters_win_over_the_default_preset():
 def test_default_preset_fits_tiny_tables(rows):
     assert np.isfinite(hb.train(X[:rows], Y[:rows]).predict(X)).all()
     labels = [f"class {row}" for row in range(rows)]
-    assert hb.train(X[:rows], labels).classes == sorted(labels)
+    assert hb.HornbeamClassifier().fit(X[:rows], labels).classes_.tolist() == sorted(labels)
 
 
 def test_default_preset_keeps_a_class_of_one_row():
@@ -108,3 +108,11 @@ def test_progress_bar_shows_only_when_wanted(capsys):
     assert capsys.readouterr().err == ""
     fit(X, Y, verbose=True)
     assert "20/20" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("rows", [100, 500, 900])
+def test_default_preset_does_not_learn_ids_by_heart(rows):
+    table, y = step(2 * rows)
+    table["id"] = [f"row {number}" for number in range(2 * rows)]
+    model = hb.train(table[:rows], y[:rows])
+    assert 2 not in model._parts.forest.arrays()["split_feature"]

@@ -13,7 +13,7 @@ from hornbeam.data.table import open_table
 from hornbeam.data.values import Kind
 
 # Up to this many rows, reading values one by one is quicker than asking a frame for its columns.
-_FEW_ROWS = 48
+_FEW_ROWS = 200
 _REAL_TYPES = (int, bool, np.float32, np.int64, np.int32, np.int16, np.int8, np.uint8, np.bool_)
 
 
@@ -26,7 +26,12 @@ class Encoder:
             for index, column in enumerate(schema.columns)
         )
         self.row_reader = _core.RowReader(
-            rules.names, tuple(readings), rules.encode_value, rules.arrange_row, _REAL_TYPES
+            rules.names,
+            tuple(readings),
+            rules.encode_value,
+            rules.arrange_row,
+            _REAL_TYPES,
+            rules.has_ambiguous_codes,
         )
 
     def encode(self, X: Any) -> Features:
@@ -35,13 +40,16 @@ class Encoder:
         if is_matrix and rules.takes_matrix and X.shape[1] == len(rules.names):
             return core_readable(X)
         table = open_table(X, self._absent)
-        positions = rules.find_columns(table.names)
+        positions = rules.find_columns(table)
         if 0 < table.rows <= _FEW_ROWS and (rows := table.python_rows()) is not None:
             return self.row_reader.read_rows([[row[p] for p in positions] for row in rows])
         features: list[FeatureBlock] = []
         for indices, block in table.in_blocks(positions, rules.takes_numbers.__getitem__):
             if block is None:
-                features += [rules.encode_column(i, table.column(positions[i])) for i in indices]
+                features += [
+                    rules.encode_column(i, table.column(positions[i]), table.has_names)
+                    for i in indices
+                ]
             else:
                 features.append(block)
         return features

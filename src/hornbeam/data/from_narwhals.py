@@ -19,6 +19,11 @@ class NarwhalsTable(Table):
     def _read(self, position: int) -> RawColumn:
         return _read_series(self._frame.get_column(self._keys[position]))
 
+    def python_rows(self) -> list[Any] | None:
+        if any(getattr(dtype, "time_unit", "") == "ns" for dtype in self._frame.schema.values()):
+            return None  # Python's own times would drop the nanoseconds
+        return self._frame.rows()
+
 
 def try_table(X: Any) -> Table | None:
     if hasattr(X, "column_names"):
@@ -43,6 +48,8 @@ def try_series(vector: Any) -> RawColumn | None:
 
 
 def _read_series(series: "nw.Series[Any]") -> RawColumn:
+    if series.implementation.is_pyarrow():
+        series = _without_string_views(series)
     dtype = series.dtype
     if dtype.is_float() or dtype.is_integer() or dtype == nw.Boolean:
         return _read_numbers(series)
@@ -57,6 +64,16 @@ def _read_series(series: "nw.Series[Any]") -> RawColumn:
     if dtype in (nw.Categorical, nw.Enum):
         return _read_categories(series)
     return _read_text(series) if dtype == nw.String else read_objects(series.to_list())
+
+
+def _without_string_views(series: "nw.Series[Any]") -> "nw.Series[Any]":
+    """polars exports its text as views, which few of Arrow's own functions accept."""
+    import pyarrow as pa
+
+    native = series.to_native()
+    if native.type == pa.string_view():
+        series = nw.from_native(native.cast(pa.large_string()), series_only=True)
+    return series
 
 
 def _read_numbers(series: "nw.Series[Any]") -> Numbers:

@@ -33,13 +33,14 @@ def infer_schema(
             )
             columns.append(column)
             features.append(feature)
-    return Schema(tuple(columns)), features
+    return Schema(tuple(columns), by_position=not table.has_names), features
 
 
 def _infer_column(
     name: ColumnName, raw: RawColumn, categorical: Collection[ColumnName]
 ) -> tuple[Column, Array]:
-    kind = raw.kind
+    # A column with no values tells nothing of its kind; as a category, it accepts any later.
+    kind = Kind.CATEGORY if raw.is_empty() else raw.kind
     if kind is Kind.CATEGORY or name in categorical:
         labels, codes = raw.as_coded().as_labels()
         return Column(name, Kind.CATEGORY, labels), codes

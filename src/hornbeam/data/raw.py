@@ -18,6 +18,7 @@ from hornbeam.data.values import (
     to_seconds,
 )
 
+_MOST_DIRECT_CODES = 1024
 _CORE_TYPES = {np.dtype(code) for code in ("f8", "f4", "i8", "i4", "i2", "i1", "u1", "?")}
 
 
@@ -33,6 +34,9 @@ class Numbers:
     # Where missing values are, for integers, which have no NaN and may not survive as floats.
     missing: Array | None = None
 
+    def __len__(self) -> int:
+        return len(self.values)
+
     def take(self, rows: Array) -> "Numbers":
         missing = None if self.missing is None else self.missing[rows]
         return Numbers(self.values[rows], self.kind, missing)
@@ -43,10 +47,22 @@ class Numbers:
         return np.where(self.missing, np.nan, self.values.astype(np.float64))
 
     def as_coded(self) -> "Coded":
-        distinct, codes = np.unique(self.values, return_inverse=True)
+        distinct, codes = _number_distinct(self.values)
         if self.missing is not None:
             codes[self.missing] = -1
         return Coded(codes, distinct.tolist())
+
+    def is_empty(self) -> bool:
+        return all(np.isnan(part.as_feature()).all() for part in (self.take(np.arange(1)), self))
+
+
+def _number_distinct(values: Array) -> tuple[Array, Array]:
+    """Small whole numbers, such as classes, are their own codes, which saves a sort."""
+    if len(values) > _MOST_DIRECT_CODES and 0 <= values.min() <= values.max() < _MOST_DIRECT_CODES:
+        codes = values.astype(np.intp)
+        if np.array_equal(codes, values):
+            return np.arange(codes.max() + 1).astype(values.dtype), codes
+    return np.unique(values, return_inverse=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,11 +74,17 @@ class Coded:
     # Whether the column's type says that these are categories, even if they look like numbers.
     declared: bool = False
 
+    def __len__(self) -> int:
+        return len(self.codes)
+
     def take(self, rows: Array) -> "Coded":
         return Coded(self.codes[rows], self.distinct, self.declared)
 
     def as_coded(self) -> "Coded":
         return self
+
+    def is_empty(self) -> bool:
+        return not self.in_use()
 
     def usage(self) -> list[bool]:
         """Whether any row has each of the distinct values."""

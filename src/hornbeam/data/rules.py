@@ -1,14 +1,16 @@
 """What a schema makes of each name and value, for whole columns and for single rows alike."""
 
+import math
 from collections.abc import Container, Sequence
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam._types import Array, ColumnName
+from hornbeam._types import Array, ColumnName, Label
 from hornbeam.data.raw import Numbers, RawColumn
 from hornbeam.data.schema import Schema
-from hornbeam.data.table import are_positions, column_names
+from hornbeam.data.table import Table, column_names
 from hornbeam.data.values import Kind, is_missing, kind_of, to_label, to_number
 
 
@@ -16,6 +18,14 @@ class _Code(NamedTuple):
     """A category given by its code."""
 
     number: float
+
+
+def _as_code(value: Any) -> Any:
+    return _Code(to_number(value)) if isinstance(value, Real) else value
+
+
+def _is_fraction(label: Label) -> bool:
+    return isinstance(label, float) and math.isfinite(label)
 
 
 class Rules:
@@ -27,28 +37,38 @@ class Rules:
             for index, column in enumerate(schema.columns)
             if column.kind is Kind.CATEGORY
         }
-        self._text_only = {
-            index for index, codes in self.codes.items() if set(map(type, codes)) == {str}
+        # The one kind that all of a category column's labels have, if there is one.
+        self._label_kinds = {
+            index: Kind.CATEGORY if are_text == {True} else Kind.NUMBER
+            for index, codes in self.codes.items()
+            if len(are_text := {isinstance(label, str) for label in codes}) == 1
         }
+        self._float32_codes = {
+            index: {np.float32(x): (x, code) for x, code in codes.items() if _is_fraction(x)}
+            for index, codes in self.codes.items()
+        }
+        # Whether a number in a sequence is a code that could be mistaken for a label.
+        self.has_ambiguous_codes = schema.arrays_hold_codes and any(
+            self._label_kinds.get(index) is not Kind.CATEGORY for index in self.codes
+        )
         # Whether a matrix's numbers are the feature as they stand.
         self.takes_numbers = [
             column.kind is Kind.NUMBER or schema.arrays_hold_codes for column in schema.columns
         ]
         self.takes_matrix = all(self.takes_numbers)
 
-    def find_columns(self, names: tuple[ColumnName, ...]) -> Sequence[int]:
-        """Where each of the model's columns is among `names`."""
-        if names == self.names:
-            return range(len(names))
-        positions = self._positions_by_name(names)
-        named = [not are_positions(names), not are_positions(self.names)]
-        if any(named) and all(name in positions for name in self.names):
-            return [positions[name] for name in self.names]
-        if all(named):
-            raise self._absent(positions)
-        if len(names) == len(self.names):
-            return range(len(names))
-        raise ValueError(f"X has {len(names)} columns, but the model has {len(self.names)}")
+    def find_columns(self, table: Table) -> Sequence[int]:
+        """Where each of the model's columns is in the table."""
+        names = table.names
+        if table.has_names and names != self.names:
+            positions = self._positions_by_name(names)
+            if all(name in positions for name in self.names):
+                return [positions[name] for name in self.names]
+            if not self._schema.by_position:
+                raise self._absent(positions)
+        if len(names) != len(self.names):
+            raise ValueError(f"X has {len(names)} columns, but the model has {len(self.names)}")
+        return range(len(names))
 
     def _positions_by_name(self, names: Sequence[ColumnName]) -> dict[ColumnName, int]:
         if self._schema.underscored_names:
@@ -79,11 +99,10 @@ class Rules:
             raise TypeError(f"a row must be a mapping or a sequence, not {type(row).__name__}")
         if len(row) != len(self.names):
             raise ValueError(f"the row has {len(row)} values, but the model has {len(self.names)}")
-        if not isinstance(row, np.ndarray) or row.dtype.kind not in "biuf":
-            return list(row)
-        values: list[Any] = row.tolist()
+        is_numeric = isinstance(row, np.ndarray) and row.dtype.kind in "biuf"
+        values: list[Any] = row.tolist() if is_numeric else list(row)  # type: ignore[union-attr]
         for index in self.codes if self._schema.arrays_hold_codes else ():
-            values[index] = _Code(values[index])
+            values[index] = _as_code(values[index])
         return values
 
     def encode_value(self, index: int, value: Any) -> float:
@@ -99,23 +118,28 @@ class Rules:
         if column.kind is not Kind.CATEGORY:
             self._require_kind(index, kind, value)
             return to_number(value)
-        if kind is Kind.NUMBER and self._reads_numbers_as_codes(index, value):
-            return to_number(value)
-        return self.codes[index].get(to_label(value), np.nan)
+        label = to_label(value)
+        if label in self.codes[index]:
+            return self.codes[index][label]
+        return self._encode_unseen(index, label)
 
-    def encode_column(self, index: int, raw: RawColumn) -> Array:
+    def encode_column(self, index: int, raw: RawColumn, has_names: bool) -> Array:
         if isinstance(raw, Numbers) and raw.kind is self._schema.columns[index].kind:
             return raw.as_feature()
+        if self.codes.get(index) == {}:  # training saw no values, so no tree looks here
+            return np.full(len(raw), np.nan)
         coded = raw.as_coded()
         if isinstance(raw, Numbers) and raw.kind is not Kind.NUMBER and index not in self.codes:
             for value in coded.in_use()[:1]:
                 self._require_kind(index, raw.kind, value)
-        codes = self.codes.get(index, {})
+        values, codes = coded.distinct, self.codes.get(index, {})
+        if codes and self._schema.arrays_hold_codes and not has_names:
+            values = list(map(_as_code, values))
         return coded.look_up(
             (codes[value] if value in codes else self.encode_value(index, value))
             if is_used
             else np.nan
-            for value, is_used in zip(coded.distinct, coded.usage(), strict=True)
+            for value, is_used in zip(values, coded.usage(), strict=True)
         )
 
     def _require_kind(self, index: int, kind: Kind, value: Any) -> None:
@@ -126,14 +150,20 @@ class Rules:
                 f"column {column.name!r} holds {found}, but the model expects {column.kind.plural}"
             )
 
-    def _reads_numbers_as_codes(self, index: int, example: Any) -> bool:
-        """A number can never match a label that is text, so it must not pass as merely unseen."""
-        column = self._schema.columns[index]
-        if index not in self._text_only:
-            return False
-        if self._schema.arrays_hold_codes:
-            return True
-        raise ValueError(
-            f"column {column.name!r} holds the number {example!r}, but the model's categories "
-            f"are text, such as {column.labels[0]!r}"
-        )
+    def _encode_unseen(self, index: int, label: Label) -> float:
+        """An unseen label is missing, unless it could never match: then the caller has slipped."""
+        is_text, expected = isinstance(label, str), self._label_kinds.get(index)
+        if expected is (Kind.NUMBER if is_text else Kind.CATEGORY):
+            if not is_text and self._schema.arrays_hold_codes:
+                return to_number(label)
+            column = self._schema.columns[index]
+            raise ValueError(
+                f"column {column.name!r} holds the {'text' if is_text else 'number'} {label!r}, "
+                f"but the model's categories are like {column.labels[0]!r}"
+            )
+        if _is_fraction(label):
+            # 0.1 is the same label whether or not it has been through float32.
+            narrowed = np.float32(label)
+            known, code = self._float32_codes[index].get(narrowed, (None, np.nan))
+            return code if float(narrowed) in (label, known) else np.nan
+        return np.nan

@@ -30,6 +30,8 @@ class Schema:
     arrays_hold_codes: bool = False
     # The source library takes an entry that a sparse matrix lacks as missing, not as 0.
     absent_is_missing: bool = False
+    # The training table had no names, so any table of the right width is read by position.
+    by_position: bool = False
 
     def __post_init__(self) -> None:
         if len({column.name for column in self.columns}) < len(self.columns):

@@ -40,6 +40,8 @@ class SparseFeatures:
 
 
 class SparseTable(Table):
+    has_names = False
+
     def __init__(self, matrix: Any, absent: float) -> None:
         if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
             raise ValueError(f"a sparse X must be a matrix of real numbers, not {matrix!r}")

@@ -18,6 +18,7 @@ class Table(ABC):
     """Columns by position. A table without names of its own has its positions for names."""
 
     names: tuple[ColumnName, ...]
+    has_names = True
     rows: int
 
     def column(self, position: int) -> RawColumn:
@@ -61,11 +62,9 @@ def _column_name(name: Any) -> ColumnName:
     return int(name) if isinstance(name, Integral) else str(name)
 
 
-def are_positions(names: Sequence[ColumnName]) -> bool:
-    return all(name == position for position, name in enumerate(names))
-
-
 class ArrayTable(Table):
+    has_names = False
+
     def __init__(self, array: Array) -> None:
         if array.ndim != 2:
             raise ValueError(
@@ -88,8 +87,8 @@ class ArrayTable(Table):
 class VectorTable(Table):
     """A mapping from names to vectors."""
 
-    def __init__(self, vectors: Mapping[Any, Any]) -> None:
-        self.names = column_names(vectors)
+    def __init__(self, vectors: Mapping[Any, Any], has_names: bool = True) -> None:
+        self.names, self.has_names = column_names(vectors), has_names
         self._vectors = list(vectors.values())
         for name, vector in vectors.items():
             if isinstance(vector, str) or not hasattr(vector, "__len__"):
@@ -156,7 +155,7 @@ def _open_rows(rows: Sequence[Any]) -> Table:
             raise ValueError(f"row {number} of X is not a sequence; use predict_one for one row")
         if len(row) != len(rows[0]):
             raise ValueError(f"row {number} of X has {len(row)} values, not {len(rows[0])}")
-    return VectorTable(dict(enumerate(zip(*rows, strict=True))))
+    return VectorTable(dict(enumerate(zip(*rows, strict=True))), has_names=False)
 
 
 def _is_pandas(value: Any, *class_names: str) -> bool:

@@ -71,7 +71,11 @@ def build(source: SourceModel, options: Options) -> ModelParts:
         for index, name in enumerate(source.names)
     )
     schema = Schema(
-        columns, source.underscored_names, source.arrays_hold_codes, source.absent_is_missing
+        columns,
+        source.underscored_names,
+        source.arrays_hold_codes,
+        source.absent_is_missing,
+        by_position=list(source.names) == list(range(len(columns))),
     )
     return ModelParts(schema, forest, source.link, source.classes, source.decision_threshold)
 

@@ -46,7 +46,12 @@ def fit_model(arguments: DataArguments, eval_set: Any, params: Params, task: Tas
     validation = None if eval_set is None else read_validation_data(eval_set, arguments, data)
     if params.loss is None:
         params = replace(params, loss=SquaredError() if data.classes is None else LogLoss())
-    if data.classes == (0,) and task is None:
+    if (
+        data.classes is not None
+        and len(data.classes) == 1
+        and data.classes != (1,)
+        and task is None
+    ):
         warn_user(f"y has only the class {data.classes[0]!r}, so predict gives 1, its probability")
     with closing(Progress(params.verbose)) as progress:
         parts = run_preset(data, validation, params, progress)

@@ -6,7 +6,6 @@ import numpy as np
 
 from hornbeam import _core
 from hornbeam._types import Floats
-from hornbeam.data.schema import Schema
 from hornbeam.data.values import Kind
 from hornbeam.losses.links import link_of
 from hornbeam.params import Params
@@ -102,7 +101,7 @@ class _Run:
         metric = None if params.metric is None else name_of(params.metric)
         saved = replace(params, loss=name_of(params.loss), metric=metric, n_jobs=None, verbose=None)
         return ModelParts(
-            Schema(tuple(columns)),
+            replace(data.schema, columns=tuple(columns)),
             _core.assemble_forest(len(columns), self._initial_margins, len(rounds), trees),
             self._link,
             data.classes,

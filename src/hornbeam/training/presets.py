@@ -56,7 +56,8 @@ def _automatic_values(data: Dataset, validation: Dataset | None, given: Params) 
         "max_depth": 0,
         "max_leaves": min(max(round(math.sqrt(data.rows) / 3), 8), 128),
         "min_samples_leaf": min(max(data.rows // 50, 1), 10),
-        "min_samples_category": min(max(data.rows // 500, 1), 100),
+        # Never 1, or a column of ids would be learnt by heart.
+        "min_samples_category": min(max(data.rows // 500, min(data.rows // 20, 5), 2), 100),
         "min_child_weight": 1e-3 * mean_weight,
         "reg_lambda": mean_weight,
         "colsample": 0.5 if len(data.schema.columns) > 4 else 1.0,

@@ -42,9 +42,8 @@ def read_argument(table: Table, value: Any, argument: str) -> RawColumn:
             column = read_vector(value)
         except TypeError as error:
             raise ValueError(f"{argument} holds {error}") from None
-    rows = len(column.values if isinstance(column, Numbers) else column.codes)
-    if rows != table.rows:
-        raise ValueError(f"{argument} has {rows:,} rows, but the table has {table.rows:,}")
+    if len(column) != table.rows:
+        raise ValueError(f"{argument} has {len(column):,} rows, but the table has {table.rows:,}")
     return column
 
 
@@ -87,6 +86,8 @@ def read_classes(
     column: RawColumn, keep: Array | None, argument: str
 ) -> tuple[tuple[Label, ...], Floats]:
     """The classes of the rows in `keep`, and every row's class number."""
+    if isinstance(column, Numbers) and column.kind is not Kind.NUMBER:
+        raise ValueError(f"{argument} holds {column.kind.plural}; give such classes as text")
     labels, numbers = column.as_coded().as_labels()
     _require_finite(numbers, argument)
     if column.kind is Kind.NUMBER and (odd := [x for x in labels if isinstance(x, float)]):
