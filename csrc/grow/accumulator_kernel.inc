@@ -40,11 +40,11 @@ void add_pass(const ByteRows& input, const uint8_t* bins, RowSpan chunk, size_t 
     }
     const size_t row = chunk.rows[i];
     auto value = Form::value(words, row);
-    uint64_t next_bins = 0;
+    uint32_t next_bins = 0;
 #pragma GCC unroll 32
     for (size_t feature = 0; feature < Width; ++feature) {
-      if (feature % 8 == 0) next_bins = load<uint64_t>(bins + row * stride + feature);
-      auto* slot = slots + feature * kStride + (next_bins >> 8 * (feature % 8) & 255);
+      if (feature % 4 == 0) next_bins = load<uint32_t>(bins + row * stride + feature);
+      auto* slot = slots + feature * kStride + (next_bins >> 8 * (feature % 4) & 255);
       store(slot, load<decltype(value)>(slot) + value);
     }
   }

@@ -91,23 +91,13 @@ std::vector<SplitTests> plan_tests(const Forest& forest, BlockPlan& plan) {
   return tests;
 }
 
-uint32_t depth_of(const Tree& tree) {
-  std::vector<uint32_t> depths(tree.splits.size(), 1);
-  for (size_t index = 0; index < depths.size(); ++index) {
-    for (const Child child : {tree.splits[index].left, tree.splits[index].right}) {
-      if (!is_leaf(child)) depths.begin()[child] = depths[index] + 1;
-    }
-  }
-  return depths.empty() ? 0 : *std::max_element(depths.begin(), depths.end());
-}
-
 class TreePlanner {
  public:
   TreePlanner(const Tree& tree, const SplitTests* tests, BlockPlan& plan)
       : tree_(tree), tests_(tests), plan_(plan) {}
 
   void plan() {
-    const uint32_t depth = depth_of(tree_);
+    const uint32_t depth = tree_.depth();
     const bool complete =
         depth <= BlockPlan::kMaxCompleteDepth && size_t{1} << depth <= 3 * tree_.leaf_count();
     const size_t slots = complete ? size_t{1} << depth : tree_.leaf_count();

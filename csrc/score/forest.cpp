@@ -52,6 +52,16 @@ void validate_tree(const Tree& tree, const Forest& forest) {
 
 }  // namespace
 
+uint32_t Tree::depth() const {
+  std::vector<uint32_t> depths(splits.size(), 1);
+  for (size_t index = 0; index < depths.size(); ++index) {
+    for (const Child child : {splits[index].left, splits[index].right}) {
+      if (!is_leaf(child)) depths.begin()[child] = depths[index] + 1;
+    }
+  }
+  return depths.empty() ? 0 : *std::max_element(depths.begin(), depths.end());
+}
+
 size_t Forest::leaf_count() const {
   size_t count = 0;
   for (const Tree& tree : trees) count += tree.leaf_count();

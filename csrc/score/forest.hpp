@@ -46,6 +46,7 @@ struct Tree {
   uint32_t round = 0;
 
   size_t leaf_count() const { return splits.size() + 1; }
+  uint32_t depth() const;
   Child root() const { return splits.empty() ? ~0 : 0; }
 
   bool set_contains(const Split& split, size_t code) const {

@@ -1,54 +1,82 @@
 #include "score/row_engine.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace hornbeam {
+namespace {
+
+// The share of the training rows that reached each split; by halves where the covers do not say.
+std::vector<float> shares_of_rows(const Tree& tree) {
+  std::vector<float> shares(tree.splits.size(), 1);
+  for (size_t index = 0; index < shares.size(); ++index) {
+    const Split& parent = tree.splits[index];
+    for (const Child child : {parent.left, parent.right}) {
+      if (is_leaf(child)) continue;
+      const double ratio = tree.splits.begin()[child].cover / parent.cover;
+      shares.begin()[child] =
+          shares[index] * static_cast<float>(ratio >= 0 && ratio < 1 ? ratio : 0.5);
+    }
+  }
+  return shares;
+}
+
+}  // namespace
 
 RowEngine::RowEngine(const Forest& forest) : forest_(forest) {
   const Readings readings(forest, kAllSplitFlags);
   readings_ = readings.all();
-  nodes_.reserve(2 * forest.leaf_count());
-  leaf_numbers_.resize(2 * forest.leaf_count());
+  const size_t node_count = 2 * forest.leaf_count();
+  nodes_ = Buffer<Node>::for_scattered_reads(node_count);
+  leaf_numbers_.reserve(node_count);
   for (size_t first = 0; first < forest.trees.size(); first += kSideBySide) {
     Group group{first, std::min(kSideBySide, forest.trees.size() - first), 0, 0, false};
-    size_t depths = 0;
+    double depths = 0;
     for (size_t lane = 0; lane < group.tree_count; ++lane) {
       depths += add_tree(forest.trees[first + lane], readings, group);
     }
-    group.usual_depth = divide_up(depths, group.tree_count);
+    group.usual_depth =
+        std::min(group.most_depth,
+                 static_cast<size_t>(std::ceil(depths / static_cast<double>(group.tree_count))));
     groups_.push_back(group);
   }
 }
 
-// Returns the mean depth of the tree's leaves.
-size_t RowEngine::add_tree(const Tree& tree, const Readings& readings, Group& group) {
-  const auto root = static_cast<uint32_t>(nodes_.size());
+// The children of the busiest splits come first, so that the nodes which most rows visit share
+// cache lines. Returns the depth that a row can expect to reach.
+double RowEngine::add_tree(const Tree& tree, const Readings& readings, Group& group) {
+  const auto root = static_cast<uint32_t>(leaf_numbers_.size());
+  const size_t splits = tree.splits.size();
   roots_.push_back(root);
   outputs_.push_back(tree.output);
-  std::vector<std::pair<Child, uint32_t>> queue{{tree.root(), 0}};
-  queue.reserve(2 * tree.leaf_count());
-  size_t depths = 0;
-  for (uint32_t next = 0; next < queue.size(); ++next) {
-    const auto [child, depth] = queue[next];
+  leaf_numbers_.resize(root + 2 * splits + 1);
+  const std::vector<float> shares = shares_of_rows(tree);
+  std::vector<uint32_t> order(splits), left_of(splits);
+  std::iota(order.begin(), order.end(), 0);
+  std::sort(order.begin(), order.end(), [&](size_t a, size_t b) { return shares[a] > shares[b]; });
+  for (uint32_t rank = 0; rank < splits; ++rank) left_of[order[rank]] = root + 1 + 2 * rank;
+
+  const auto place = [&](Child child, uint32_t position) {
     if (is_leaf(child)) {
       const double value = tree.leaf_values[leaf_number(child) * forest_.leaf_width];
-      nodes_.push_back({bit_cast<uint64_t>(value), 0, root + next});
-      leaf_numbers_[root + next] = static_cast<uint32_t>(leaf_number(child));
-      depths += depth;
-      group.most_depth = std::max<size_t>(group.most_depth, depth);
-      continue;
+      nodes_[position] = {bit_cast<uint64_t>(value), 0, position};
+      leaf_numbers_[position] = static_cast<uint32_t>(leaf_number(child));
+      return;
     }
-    const Split& split = tree.splits[static_cast<size_t>(child)];
-    const uint32_t key = readings.index_of(split) + 1;
-    const uint32_t left = root + static_cast<uint32_t>(queue.size());
+    const Split& split = tree.splits.begin()[child];
+    const uint32_t key = readings.index_of(split) + 1, left = left_of.begin()[child];
     group.has_sets |= split.has(kCategorical);
-    nodes_.push_back(split.has(kCategorical) ? Node{add_set(tree, split), key + kSetNode, left}
-                                             : Node{ordered_key(split.threshold), key, left});
-    queue.emplace_back(split.left, depth + 1);
-    queue.emplace_back(split.right, depth + 1);
+    nodes_[position] = split.has(kCategorical) ? Node{add_set(tree, split), key + kSetNode, left}
+                                               : Node{ordered_key(split.threshold), key, left};
+  };
+  place(tree.root(), root);
+  for (size_t index = 0; index < splits; ++index) {
+    place(tree.splits[index].left, left_of[index]);
+    place(tree.splits[index].right, left_of[index] + 1);
   }
-  return divide_up(depths, tree.leaf_count());
+  group.most_depth = std::max<size_t>(group.most_depth, tree.depth());
+  return std::accumulate(shares.begin(), shares.end(), 0.0);
 }
 
 uint64_t RowEngine::add_set(const Tree& tree, const Split& split) {

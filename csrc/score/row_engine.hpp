@@ -3,6 +3,7 @@
 
 #include "score/forest.hpp"
 #include "score/readings.hpp"
+#include "support/buffer.hpp"
 #include "support/table.hpp"
 
 namespace hornbeam {
@@ -43,7 +44,7 @@ class RowEngine {
   };
 
   uint64_t key_of(double value, Reading reading) const;
-  size_t add_tree(const Tree& tree, const Readings& readings, Group& group);
+  double add_tree(const Tree& tree, const Readings& readings, Group& group);
   uint64_t add_set(const Tree& tree, const Split& split);
 
   template <bool WithSets>
@@ -55,7 +56,7 @@ class RowEngine {
 
   const Forest& forest_;
   std::vector<Reading> readings_;
-  std::vector<Node> nodes_;
+  Buffer<Node> nodes_;
   std::vector<uint32_t> roots_, outputs_;  // for each tree
   std::vector<uint32_t> leaf_numbers_;     // for each node
   std::vector<Group> groups_;
