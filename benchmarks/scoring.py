@@ -197,7 +197,8 @@ class Cases:
             name: functools.partial(model.predict, X, n_jobs=threads)
             for name, threads in (("hornbeam", 2), ("hornbeam, one thread", 1))
         }
-        report("1,000,000 rows on two threads", take_turns(runs, TURNS), "s")
+        # Many turns, since two cores are seldom both undisturbed on a shared machine.
+        report("1,000,000 rows on two threads", take_turns(runs, 30), "s")
 
     def start_up(self) -> None:
         path = self._cache / "model.hbm"
