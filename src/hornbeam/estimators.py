@@ -21,7 +21,7 @@ from hornbeam.model import Model
 from hornbeam.params import PLAIN_VALUES, Params, check_names
 from hornbeam.training.api import fit_model
 from hornbeam.training.dataset import DataArguments
-from hornbeam.training.targets import Task, read_argument
+from hornbeam.training.targets import Task, is_column_name, read_argument, read_given
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
@@ -88,8 +88,8 @@ class HornbeamClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         labels = self.model_.classes or []
         self.classes_ = label_array(labels)
         # A model holds other labels, such as intervals and bytes, as text; these are y's own.
-        target = read_argument(open_table(X), y, "y").as_coded()
-        own = {to_label(value): value for value in target.in_use()}
+        target = read_argument(open_table(X), y, "y") if is_column_name(y) else read_given(y, "y")
+        own = {to_label(value): value for value in target.as_coded().in_use()}
         if any(own.get(label, label) != label for label in labels):
             self.classes_ = np.fromiter((own[label] for label in labels), object)
         return self

@@ -9,7 +9,7 @@ from hornbeam._types import FeatureBlock, Features
 from hornbeam.data.raw import core_readable
 from hornbeam.data.rules import Rules
 from hornbeam.data.schema import Schema
-from hornbeam.data.table import open_table
+from hornbeam.data.table import Table, open_table
 from hornbeam.data.values import Kind
 
 # Up to this many rows, reading values one by one is quicker than asking a frame for its columns.
@@ -39,7 +39,10 @@ class Encoder:
         is_matrix = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "biuf"
         if is_matrix and rules.takes_matrix and X.shape[1] == len(rules.names):
             return core_readable(X)
-        table = open_table(X, self._absent)
+        return self.encode_table(open_table(X, self._absent))
+
+    def encode_table(self, table: Table) -> Features:
+        rules = self._rules
         positions = rules.find_columns(table)
         if 0 < table.rows <= _FEW_ROWS and (rows := table.python_rows()) is not None:
             return self.row_reader.read_rows([[row[p] for p in positions] for row in rows])

@@ -53,6 +53,7 @@ class Numbers:
         return Coded(codes, distinct.tolist())
 
     def is_empty(self) -> bool:
+        # The first row alone settles it for nearly every column.
         return all(np.isnan(part.as_feature()).all() for part in (self.take(np.arange(1)), self))
 
 

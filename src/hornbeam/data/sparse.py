@@ -6,9 +6,7 @@ import numpy as np
 
 from hornbeam._types import Array
 from hornbeam.data.raw import Numbers, RawColumn, core_readable
-from hornbeam.data.table import Table
-
-_MOST_ROWS = 2**31 - 1
+from hornbeam.data.table import MOST_ROWS, Table
 
 
 class SparseFeatures:
@@ -45,8 +43,8 @@ class SparseTable(Table):
     def __init__(self, matrix: Any, absent: float) -> None:
         if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
             raise ValueError(f"a sparse X must be a matrix of real numbers, not {matrix!r}")
-        if matrix.shape[0] > _MOST_ROWS:
-            raise ValueError(f"a sparse X may have at most {_MOST_ROWS:,} rows")
+        if matrix.shape[0] > MOST_ROWS:
+            raise ValueError(f"a sparse X may have at most {MOST_ROWS:,} rows")
         self.rows, self.names = matrix.shape[0], tuple(range(matrix.shape[1]))
         self._features = SparseFeatures(_canonical_columns(matrix), absent)
 

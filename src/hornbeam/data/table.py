@@ -13,6 +13,9 @@ import numpy as np
 from hornbeam._types import Array, ColumnName, FeatureBlock
 from hornbeam.data.raw import RawColumn, core_readable, read_array, read_objects
 
+# Training and sparse columns number their rows with 32 bits.
+MOST_ROWS = 2**31 - 1
+
 
 class Table(ABC):
     """Columns by position. A table without names of its own has its positions for names."""

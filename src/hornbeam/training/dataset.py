@@ -10,7 +10,7 @@ from hornbeam._types import Array, Features, Floats, Label
 from hornbeam.data.encoding import Encoder
 from hornbeam.data.inference import infer_schema
 from hornbeam.data.schema import Schema
-from hornbeam.data.table import Table, open_table
+from hornbeam.data.table import MOST_ROWS, Table, open_table
 from hornbeam.params import Params
 from hornbeam.sums import total
 from hornbeam.training.targets import (
@@ -23,8 +23,6 @@ from hornbeam.training.targets import (
     read_numbers,
     read_weights,
 )
-
-_MOST_ROWS = 2**31 - 1
 
 
 class DataArguments(NamedTuple):
@@ -92,15 +90,15 @@ def read_validation_data(eval_set: Any, arguments: DataArguments, training: Data
         target = read_numbers(raw_target, "eval_set's y")
     else:
         target = match_classes(raw_target, keep, training.classes, "eval_set's y")
-    features = Encoder(training.schema).encode(given.X)
+    features = Encoder(training.schema).encode_table(table)
     data = replace(training, features=features, target=target, weights=weights)
     return data if keep is None else data.take(keep)
 
 
 def _open_rows(X: Any, argument: str) -> Table:
     table = open_table(X)
-    if not 0 < table.rows <= _MOST_ROWS:
-        raise ValueError(f"{argument} has {table.rows:,} rows; training takes 1 to {_MOST_ROWS:,}")
+    if not 0 < table.rows <= MOST_ROWS:
+        raise ValueError(f"{argument} has {table.rows:,} rows; training takes 1 to {MOST_ROWS:,}")
     return table
 
 

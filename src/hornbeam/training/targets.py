@@ -35,16 +35,20 @@ def read_argument(table: Table, value: Any, argument: str) -> RawColumn:
         if value not in table.names:
             raise ValueError(f"{argument} names the column {value!r}, which the table lacks")
         return table.column(table.names.index(value))
-    if tuple(getattr(value, "shape", ()))[1:] == (1,):
-        column = open_table(value).column(0)
-    else:
-        try:
-            column = read_vector(value)
-        except TypeError as error:
-            raise ValueError(f"{argument} holds {error}") from None
+    column = read_given(value, argument)
     if len(column) != table.rows:
         raise ValueError(f"{argument} has {len(column):,} rows, but the table has {table.rows:,}")
     return column
+
+
+def read_given(value: Any, argument: str) -> RawColumn:
+    """A vector, or a table of one column."""
+    if tuple(getattr(value, "shape", ()))[1:] == (1,):
+        return open_table(value).column(0)
+    try:
+        return read_vector(value)
+    except TypeError as error:
+        raise ValueError(f"{argument} holds {error}") from None
 
 
 def read_numbers(column: RawColumn, argument: str) -> Floats:
