@@ -15,7 +15,9 @@ def test_the_parameter_page_is_current():
     assert printed == (ROOT / "docs" / "parameters.md").read_bytes()
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/algorithms.md", "docs/scoring.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/data.md", "docs/algorithms.md", "docs/scoring.md"]
+)
 def test_examples_run_and_make_a_model(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}

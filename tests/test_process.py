@@ -1,9 +1,8 @@
 """hornbeam as a guest in someone else's process."""
 
 import os
+import shutil
 import subprocess
-import sys
-import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,23 +10,7 @@ import pytest
 import hornbeam as hb
 from helpers import fit, mixed, smooth
 from hornbeam import runtime
-
-PRELUDE = """
-import os, signal, sys, threading, time
-import numpy as np
-import hornbeam as hb
-X = np.random.default_rng(0).random((60_000, 4))
-y = X[:, 0] + np.random.default_rng(1).standard_normal(len(X))
-def fit(**params):
-    return hb.train(X, y, **{"preset": "plain", "n_estimators": 20, "n_jobs": 2, **params})
-"""
-
-
-def run(script, **environment):
-    command = [sys.executable, "-c", PRELUDE + textwrap.dedent(script)]
-    return subprocess.run(
-        command, env=os.environ | environment, capture_output=True, text=True, timeout=120
-    )
+from processes import run
 
 
 def test_a_forked_child_trains_and_scores_as_its_parent():
@@ -44,7 +27,12 @@ def test_a_forked_child_trains_and_scores_as_its_parent():
 
 @pytest.mark.parametrize(
     "work",
-    ["fit(n_estimators=10**8)", "model.predict(np.broadcast_to(X[0], (10**9 // 4, 4)), n_jobs=2)"],
+    [
+        "fit(n_estimators=10**8)",
+        "hb.train(np.broadcast_to(y[:, None], (len(y), 10**5)), y, max_bins='exact', n_jobs=2)",
+        "model.predict(np.broadcast_to(X[0], (10**9 // 4, 4)), n_jobs=2)",
+    ],
+    ids=["boosting", "binning", "scoring"],
 )
 def test_ctrl_c_stops_work_that_would_outlast_the_test(work):
     result = run(f"""
@@ -66,6 +54,8 @@ def test_threads_share_one_model_and_train_side_by_side():
     def work(_):
         singles = [model.predict_one(row) for row in rows]
         trained = fit(X, y, n_jobs=2, n_estimators=5)
+        singles += [model.predict_leaves([row]).tolist() for row in rows[:50]]
+        singles += [model.predict_margin([row]).tolist() for row in rows[:50]]
         return singles, model.predict(frame).tolist(), trained.predict(X, n_jobs=2).tobytes()
 
     with ThreadPoolExecutor(8) as pool:
@@ -116,3 +106,24 @@ def test_a_quota_limits_the_default_but_not_a_given_count(monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
     monkeypatch.setattr(runtime, "cgroup_quota", lambda: 2)
     assert [runtime.thread_count(n) for n in (None, -1, -2, 7)] == [2, 2, 1, 7]
+
+
+@pytest.mark.skipif(not shutil.which("localedef"), reason="needs localedef to make a locale")
+def test_a_decimal_comma_changes_no_file(tmp_path):
+    characters = "".join(f"<U{code:04X}> \\x{code:02x}\n" for code in range(128))
+    (tmp_path / "map").write_text(f"<code_set_name> ASCII\nCHARMAP\n{characters}END CHARMAP\n")
+    numeric = 'LC_NUMERIC\ndecimal_point ","\nthousands_sep "."\ngrouping 3\nEND LC_NUMERIC\n'
+    (tmp_path / "source").write_text(numeric)
+    command = ["localedef", "-c", "-f", "./map", "-i", "./source", "./comma"]
+    subprocess.run(command, cwd=tmp_path, capture_output=True)  # it warns of the other categories
+    script = """
+        import locale
+        X[:, 1] = X[:, 1].round(1)
+        before = fit(categorical=[1])
+        content = before.to_bytes()
+        locale.setlocale(locale.LC_NUMERIC, "comma")
+        print(fit(categorical=[1]).to_bytes() == content)
+        print(np.array_equal(hb.load(content).predict(X), before.predict(X)), locale.str(1.5))
+    """
+    result = run(script, LOCPATH=str(tmp_path))
+    assert result.stdout == "True\nTrue 1,5\n", result.stderr

@@ -7,55 +7,17 @@
 #include "bin/edges.hpp"
 #include "bin/sample.hpp"
 #include "support/buffer.hpp"
-#include "support/isa.hpp"
 #include "support/thread_pool.hpp"
 
 namespace hornbeam {
 namespace {
 
-struct Range {
-  double lowest = kInfinity, highest = -kInfinity;
-  bool has_missing = false;
-};
-
-#define HORNBEAM_KERNEL_FILE "bin/range_kernel.inc"
-#include "support/each_isa.inc"
-
 constexpr size_t kBlockRows = 256;
 
-void widen(const Column& column, size_t begin, size_t end, Range& range) {
-  double values[kBlockRows];
-  for (; begin < end; begin += kBlockRows) {
-    const size_t count = std::min(kBlockRows, end - begin);
-    column.read(begin, count, values);
-    HORNBEAM_KERNEL(widen_range)(values, count, range);
-  }
-}
-
-void record(Range range, FeatureBins& bins) {
-  // Adding 0 turns -0 into 0, so that it does not matter which of them came first.
-  bins.lowest = std::min(bins.lowest, range.lowest + 0.0);
-  bins.highest = std::max(bins.highest, range.highest + 0.0);
-  bins.has_missing |= range.has_missing;
-}
-
-void find_dense_ranges(const Table& table, const std::vector<size_t>& features, size_t threads,
-                       Binning& binning) {
-  std::vector<std::vector<Range>> ranges(threads, std::vector<Range>(features.size()));
-  parallel_ranges(table.rows, kBlockRows, threads, [&](size_t begin, size_t end, size_t worker) {
-    for (size_t i = 0; i < features.size(); ++i) {
-      widen(table.columns[features[i]], begin, end, ranges[worker][i]);
-    }
-  });
-  for (const std::vector<Range>& found : ranges) {
-    for (size_t i = 0; i < features.size(); ++i) record(found[i], binning[features[i]]);
-  }
-}
-
 void set_edges(Distribution& distribution, const Sample& sample, FeatureBins& bins) {
-  if (bins.lowest <= bins.highest) {  // the sample may have missed a rare extreme
-    distribution.add(bins.lowest, 0);
-    distribution.add(bins.highest, 0);
+  if (bins.range.lowest <= bins.range.highest) {  // the sample may have missed a rare extreme
+    distribution.add(bins.range.lowest, 0);
+    distribution.add(bins.range.highest, 0);
   }
   bins.edges = Ranker(choose_edges(distribution, sample.bins_for(distribution)));
   bins.bin_count = static_cast<uint32_t>(bins.edges.size() + 2);
@@ -85,13 +47,8 @@ void find_dense_edges(const Table& table, const std::vector<size_t>& features, c
   });
 }
 
-// Gives the range and the edges that the same column would get if it were dense.
-void fit_sparse(const Column& column, size_t rows, const Sample& sample, FeatureBins& bins) {
-  Range range;
-  widen(column.stored_values(), 0, column.stored_count, range);
-  if (column.stored_count < rows) HORNBEAM_KERNEL(widen_range)(&column.absent, 1, range);
-  record(range, bins);
-
+// Gives the edges that the same column would get if it were dense.
+void fit_sparse(const Column& column, const Sample& sample, FeatureBins& bins) {
   std::vector<double> values(column.stored_count), weights;
   column.stored_values().read(0, values.size(), values.data());
   double absent_weight = sample.total_weight;
@@ -131,20 +88,20 @@ Binning fit_binning(const Table& table, const std::vector<int64_t>& category_cou
     throw std::invalid_argument("binning needs fewer than 2^31 rows and a kind for each column");
   }
   Binning binning(table.columns.size());
-  std::vector<size_t> dense, dense_numeric, sparse;
+  const std::vector<Range> ranges = find_ranges(table, threads);
+  std::vector<size_t> dense_numeric, sparse;
   for (size_t feature = 0; feature < binning.size(); ++feature) {
     const bool categorical = binning[feature].categorical = category_counts[feature] >= 0;
     binning[feature].bin_count = static_cast<uint32_t>(category_counts[feature] + 1);
     const bool is_sparse = table.columns[feature].is_sparse();
     if (is_sparse && categorical) throw std::invalid_argument("category codes must be dense");
-    (is_sparse ? sparse : dense).push_back(feature);
-    if (!is_sparse && !categorical) dense_numeric.push_back(feature);
+    if (!categorical) (is_sparse ? sparse : dense_numeric).push_back(feature);
+    binning[feature].range = ranges[feature];
   }
   const Sample sample(table.rows, weights, max_bins);
-  find_dense_ranges(table, dense, threads, binning);
   find_dense_edges(table, dense_numeric, sample, threads, binning);
   parallel_for(sparse.size(), threads, [&](size_t i, size_t) {
-    fit_sparse(table.columns[sparse[i]], table.rows, sample, binning[sparse[i]]);
+    fit_sparse(table.columns[sparse[i]], sample, binning[sparse[i]]);
   });
   return binning;
 }

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "bin/ranges.hpp"
 #include "support/numbers.hpp"
 #include "support/ranker.hpp"
 #include "support/table.hpp"
@@ -15,8 +16,7 @@ struct FeatureBins {
   bool categorical = false;
   uint32_t bin_count = 0;
   Ranker edges;
-  double lowest = kInfinity, highest = -kInfinity;
-  bool has_missing = false;
+  Range range;
 
   // The threshold that sends bins 1 to `bin` left.
   double upper_edge(uint32_t bin) const {

@@ -24,10 +24,11 @@ SharedBinning make_binning(py::handle features, const std::vector<int64_t>& cate
       fit_binning(table, category_counts, weight_data, max_bins.value_or(kExactBins), threads))};
 }
 
-py::list ranges_of(const SharedBinning& binning) {
+py::list ranges_of(py::handle features, size_t threads) {
+  const Table table = view_table(features);
   py::list ranges;
-  for (const FeatureBins& bins : *binning.features) {
-    ranges.append(py::make_tuple(bins.lowest, bins.highest, bins.has_missing));
+  for (const Range& range : long_work([&] { return find_ranges(table, threads); })) {
+    ranges.append(py::make_tuple(range.lowest, range.highest, range.has_missing));
   }
   return ranges;
 }
@@ -41,9 +42,8 @@ BinnedTable make_binned_table(py::handle features, const SharedBinning& binning,
 }
 
 void bind_binning(py::module_& module) {
-  py::class_<SharedBinning>(module, "Binning")
-      .def(py::init(&make_binning))
-      .def("ranges", &ranges_of);
+  module.def("find_ranges", &ranges_of);
+  py::class_<SharedBinning>(module, "Binning").def(py::init(&make_binning));
   py::class_<BinnedTable>(module, "BinnedTable").def(py::init(&make_binned_table));
 }
 

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <cstdlib>
 #include <exception>
 #include <mutex>
 #include <thread>
@@ -31,6 +32,19 @@ void poll_for_interrupt() {
   if (now - last_poll < kPollInterval) return;
   last_poll = now;
   interrupt_poll();
+}
+
+// The C library allocates a thread's own variables on first use, and aborts if it cannot. Throwing
+// needs some, so they must exist before memory runs out.
+void touch_thread_variables() {
+  [[maybe_unused]] const volatile int touched = std::uncaught_exceptions() + !interrupt_poll;
+}
+
+void await_spare_memory() {
+  constexpr size_t kSpareBytes = 1 << 20;
+  void* volatile spare;
+  while (!(spare = std::malloc(kSpareBytes))) std::this_thread::sleep_for(kPollInterval);
+  std::free(spare);
 }
 
 // Spins briefly, then yields, so that more threads than cores still make progress.
@@ -104,6 +118,8 @@ class Pool {
   }
 
   void serve(size_t worker) {
+    await_spare_memory();
+    touch_thread_variables();
     for (size_t seen = 0;;) {
       seen = await_loop_after(seen, worker);
       ++working_;
@@ -169,6 +185,7 @@ Pool& pool() {
 }  // namespace
 
 InterruptScope::InterruptScope(void (*poll)()) : previous_(interrupt_poll) {
+  touch_thread_variables();
   interrupt_poll = poll;
   last_poll = Clock::now();
 }

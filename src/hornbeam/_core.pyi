@@ -54,6 +54,8 @@ class RowReader:
     def predict(self, scorer: Scorer, link: Link, row: Any, /) -> float | tuple[float, ...]: ...
     def read_rows(self, rows: list[Any], /) -> Floats: ...
 
+def find_ranges(features: Features, threads: int, /) -> list[tuple[float, float, bool]]: ...
+
 class Binning:
     def __init__(
         self,
@@ -64,7 +66,6 @@ class Binning:
         threads: int,
         /,
     ) -> None: ...
-    def ranges(self) -> list[tuple[float, float, bool]]: ...
 
 class BinnedTable:
     def __init__(

@@ -1,5 +1,6 @@
 """scikit-learn estimators: thin wrappers over `train`."""
 
+import warnings
 from inspect import Parameter, Signature
 from typing import Any, ClassVar, Self
 
@@ -7,6 +8,7 @@ import numpy as np
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+    from sklearn.exceptions import DataConversionWarning
     from sklearn.utils.validation import check_is_fitted
 except ImportError as error:
     raise ImportError(
@@ -22,6 +24,10 @@ from hornbeam.params import PLAIN_VALUES, Params, check_names
 from hornbeam.training.api import fit_model
 from hornbeam.training.dataset import DataArguments
 from hornbeam.training.targets import Task, is_column_name, read_argument, read_given
+
+
+def _is_column_vector(y: Any) -> bool:
+    return tuple(getattr(y, "shape", ()))[1:] == (1,)
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
@@ -43,6 +49,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, eval_set: Any = None) -> Self:
         """Trains as `hb.train` does, and keeps the result in `model_`."""
+        if _is_column_vector(y):
+            message = "A column-vector y was passed when a 1d array was expected; it is read as one"
+            warnings.warn(message, DataConversionWarning, stacklevel=2)
         params = Params(**{name: getattr(self, name) for name in PLAIN_VALUES})
         self.model_ = fit_model(DataArguments(X, y, sample_weight), eval_set, params, self._task)
         return self
@@ -61,6 +70,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         if not all(isinstance(name, str) for name in names):
             raise AttributeError("the training table had no column names")
         return np.array(names, dtype=object)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each column's share of the total gain."""
+        gains: Floats = np.array(list(self._fitted().importance().values()))
+        return gains / float(gains.sum() or 1)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from hornbeam.formats.files import write_atomically
 from hornbeam.params import Params
 from hornbeam.parts import ModelParts
 from hornbeam.runtime import thread_count
+
+if TYPE_CHECKING:
+    from hornbeam.data.drift import Finding
 
 _IDENTITY = _core.Link()
 _AUTOMATIC = _core.Engine.AUTOMATIC
@@ -66,6 +69,25 @@ class Model:
     ) -> float | tuple[float, ...]:
         """Scores one row, given by column name or in column order."""
         return self._encoder.row_reader.predict(self._scorer, self._parts.link, row)
+
+    def check(self, X: Any, *, n_jobs: int | None = None) -> "list[Finding]":
+        """How rows, or one row, differ from the training data; empty if they do not.
+
+        Each record is `(column, problem, count, example)`. The problems are `"unseen_category"`,
+        `"missing_value"` where training had none, and `"out_of_range"`.
+        """
+        from hornbeam.data.drift import find_drift
+
+        return find_drift(self._parts.schema, self._encoder, X, thread_count(n_jobs))
+
+    def importance(self, kind: Literal["gain", "splits"] = "gain") -> dict[ColumnName, float]:
+        """Each column's total gain, or its number of splits."""
+        if kind not in ("gain", "splits"):
+            raise ValueError(f"kind must be 'gain' or 'splits', not {kind!r}")
+        arrays = self._parts.forest.arrays()
+        gains = arrays["split_gain"] if kind == "gain" else None
+        totals = np.bincount(arrays["split_feature"], gains, self._parts.forest.feature_count)
+        return dict(zip(self.columns, totals.astype(np.float64).tolist(), strict=True))
 
     def _score(self, features: Features, link: _core.Link, n_jobs: int | None) -> Floats:
         values = self._scorer.predict(features, link, thread_count(n_jobs), _AUTOMATIC)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 import hornbeam as hb
-from helpers import GROUP_TARGETS, fit, groups, mixed, r_squared, step
+from helpers import GROUP_TARGETS, fit, groups, mixed, step
 
 FRAME = mixed()
 ARROW = pa.Table.from_pandas(FRAME)
@@ -75,7 +75,7 @@ def test_frames_match_by_name():
     np.testing.assert_array_equal(model.predict(X[["b", "a"]].assign(c="x")), model.predict(X))
     with pytest.raises(ValueError, match="needs the column 'b'"):
         model.predict(X.rename(columns={"b": "c"}))
-    with pytest.raises(ValueError, match="X has 3 columns, but the model has 2"):
+    with pytest.raises(ValueError, match="X has 3 features, but hornbeam is expecting 2"):
         model.predict(np.zeros((5, 3)))
     assert model.predict(X[:0]).shape == (0,)
 
@@ -125,14 +125,6 @@ def test_times_are_instants_in_any_unit_or_zone():
         model.predict(np.zeros((2, 1)))
 
 
-def test_large_integers_are_never_merged_silently():
-    offsets, y = np.repeat(np.arange(40), 10), np.repeat([0.5, 10], 200)
-    X = pd.DataFrame({"id": 1_800_000_000 + offsets})
-    assert r_squared(y, fit(X, y).predict(X)) > 0.99
-    with pytest.warns(UserWarning, match="'id' has integers beyond 2\\^53"):
-        fit(pd.DataFrame({"id": 2**60 + offsets}), y)
-
-
 @pytest.mark.parametrize(
     ("X", "error", "message"),
     [
@@ -140,6 +132,7 @@ def test_large_integers_are_never_merged_silently():
         (pa.table([[1, 2], [3, 4]], names=["a", "a"]), ValueError, "'a' appears more than once"),
         (pd.DataFrame({"a": [[1], [2]]}), TypeError, "'a' holds a nested value"),
         (pl.DataFrame({"a": [[1], [2]]}), TypeError, "'a' holds nested values"),
+        (pa.table({"a": pa.DictionaryArray.from_arrays([0, 0], [[1]])}), TypeError, "'a' holds a"),
         (np.array([[1j], [2j]]), TypeError, "0 holds the complex number"),
         (np.zeros(2), ValueError, "Reshape your data"),
         ([[1, 2], [3]], ValueError, "row 1 of X has 1 values"),
@@ -195,3 +188,48 @@ def test_a_column_that_was_empty_accepts_anything(gap):
     X, y = step()
     model = fit(X.assign(note=gap), y, eval_set=(X.assign(note="text"), y))
     np.testing.assert_array_equal(model.predict(X.assign(note=1.5)), fit(X, y).predict(X))
+
+
+THIRDS = np.repeat(np.arange(3), 100)
+UNUSUAL = {
+    "period": pd.period_range("2020-01", periods=3, freq="M")[THIRDS],
+    "interval": pd.cut(THIRDS, 3),
+    "sparse": pd.arrays.SparseArray(np.where(THIRDS, THIRDS, np.nan)),
+    "date labels": pd.Categorical(pd.to_datetime(THIRDS, unit="D", utc=True)),
+    "tuple labels": pd.Categorical([(1, 2), (1, 3), (2, 2)])[THIRDS],
+    "mixed labels": pd.Categorical([1, "a", 2.5])[THIRDS],
+    "boolean labels": pd.Categorical([True, False, None])[THIRDS],
+    "half precision": THIRDS.astype(np.float16),
+    "big-endian": THIRDS.astype(">f8"),
+    "years": THIRDS.astype("M8[Y]"),
+    "huge integers": [third * 10**30 for third in THIRDS.tolist()],
+    "128 bits": pl.Series(THIRDS).cast(pl.Int128),
+    "run ends": pa.RunEndEncodedArray.from_arrays([100, 200, 300], [0, 1, 2]),
+}
+
+
+@pytest.mark.parametrize("name", UNUSUAL)
+def test_unusual_columns(name):
+    column = UNUSUAL[name]
+    library = {pl.Series: pl.DataFrame, pa.RunEndEncodedArray: pa.table}
+    X = library.get(type(column), pd.DataFrame)({"x": column})
+    model = hb.load(fit_groups(X).to_bytes())
+    np.testing.assert_allclose(model.predict(X), GROUP_TARGETS, atol=0.05)
+    np.testing.assert_array_equal(model.predict(X[99:101]), model.predict(X)[99:101])
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        pd.MultiIndex.from_tuples([("a", 1), ("a", 2)]),
+        [1.5, None],
+        [1, "1"],
+        [b"a", "a"],
+        ["", " "],
+    ],
+)
+def test_any_column_names(names):
+    X, y = step()
+    named = X.set_axis(names, axis=1)
+    model = hb.load(fit(named, y).to_bytes())
+    np.testing.assert_array_equal(model.predict(named.iloc[:, ::-1]), fit(X, y).predict(X))

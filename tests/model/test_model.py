@@ -49,3 +49,12 @@ def test_a_regression_has_no_labels():
 def test_trained_leaves_fit_float32():
     leaves = MODEL._parts.forest.arrays()["leaf_value"]
     np.testing.assert_array_equal(leaves.astype(np.float32), leaves)
+
+
+def test_importance_adds_up_gains_or_counts_splits():
+    rows = {"idle": [0, 0, 0, 0], "x": [1, 1, 2, 2]}
+    model = fit(rows, [0.5, 0.5, 4.5, 4.5], n_estimators=2, learning_rate=0.5, reg_lambda=0)
+    assert model.importance() == {"idle": 0, "x": 8 + 2}
+    assert model.importance("splits") == {"idle": 0, "x": 2}
+    with pytest.raises(ValueError, match="'gain' or 'splits'"):
+        model.importance("cover")

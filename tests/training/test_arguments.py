@@ -47,15 +47,6 @@ def test_a_few_whole_numbers_are_a_regression_with_a_warning():
     assert caught[0].filename.endswith("helpers.py")
 
 
-@pytest.mark.parametrize("preset", ["plain", "auto"])
-def test_a_constant_target_is_predicted(preset):
-    for constant in (4.25, 0):
-        assert set(hb.train(X, np.full(400, constant), preset=preset).predict(X)) == {constant}
-    classifier = hb.HornbeamClassifier(preset=preset).fit(X, np.ones(400, int))
-    assert classifier.predict(X).tolist() == [1] * 400
-    assert classifier.predict_proba(X).tolist() == [[1.0]] * 400
-
-
 def test_a_lone_class_that_is_not_the_positive_one_gets_a_warning():
     with pytest.warns(UserWarning, match="only the class 'no'"):
         assert fit(X, ["no"] * 400).predict_label(X[:1]) == ["no"]

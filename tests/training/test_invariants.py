@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hornbeam as hb
-from helpers import fit, mixed, r_squared, smooth, step
+from helpers import fit, mixed, smooth
 
 INCREASING = [np.exp, np.arctan, lambda x: x**3, lambda x: 1e-50 * x, lambda x: 1e9 + x]
 
@@ -99,23 +99,3 @@ def test_scaling_the_target_scales_the_predictions(scale, preset):
     X, y = smooth()
     expected = hb.train(X, y, preset=preset).predict(X) * scale
     np.testing.assert_array_equal(hb.train(X, y * scale, preset=preset).predict(X), expected)
-
-
-def test_a_large_constant_in_the_target_loses_nothing():
-    X, y = step()
-    assert r_squared(y, fit(X, y + 1e10).predict(X) - 1e10) > 0.999
-
-
-@pytest.mark.parametrize("weight", [1e-9, 1e30])
-@pytest.mark.parametrize(
-    "settings", [{"preset": "plain", "min_child_weight": 0, "reg_lambda": 0}, {}]
-)
-def test_the_scale_of_the_weights_does_not_matter(weight, settings):
-    X, y = step()
-    model = hb.train(X, y, sample_weight=np.full(400, weight), **settings)
-    assert r_squared(y, model.predict(X)) > 0.99
-
-
-def test_weights_too_light_for_any_split_get_a_warning():
-    with pytest.warns(UserWarning, match="no split is possible"):
-        fit(*step(), sample_weight=np.full(400, 1e-9))

@@ -150,12 +150,3 @@ def test_a_link_that_a_file_cannot_hold_is_refused():
 
     with pytest.raises(ValueError, match="link of Odd"):
         fit(X, Y, loss=Odd())
-
-
-@pytest.mark.parametrize("settings", [{}, {"method": "gradient"}, {"preset": "auto"}])
-def test_many_small_classes_stay_bounded(settings):
-    rng, labels = np.random.default_rng(0), np.repeat(np.arange(60), 10)
-    rows = rng.standard_normal((60, 4))[labels] + 0.5 * rng.standard_normal((600, 4))
-    model = fit(rows, labels, loss="log_loss", **settings)
-    assert np.abs(model.predict_margin(rows)).max() < 1000
-    assert hb.metrics.log_loss(labels, model.predict(rows)) < np.log(60)

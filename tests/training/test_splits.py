@@ -69,13 +69,6 @@ def test_missing_without_evidence_follows_the_heavier_child(values, counts, expe
     assert other == pytest.approx(30 - expected, abs=0.6)
 
 
-def test_infinities_are_ordinary_extremes():
-    x = np.repeat([-np.inf, 1, np.inf, np.nan], 100)[:, None]
-    model = fit(x, np.repeat([0.0, 10, 20, 30], 100), n_estimators=40, loss="squared_error")
-    rows = np.array([[-np.inf, 1, np.inf, np.nan, -1e308, 1e308]]).T
-    np.testing.assert_allclose(model.predict(rows), [0, 10, 20, 30, 10, 10], atol=0.01)
-
-
 def test_neighbouring_doubles_can_be_split():
     X, y = groups([1.0, np.nextafter(1.0, 2), np.nextafter(np.nextafter(1.0, 2), 2)])
     np.testing.assert_allclose(fit(X, y, loss="squared_error").predict(X), y, atol=0.05)

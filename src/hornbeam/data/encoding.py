@@ -9,7 +9,7 @@ from hornbeam._types import FeatureBlock, Features
 from hornbeam.data.raw import core_readable
 from hornbeam.data.rules import Rules
 from hornbeam.data.schema import Schema
-from hornbeam.data.table import Table, open_table
+from hornbeam.data.table import Table, open_table, require_within_limit
 from hornbeam.data.values import Kind
 
 # Up to this many rows, reading values one by one is quicker than asking a frame for its columns.
@@ -19,7 +19,7 @@ _REAL_TYPES = (int, bool, np.float32, np.int64, np.int32, np.int16, np.int8, np.
 
 class Encoder:
     def __init__(self, schema: Schema) -> None:
-        self._rules = rules = Rules(schema)
+        self.rules = rules = Rules(schema)
         self._absent = np.nan if schema.absent_is_missing else 0.0
         readings = (
             None if column.kind is Kind.NUMBER else rules.codes.get(index, False)
@@ -35,14 +35,18 @@ class Encoder:
         )
 
     def encode(self, X: Any) -> Features:
-        rules = self._rules
+        rules = self.rules
         is_matrix = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "biuf"
         if is_matrix and rules.takes_matrix and X.shape[1] == len(rules.names):
+            require_within_limit(len(X), "rows")
             return core_readable(X)
-        return self.encode_table(open_table(X, self._absent))
+        return self.encode_table(self.open(X))
+
+    def open(self, X: Any) -> Table:
+        return open_table(X, self._absent)
 
     def encode_table(self, table: Table) -> Features:
-        rules = self._rules
+        rules = self.rules
         positions = rules.find_columns(table)
         if 0 < table.rows <= _FEW_ROWS and (rows := table.python_rows()) is not None:
             return self.row_reader.read_rows([[row[p] for p in positions] for row in rows])

@@ -5,7 +5,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from hornbeam.data.raw import Coded, Numbers, RawColumn, read_array, read_objects
+from hornbeam.data.raw import Coded, Numbers, RawColumn, check_values, read_array, read_objects
 from hornbeam.data.table import Table, column_names
 
 
@@ -51,6 +51,8 @@ def _read_series(series: "nw.Series[Any]") -> RawColumn:
     if series.implementation.is_pyarrow():
         series = _without_string_views(series)
     dtype = series.dtype
+    if dtype in (nw.Int128, nw.UInt128):  # NumPy has no such type
+        return read_objects(series.to_list())
     if dtype.is_float() or dtype.is_integer() or dtype == nw.Boolean:
         return _read_numbers(series)
     if dtype in (nw.Datetime, nw.Date, nw.Duration):
@@ -89,7 +91,9 @@ def _read_categories(series: "nw.Series[Any]") -> Coded:
     # Arrow's dictionaries can hold labels of any type, and differ from chunk to chunk.
     whole = series.to_native().unify_dictionaries().combine_chunks()
     codes = whole.indices.cast("int64").fill_null(-1).to_numpy()
-    return Coded(codes, whole.dictionary.to_pylist(), declared=True)
+    labels = whole.dictionary.to_pylist()
+    check_values(labels)
+    return Coded(codes, labels, declared=True)
 
 
 def _read_text(series: "nw.Series[Any]", declared: bool = False) -> Coded:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from hornbeam._core import find_ranges
 from hornbeam._types import Array, ColumnName, FeatureBlock, Features
 from hornbeam.data.raw import Coded, RawColumn
 from hornbeam.data.schema import Column, Schema
@@ -13,12 +14,19 @@ from hornbeam.warn import warn_user
 
 
 def infer_schema(
-    table: Table, positions: Sequence[int], categorical: Collection[ColumnName], keep: Array | None
+    table: Table,
+    positions: Sequence[int],
+    categorical: Collection[ColumnName],
+    keep: Array | None,
+    threads: int,
 ) -> tuple[Schema, Features]:
     """The schema and the features of the columns at `positions`, from the rows in `keep`."""
     names = [table.names[position] for position in positions]
     if unknown := [name for name in categorical if name not in names]:
         raise ValueError(f"categorical names {unknown[0]!r}, which is not a feature column of X")
+    for position in table.columns_with_large_integers():
+        if position in positions and table.names[position] not in categorical:
+            _warn_of_merged_integers(table.names[position], table.column(position))
     columns: list[Column] = []
     features: list[FeatureBlock] = []
     for indices, block in table.in_blocks(positions, lambda index: names[index] not in categorical):
@@ -33,7 +41,11 @@ def infer_schema(
             )
             columns.append(column)
             features.append(feature)
-    return Schema(tuple(columns), by_position=not table.has_names), features
+    ranged = tuple(
+        Column(column.name, column.kind, column.labels, *extent)
+        for column, extent in zip(columns, find_ranges(features, threads), strict=True)
+    )
+    return Schema(ranged, by_position=not table.has_names), features
 
 
 def _infer_column(
@@ -44,12 +56,16 @@ def _infer_column(
     if kind is Kind.CATEGORY or name in categorical:
         labels, codes = raw.as_coded().as_labels()
         return Column(name, Kind.CATEGORY, labels), codes
+    _warn_of_merged_integers(name, raw)
+    return Column(name, kind), raw.as_feature()
+
+
+def _warn_of_merged_integers(name: ColumnName, raw: RawColumn) -> None:
     if _merges_integers(raw):
         warn_user(
             f"column {name!r} has integers beyond 2^53 that float64 cannot tell apart; subtract "
             "an offset from it, or list it in categorical"
         )
-    return Column(name, kind), raw.as_feature()
 
 
 def _merges_integers(raw: RawColumn) -> bool:

@@ -52,9 +52,12 @@ class Numbers:
             codes[self.missing] = -1
         return Coded(codes, distinct.tolist())
 
+    def missing_rows(self) -> Array:
+        return np.asarray(np.isnan(self.as_feature()))
+
     def is_empty(self) -> bool:
         # The first row alone settles it for nearly every column.
-        return all(np.isnan(part.as_feature()).all() for part in (self.take(np.arange(1)), self))
+        return all(part.missing_rows().all() for part in (self.take(np.arange(1)), self))
 
 
 def _number_distinct(values: Array) -> tuple[Array, Array]:
@@ -83,6 +86,9 @@ class Coded:
 
     def as_coded(self) -> "Coded":
         return self
+
+    def missing_rows(self) -> Array:
+        return np.asarray(self.look_up(map(is_missing, self.distinct)) != 0)
 
     def is_empty(self) -> bool:
         return not self.in_use()

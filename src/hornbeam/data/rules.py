@@ -67,7 +67,10 @@ class Rules:
             if not self._schema.by_position:
                 raise self._absent(positions)
         if len(names) != len(self.names):
-            raise ValueError(f"X has {len(names)} columns, but the model has {len(self.names)}")
+            raise ValueError(
+                f"X has {len(names)} features, but hornbeam is expecting {len(self.names)} "
+                "features as input"
+            )
         return range(len(names))
 
     def _positions_by_name(self, names: Sequence[ColumnName]) -> dict[ColumnName, int]:
@@ -111,6 +114,8 @@ class Rules:
         if is_missing(value):
             return np.nan
         column = self._schema.columns[index]
+        if isinstance(value, tuple) and column.kind is Kind.CATEGORY:
+            value = to_label(value)  # pandas lets a categorical have tuples for labels
         try:
             kind = kind_of(value)
         except TypeError as error:

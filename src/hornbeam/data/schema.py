@@ -32,6 +32,8 @@ class Schema:
     absent_is_missing: bool = False
     # The training table had no names, so any table of the right width is read by position.
     by_position: bool = False
+    # The source library kept only the labels that its trees test.
+    partial_labels: bool = False
 
     def __post_init__(self) -> None:
         if len({column.name for column in self.columns}) < len(self.columns):

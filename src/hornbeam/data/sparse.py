@@ -6,7 +6,7 @@ import numpy as np
 
 from hornbeam._types import Array
 from hornbeam.data.raw import Numbers, RawColumn, core_readable
-from hornbeam.data.table import MOST_ROWS, Table
+from hornbeam.data.table import Table, require_within_limit
 
 
 class SparseFeatures:
@@ -31,9 +31,10 @@ class SparseFeatures:
         )
 
     def dense_column(self, position: int) -> Array:
-        values = np.full(self.rows, self.absent)
+        is_exact = self.absent == 0  # large integers then stay apart, as labels or for a warning
+        values = np.full(self.rows, self.absent, self._matrix.dtype if is_exact else np.float64)
         stored = slice(self.starts[position], self.starts[position + 1])
-        values[self.stored_rows[stored]] = self.values[stored]
+        values[self.stored_rows[stored]] = self._matrix.data[stored]
         return values
 
 
@@ -43,13 +44,23 @@ class SparseTable(Table):
     def __init__(self, matrix: Any, absent: float) -> None:
         if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
             raise ValueError(f"a sparse X must be a matrix of real numbers, not {matrix!r}")
-        if matrix.shape[0] > MOST_ROWS:
-            raise ValueError(f"a sparse X may have at most {MOST_ROWS:,} rows")
+        for count, what in zip(
+            (*matrix.shape, matrix.nnz), ("rows", "columns", "stored entries"), strict=True
+        ):
+            require_within_limit(count, what)
         self.rows, self.names = matrix.shape[0], tuple(range(matrix.shape[1]))
+        self._has_long_integers = matrix.dtype in (np.int64, np.uint64)
         self._features = SparseFeatures(_canonical_columns(matrix), absent)
 
     def _read(self, position: int) -> RawColumn:
         return Numbers(self._features.dense_column(position))
+
+    def columns_with_large_integers(self) -> list[int]:
+        features = self._features
+        if not self._has_long_integers:
+            return []
+        large = np.flatnonzero((features.values >= 2**53) | (features.values <= -(2**53)))
+        return list(np.unique(np.searchsorted(features.starts, large, "right") - 1).tolist())
 
     def numbers(self, start: int, stop: int) -> SparseFeatures:
         return self._features.columns(start, stop)

@@ -38,6 +38,10 @@ class Table(ABC):
         """A range of columns in one piece, if the table is a matrix of numbers."""
         return None
 
+    def columns_with_large_integers(self) -> list[int]:
+        """Those that come in one piece from `numbers`, though float64 may merge their values."""
+        return []
+
     def python_rows(self) -> list[Any] | None:
         """A sequence of values for each row, if that is a cheap way to read a few rows."""
         return None
@@ -125,6 +129,17 @@ def read_vector(vector: Any) -> RawColumn:
 
 def open_table(X: Any, absent: float = 0.0) -> Table:
     """`absent` is the value of an entry that a sparse matrix does not store."""
+    table = _open_any(X, absent)
+    require_within_limit(table.rows, "rows")
+    return table
+
+
+def require_within_limit(count: int, what: str) -> None:
+    if count > MOST_ROWS:
+        raise ValueError(f"X has {count:,} {what}, but one table may have at most {MOST_ROWS:,}")
+
+
+def _open_any(X: Any, absent: float) -> Table:
     if isinstance(X, np.ndarray):
         fields = X.dtype.names
         return VectorTable({name: X[name] for name in fields}) if fields else ArrayTable(X)

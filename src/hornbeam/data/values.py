@@ -43,7 +43,7 @@ def kind_of(value: Any) -> Kind:
     if isinstance(value, datetime.timedelta | np.timedelta64):
         return Kind.DURATION
     if isinstance(value, Complex) and not isinstance(value, Real):
-        raise TypeError(f"the complex number {value!r}")
+        raise TypeError(f"the complex number {value!r}. Complex data not supported")
     if isinstance(value, Number | np.bool_):
         return Kind.NUMBER
     if isinstance(value, Iterable):

@@ -27,7 +27,13 @@ _FOREST_ARRAYS = {
 }
 _LABEL_TYPES = (str, int, float, bool)
 _LABEL_PARSERS: tuple[Callable[[str], Label], ...] = (str, int, float, lambda text: text == "True")
-_SCHEMA_FLAGS = ("underscored_names", "arrays_hold_codes", "absent_is_missing", "by_position")
+_SCHEMA_FLAGS = (
+    "underscored_names",
+    "arrays_hold_codes",
+    "absent_is_missing",
+    "by_position",
+    "partial_labels",
+)
 
 
 def write(parts: ModelParts) -> bytes:

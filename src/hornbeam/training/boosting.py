@@ -91,18 +91,14 @@ class _Run:
     ) -> ModelParts:
         data, params = self._data, self._params
         trees = [tree for trees in rounds for tree in trees]
-        columns = [
-            replace(column, lowest=lowest, highest=highest, had_missing=had_missing)
-            for column, (lowest, highest, had_missing) in zip(
-                data.schema.columns, self._binning.ranges(), strict=True
-            )
-        ]
         # What is saved holds no code, and nothing that depends on the machine.
         metric = None if params.metric is None else name_of(params.metric)
         saved = replace(params, loss=name_of(params.loss), metric=metric, n_jobs=None, verbose=None)
         return ModelParts(
-            replace(data.schema, columns=tuple(columns)),
-            _core.assemble_forest(len(columns), self._initial_margins, len(rounds), trees),
+            data.schema,
+            _core.assemble_forest(
+                len(data.schema.columns), self._initial_margins, len(rounds), trees
+            ),
             self._link,
             data.classes,
             params=saved,

@@ -10,8 +10,9 @@ from hornbeam._types import Array, Features, Floats, Label
 from hornbeam.data.encoding import Encoder
 from hornbeam.data.inference import infer_schema
 from hornbeam.data.schema import Schema
-from hornbeam.data.table import MOST_ROWS, Table, open_table
+from hornbeam.data.table import Table, open_table
 from hornbeam.params import Params
+from hornbeam.runtime import thread_count
 from hornbeam.sums import total
 from hornbeam.training.targets import (
     Task,
@@ -69,13 +70,18 @@ def read_training_data(arguments: DataArguments, params: Params, task: Task | No
     raw_target = read_argument(table, arguments.y, "y")
     weights, keep = read_weights(table, arguments.sample_weight, "sample_weight")
     if not positions:
-        raise ValueError("X has no feature columns")
+        raise ValueError(
+            f"X has no feature columns: 0 feature(s) (shape=({table.rows}, 0)) while a minimum of "
+            "1 is required."
+        )
     classes = None
     if choose_task(raw_target, params.loss, task) is Task.CLASSIFICATION:
         classes, target = read_classes(raw_target, keep, "y")
     else:
         target = read_numbers(raw_target, "y")
-    schema, features = infer_schema(table, positions, params.categorical or (), keep)
+    schema, features = infer_schema(
+        table, positions, params.categorical or (), keep, thread_count(params.n_jobs)
+    )
     if keep is not None and weights is not None:
         target, weights = target[keep], weights[keep]
     return Dataset(schema, features, target, weights, classes)
@@ -97,8 +103,8 @@ def read_validation_data(eval_set: Any, arguments: DataArguments, training: Data
 
 def _open_rows(X: Any, argument: str) -> Table:
     table = open_table(X)
-    if not 0 < table.rows <= MOST_ROWS:
-        raise ValueError(f"{argument} has {table.rows:,} rows; training takes 1 to {MOST_ROWS:,}")
+    if not table.rows:
+        raise ValueError(f"{argument} has 0 rows; training needs at least one")
     return table
 
 
