@@ -1,6 +1,7 @@
 #include "score/block_plan.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 namespace hornbeam {
 namespace {
@@ -18,6 +19,9 @@ struct SplitTests {
 
 uint32_t reserve_tests(BlockPlan& plan, size_t count) {
   plan.test_count += count;
+  if (plan.test_count > UINT32_MAX / BlockPlan::kTestUnit) {
+    throw std::length_error("the block engine takes at most 2^29 distinct tests");
+  }
   return static_cast<uint32_t>(plan.test_count - count);
 }
 
@@ -38,9 +42,15 @@ void plan_numbers(Reading reading, std::vector<Use>& uses, BlockPlan& plan,
   plan.numbers.push_back({reading, Ranker(std::move(thresholds)), first_test});
 }
 
-std::vector<uint64_t> tabulate_sets(const Use* uses, size_t count) {
-  size_t codes = 0;
-  for (size_t set = 0; set < count; ++set) codes = std::max(codes, uses[set].split->set_bits());
+// A full group's table is the size of its sets, but a lone set's is 64 times that. So all the
+// tables together get 64 MiB, and twice the size of the sets.
+size_t entries_allowed(const Forest& forest) {
+  size_t entries = size_t{1} << 23;
+  for (const Tree& tree : forest.trees) entries += tree.set_words.size();
+  return entries;
+}
+
+std::vector<uint64_t> tabulate_sets(const Use* uses, size_t count, size_t codes) {
   std::vector<uint64_t> goes_right(codes + 2, ~uint64_t{0});
   for (size_t set = 0; set < count; ++set) {
     const Split& split = *uses[set].split;
@@ -56,15 +66,29 @@ std::vector<uint64_t> tabulate_sets(const Use* uses, size_t count) {
   return goes_right;
 }
 
+BlockPlan::SetGroup plan_set_group(const Use* uses, size_t count, BlockPlan& plan) {
+  BlockPlan::SetGroup group{{}, {}, reserve_tests(plan, BlockPlan::kSetsPerGroup)};
+  size_t codes = 0;
+  for (size_t set = 0; set < count; ++set) codes = std::max(codes, uses[set].split->set_bits());
+  if (codes <= plan.spare_entries) {
+    plan.spare_entries -= codes;
+    group.goes_right = tabulate_sets(uses, count, codes);
+    return group;
+  }
+  for (size_t set = 0; set < count; ++set) {
+    group.untabulated.push_back({uses[set].tree, uses[set].split});
+  }
+  return group;
+}
+
 void plan_categories(Reading reading, const std::vector<Use>& uses, BlockPlan& plan,
                      std::vector<SplitTests>& tests) {
   std::vector<BlockPlan::SetGroup> groups;
   for (size_t first = 0; first < uses.size(); first += BlockPlan::kSetsPerGroup) {
     const size_t count = std::min(BlockPlan::kSetsPerGroup, uses.size() - first);
-    const uint32_t first_test = reserve_tests(plan, BlockPlan::kSetsPerGroup);
-    groups.push_back({tabulate_sets(&uses[first], count), first_test});
+    groups.push_back(plan_set_group(&uses[first], count, plan));
     for (uint32_t set = 0; set < count; ++set) {
-      tests[uses[first + set].position].test = first_test + set;
+      tests[uses[first + set].position].test = groups.back().first_test + set;
     }
   }
   plan.categories.push_back({reading, std::move(groups)});
@@ -161,7 +185,8 @@ class TreePlanner {
 
 }  // namespace
 
-BlockPlan::BlockPlan(const Forest& source) : forest(source) {
+BlockPlan::BlockPlan(const Forest& source)
+    : forest(source), spare_entries(entries_allowed(source)) {
   const std::vector<SplitTests> tests = plan_tests(forest, *this);
   size_t position = 0;
   for (const Tree& tree : forest.trees) {

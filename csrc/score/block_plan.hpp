@@ -28,10 +28,16 @@ struct BlockPlan {
     uint32_t first_test;
   };
 
+  struct Set {
+    const Tree* tree;
+    const Split* split;
+  };
+
   // Bit s of an entry says whether set s sends it right. The entries are: missing, each code in
-  // turn, and any code beyond those.
+  // turn, and any code beyond those. A group that has no room for that table lists its sets.
   struct SetGroup {
     std::vector<uint64_t> goes_right;
+    std::vector<Set> untabulated;
     uint32_t first_test;
   };
 
@@ -57,6 +63,7 @@ struct BlockPlan {
   std::vector<NumberTests> numbers;
   std::vector<CategoryTests> categories;
   size_t test_count = 1, most_slots = 1;
+  size_t spare_entries;         // how many more the tables of sets may have
   bool fits_registers = false;  // no tree has over kRegisterSlots, and float32 holds every value
 
   std::vector<TreePlan> trees;  // by output, and then in the forest's order

@@ -57,6 +57,31 @@ Bits missing_rows(const double* values) {
   return missing;
 }
 
+// What a table of these sets would hold for the entry.
+uint64_t ask_each_set(const std::vector<BlockPlan::Set>& sets, uint32_t entry) {
+  uint64_t goes_right = 0;
+  for (size_t index = 0; index < sets.size(); ++index) {
+    const auto [tree, split] = sets[index];
+    const bool left = entry ? tree->set_contains(*split, entry - 1) : split->has(kMissingLeft);
+    goes_right |= uint64_t{!left} << index;
+  }
+  return goes_right;
+}
+
+void fetch_answers(const BlockPlan::SetGroup& group, const uint32_t* entries, char* words) {
+  if (group.goes_right.empty()) {
+    for (size_t word = 0; word < kBlockRows; ++word) {
+      store(words + 8 * word, ask_each_set(group.untabulated, entries[word]));
+    }
+    return;
+  }
+  const uint64_t* goes_right = group.goes_right.data();
+  const auto beyond = static_cast<uint32_t>(group.goes_right.size() - 1);
+  for (size_t word = 0; word < kBlockRows; ++word) {
+    store(words + 8 * word, goes_right[std::min(entries[word], beyond)]);
+  }
+}
+
 // Each row fetches its answers to 64 sets as one word; a transposition makes them 64 tests.
 void answer_set_tests(const BlockPlan::CategoryTests& feature, const double* values, Bits* tests) {
   uint32_t entries[kBlockRows];
@@ -66,12 +91,7 @@ void answer_set_tests(const BlockPlan::CategoryTests& feature, const double* val
     entries[word] = std::isnan(value) ? 0 : 1 + category_code(value, feature.reading.flags);
   }
   for (const BlockPlan::SetGroup& group : feature.groups) {
-    const uint64_t* goes_right = group.goes_right.data();
-    const auto beyond = static_cast<uint32_t>(group.goes_right.size() - 1);
-    auto* words = reinterpret_cast<char*>(tests + group.first_test);
-    for (size_t word = 0; word < kBlockRows; ++word) {
-      store(words + 8 * word, goes_right[std::min(entries[word], beyond)]);
-    }
+    fetch_answers(group, entries, reinterpret_cast<char*>(tests + group.first_test));
     transpose<64>(tests + group.first_test);
   }
 }

@@ -9,6 +9,8 @@ namespace {
 
 // The engines number nodes and set bits with 32 bits.
 constexpr size_t kMaxLeaves = size_t{1} << 30, kMaxSetWords = size_t{1} << 26;
+// An output takes 4 KiB in the block engine, and a round may take nothing in the file.
+constexpr size_t kMaxOutputs = size_t{1} << 16, kMaxRounds = size_t{1} << 24;
 
 void require(bool condition, const char* problem) {
   if (!condition) throw std::invalid_argument(std::string("invalid model: ") + problem);
@@ -78,6 +80,8 @@ Forest Forest::first_rounds(size_t rounds) const {
 }
 
 void validate(const Forest& forest) {
+  require(forest.output_count() <= kMaxOutputs, "it has more than 65,536 outputs");
+  require(forest.round_count <= kMaxRounds, "it has more than 16,777,216 rounds");
   require(forest.leaf_width >= 1 && forest.leaf_width <= forest.output_count(),
           "the leaf width does not fit the outputs");
   require(all_finite(forest.initial_margins), "an initial margin is not finite");

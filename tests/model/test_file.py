@@ -10,6 +10,7 @@ import pytest
 
 import hornbeam as hb
 from helpers import fit, mixed
+from hornbeam import _core
 from hornbeam.formats import container
 
 FRAME = mixed()
@@ -95,6 +96,11 @@ def test_an_unknown_optional_array_is_skipped():
         ({"leaf_value": first_becomes(np.inf)}, "not finite"),
         ({"leaf_value": lambda _: None}, "'leaf_value' is absent"),
         ({"forest_shape": first_becomes(9)}, "columns do not match"),
+        ({"forest_shape": lambda shape: np.uint32([4, 1, 2**24 + 1])}, "16,777,216 rounds"),
+        ({"forest_shape": lambda shape: np.uint32([4, 2**32 - 1, shape[2]])}, "lengths"),
+        ({"initial_margins": lambda _: np.zeros(2**16 + 1)}, "65,536 outputs"),
+        ({"column_categories": first_becomes(2**32 - 1)}, "columns are malformed"),
+        ({"category_ends": first_becomes(2**63)}, "labels are malformed"),
         ({"column_kind": first_becomes(9)}, "columns are malformed"),
         ({"category_types": first_becomes(1)}, "labels are malformed"),
         ({"description": lambda text: text[:9]}, "description is malformed"),
@@ -104,6 +110,20 @@ def test_an_unknown_optional_array_is_skipped():
 def test_bad_contents_behind_a_valid_checksum_are_refused(changes, message):
     with pytest.raises(ValueError, match=message):
         hb.load(rewritten(**changes))
+
+
+def test_sets_too_wide_for_tables_mean_the_same(each_isa):
+    arrays, _ = container.unpack(CONTENT)
+    last = np.flatnonzero(arrays["split_set_words"])[-1]
+    counts, padding = arrays["split_set_words"].copy(), np.zeros(2**19, np.uint32)
+    counts[last] += len(padding)
+    wide = hb.load(
+        rewritten(split_set_words=lambda _: counts, set_words=lambda words: np.r_[words, padding])
+    )
+    features = wide._encoder.encode(FRAME)
+    for _ in each_isa():
+        scores = wide._scorer.predict(features, _core.Link(), 1, _core.Engine.BLOCK)
+        np.testing.assert_array_equal(scores[:, 0], MODEL.predict(FRAME))
 
 
 def test_a_failed_save_leaves_the_old_file(tmp_path):
