@@ -165,15 +165,15 @@ class _Nodes:
 
     def _parents_first(self) -> Array:
         """The nodes that the roots reach, tree by tree and level by level."""
-        levels, reached = [self._roots], len(self._roots)
+        levels, places = [self._roots], np.full(len(self._left), -1)
         while len(level := levels[-1]):
+            if np.any(places[level] >= 0):
+                raise ValueError("a tree has a loop, or a node with two parents")
+            places[level] = own = np.arange(len(level))
+            if np.any(places[level] != own):
+                raise ValueError("a node has two parents")
             levels.append(self._children(level[self._left[level] != LEAF]).T.reshape(-1))
-            reached += len(levels[-1])
-            if reached > len(self._left):
-                raise ValueError("a tree has a loop")
         order = np.concatenate(levels)
-        if np.any(np.bincount(order) > 1):
-            raise ValueError("a node has two parents")
         return order[np.argsort(self._tree_of[order], kind="stable")]
 
     def _counts(self, nodes: Array) -> Array:

@@ -38,9 +38,11 @@ class Options:
     def labels_by_position(
         self, names: Sequence[ColumnName], underscored: bool = False
     ) -> dict[int, Labels]:
+        if not self.categories:
+            return {}
         positions = {name: position for position, name in enumerate(names)}
         found: dict[int, Labels] = {}
-        for key, labels in (self.categories or {}).items():
+        for key, labels in self.categories.items():
             if isinstance(key, str):
                 position = positions.get(key.replace(" ", "_") if underscored else key, -1)
             else:

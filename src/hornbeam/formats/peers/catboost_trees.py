@@ -23,6 +23,11 @@ _TestReader = Callable[[Any], Test]
 _NO_TEST = Test(0, 0.0, False, ())
 
 
+def numbers_of(stored: Any) -> list[Any]:
+    """With one output, CatBoost may write a number in place of a list."""
+    return stored if isinstance(stored, list) else [stored]
+
+
 def read_oblivious_tree(tree: Any, read_test: _TestReader, outputs: int) -> SourceTree:
     """Split d gives bit d of the leaf's index, so with the last at the root they lie in order."""
     tests = [read_test(split) for split in reversed(tree["splits"] or [])]
@@ -49,14 +54,16 @@ def read_nested_tree(tree: Any, read_test: _TestReader, outputs: int) -> SourceT
     cover = reals([node.get("weight", 0) for node in nodes])
     for node in np.flatnonzero(~is_leaf)[::-1]:
         cover[node] = cover[children[:, node]].sum()
-    values = np.array([node["value"] for node in nodes if "split" not in node])
+    values = [numbers_of(node["value"]) for node in nodes if "split" not in node]
+    if any(len(value) != outputs for value in values):
+        raise ValueError("a leaf does not have one value for each output")
     return _tree(
         [read_test(node["split"]) if "split" in node else _NO_TEST for node in nodes],
         test_of=np.arange(len(nodes)),
         children=children,
         cover=cover,
         leaf_id=np.cumsum(is_leaf) - 1,
-        leaf_values=reals(values.reshape(-1)).reshape(len(values), outputs),
+        leaf_values=reals([number for value in values for number in value]).reshape(-1, outputs),
     )
 
 

@@ -1,9 +1,11 @@
 """CatBoost's JSON models, and its live objects."""
 
 import json
+import operator
 import re
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +15,16 @@ from hornbeam._core import Link
 from hornbeam._types import ColumnName, Label
 from hornbeam.formats.builder import SourceModel
 from hornbeam.formats.options import Labels, Options, Refusal
-from hornbeam.formats.peers.catboost_trees import Test, read_nested_tree, read_oblivious_tree
+from hornbeam.formats.peers.catboost_trees import (
+    Test,
+    numbers_of,
+    read_nested_tree,
+    read_oblivious_tree,
+)
 from hornbeam.formats.peers.reading import (
     canonical_labels,
     declared_count,
+    integers,
     names_or_positions,
     reals,
     require_fitted,
@@ -31,6 +39,8 @@ _LOSSES = {
 }
 _LINKS = {name: link for link, names in _LOSSES.items() for name in names.split()}
 _NAN_IS_ABOVE = {"AsTrue": True, "AsFalse": False, "AsIs": False}
+# A file holds a label once, and the model holds it again for each column that tests it.
+_MAX_LABEL_LENGTH = 4096
 _TEXT_REFUSAL = "CatBoost's text and embedding features are not supported"
 
 
@@ -71,7 +81,7 @@ def _read_model(document: Any, options: Options) -> SourceModel:
     if loss not in _LINKS:
         raise Refusal(f"CatBoost's loss function {loss!r} is not supported")
     scale, biases = document["scale_and_bias"]
-    margins = reals(np.atleast_1d(biases))
+    margins = reals(numbers_of(biases))
     outputs = declared_count(len(margins), "outputs")
     if "oblivious_trees" in document:
         read_tree, stored = read_oblivious_tree, document["oblivious_trees"]
@@ -100,6 +110,8 @@ def _classes(loss: str, stored: Any, outputs: int) -> Labels | None:
         return None
     # A class that training never saw has no output.
     seen = [int(number) for number in stored.get("class_to_label", range(outputs))]
+    if len(seen) != outputs or min(seen) < 0 or len(set(integers(seen).tolist())) < outputs:
+        raise ValueError("its classes do not match its outputs")
     return canonical_labels([names[number] for number in seen] if names else seen)
 
 
@@ -115,12 +127,12 @@ class _Features:
                 "one_hot_max_size as large as the number of labels in any column"
             )
         numeric, categorical = info.get("float_features", []), info.get("categorical_features", [])
-        self._numeric = {each["feature_index"]: each for each in numeric}
-        self._categorical = {
-            each["feature_index"]: each["flat_feature_index"] for each in categorical
+        self._numeric = _by_number(numeric, "feature_index")
+        self._categorical = _by_number(categorical, "feature_index")
+        self._texts = _by_number(info.get("cat_features_hash", []), "hash")
+        self._codes: dict[int, dict[Label, int]] = {
+            column: {} for column in _by_number(categorical, "flat_feature_index")
         }
-        self._texts = {each["hash"]: each["value"] for each in info.get("cat_features_hash", [])}
-        self._codes: dict[int, dict[Label, int]] = {at: {} for at in self._categorical.values()}
         self.names = _names([*numeric, *categorical])
 
     def labels(self) -> dict[int, Labels]:
@@ -133,9 +145,9 @@ class _Features:
             return Test(feature["flat_feature_index"], float(split["border"]), nan_is_true, ())
         if split["split_type"] != "OneHotFeature":
             raise Refusal(f"CatBoost's {split['split_type']!r} splits are not supported")
-        column = self._categorical[split["cat_feature_index"]]
+        column = self._categorical[split["cat_feature_index"]]["flat_feature_index"]
         codes = self._codes[column]
-        labels = _spellings(self._text_of(split["value"] % 2**32, column))
+        labels = _spellings(self._text_of(operator.index(split["value"]) % 2**32, column))
         return Test(column, 0.0, False, tuple(codes.setdefault(x, len(codes)) for x in labels))
 
     def _text_of(self, label_hash: int, column: int) -> str:
@@ -144,12 +156,21 @@ class _Features:
                 f"the CatBoost model lacks the labels of column {self.names[column]!r}; save it "
                 "with pool= its training data, or give hb.convert all of them in categories="
             )
-        return str(self._texts[label_hash])
+        text = self._texts[label_hash]["value"]
+        if not isinstance(text, str) or len(text) > _MAX_LABEL_LENGTH:
+            raise ValueError(f"a label is not a text of up to {_MAX_LABEL_LENGTH:,} characters")
+        return text
 
 
-def _names(features: list[Any]) -> list[ColumnName]:
-    names = {each["flat_feature_index"]: each.get("feature_id", "") for each in features}
-    return names_or_positions([names[index] for index in range(len(features))], len(features))
+def _by_number(entries: list[Any], key: str) -> dict[int, Any]:
+    """Integers beyond 64 bits can all have one hash, which would take quadratic time."""
+    return dict(zip(integers([each[key] for each in entries]).tolist(), entries, strict=True))
+
+
+def _names(features: list[Any]) -> Sequence[ColumnName]:
+    by_column = _by_number(features, "flat_feature_index")
+    names = [by_column[column].get("feature_id", "") for column in range(len(features))]
+    return names_or_positions(names, len(names))
 
 
 def _spellings(text: str) -> Labels:

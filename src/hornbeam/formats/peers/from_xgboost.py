@@ -1,6 +1,7 @@
 """XGBoost's JSON and UBJSON models, and its live objects."""
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -42,6 +43,8 @@ _OBJECTIVES = {
 _LINKS = {name: link for link, names in _OBJECTIVES.items() for name in names.split()}
 # Unsigned labels are stored in signed arrays; these are their widths by the `type` beside them.
 _UNSIGNED_BITS = {10: 8, 12: 16, 14: 32, 16: 64}
+# XGBoost's own limit. A set takes a bit for every code up to its largest.
+_MAX_CATEGORIES = 2**24
 
 
 def read_object(peer: Any, options: Options) -> SourceModel:
@@ -182,6 +185,8 @@ def _read_sets(tree: Any) -> dict[int, Array]:
     )
     if sum(sizes) != len(codes):
         raise ValueError("a tree's category sets do not match its codes")
+    if codes.max(initial=0) >= _MAX_CATEGORIES:
+        raise ValueError(f"a category code is not below {_MAX_CATEGORIES:,}")
     sets = {}
     for node, start, size in zip(nodes, starts, sizes, strict=True):
         if not 0 <= start <= start + size <= len(codes):
@@ -191,7 +196,7 @@ def _read_sets(tree: Any) -> dict[int, Array]:
 
 
 def _read_labels(
-    forest: Any, names: list[ColumnName], given: dict[int, Labels]
+    forest: Any, names: Sequence[ColumnName], given: dict[int, Labels]
 ) -> dict[int, Labels]:
     labels = dict(given)
     for index, stored in enumerate(forest.get("cats", {}).get("enc", [])):

@@ -5,13 +5,15 @@ that are split by set, but an ordered column has a list and is split as a number
 column in `categorical_feature` is split by set and has none.
 """
 
-import json
 import re
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from hornbeam.formats import bounded_json
 from hornbeam.formats.options import Labels, Refusal
-from hornbeam.formats.peers.reading import canonical_labels
+from hornbeam.formats.peers.reading import canonical_labels, integers
 
 
 @dataclass(frozen=True)
@@ -57,12 +59,12 @@ def _stored_lists(footer: str) -> list[Labels]:
     key, _, value = ending.partition(":")
     if key != "pandas_categorical":
         raise ValueError("its last line is malformed")
-    return [canonical_labels(labels) for labels in json.loads(value) or []]
+    return [canonical_labels(labels) for labels in bounded_json.parse(value.encode()) or []]
 
 
 def _declared_positions(footer: str) -> set[int]:
     found = re.search(r"^\[categorical_feature: ([\d,]+)\]$", footer, re.MULTILINE)
-    return set(map(int, found[1].split(","))) if found else set()
+    return set(integers(list(map(int, found[1].split(",")))).tolist()) if found else set()
 
 
 def _describe(position: int, info: str, is_declared: bool) -> _Column:
@@ -86,11 +88,22 @@ def _find_owners(columns: Sequence[_Column], lists: Sequence[Labels]) -> list[_C
     usual = [column for column in columns if column.by_set]
     if len(usual) != len(lists) or _first_fits(usual, lists) != usual:
         return None
+    rivals = _numeric_positions(columns)
     for owner, labels, first, last in zip(usual, lists, earliest, latest, strict=True):
-        others = (each for each in columns if first.position <= each.position <= last.position)
-        if _is_in_doubt(owner, labels, others):
+        alike = rivals[len(labels)]
+        has_rival = bisect_left(alike, first.position) < bisect_left(alike, last.position + 1)
+        if has_rival and not _wins_anyway(owner, labels):
             return None
     return usual
+
+
+def _numeric_positions(columns: Iterable[_Column]) -> dict[int, list[int]]:
+    """By a number of labels, the numeric columns that look like ordered ones with that many."""
+    positions = defaultdict(list)
+    for column in columns:
+        if not column.by_set and column.fewest_labels is not None:
+            positions[column.fewest_labels].append(column.position)
+    return positions
 
 
 def _first_fits(columns: Iterable[_Column], lists: Sequence[Labels]) -> list[_Column]:
@@ -101,14 +114,12 @@ def _first_fits(columns: Iterable[_Column], lists: Sequence[Labels]) -> list[_Co
     return owners
 
 
-def _is_in_doubt(owner: _Column, labels: Labels, others: Iterable[_Column]) -> bool:
-    """Whether a numeric column looks just like an ordered one with these labels.
+def _wins_anyway(owner: _Column, labels: Labels) -> bool:
+    """Whether the usual owner keeps its labels though a numeric column could have them too.
 
-    A flag beside a two-label category does, so the usual owner still wins if it fits as well and
-    a mistake could not pass unseen: text in a column of numbers raises when it is scored.
+    Any flag beside a two-label category could, so the owner wins if it fits as well and a mistake
+    could not pass unseen: text in a column of numbers raises when it is scored.
     """
     is_text = all(isinstance(label, str) for label in labels)
     is_harmless = is_text or labels == tuple(range(len(labels)))
-    if is_harmless and owner.fewest_labels in (0, len(labels)):
-        return False
-    return any(not other.by_set and other.fewest_labels == len(labels) for other in others)
+    return is_harmless and owner.fewest_labels in (0, len(labels))

@@ -1,5 +1,7 @@
 """Small checks and conversions that several importers need."""
 
+import array
+import contextlib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,7 +12,7 @@ from hornbeam.data.values import to_label
 from hornbeam.formats.options import Labels, Refusal
 
 # A few bytes can declare any number of columns or outputs, and each one takes memory.
-_MAX_COUNT = 2**22
+_MAX_COUNTS = {"columns": 2**22, "outputs": 2**16}
 
 
 def derives_from(peer: Any, library: str, *classes: str) -> bool:
@@ -26,36 +28,40 @@ def require_fitted(peer: Any, is_fitted: bool) -> None:
 
 
 def declared_count(value: Any, what: str) -> int:
-    count = int(value)
-    if not 1 <= count <= _MAX_COUNT:
-        raise ValueError(f"it declares {count:,} {what}, and 1 to {_MAX_COUNT:,} are supported")
+    count, most = int(value), _MAX_COUNTS[what]
+    if not 1 <= count <= most:
+        raise ValueError(f"it declares {count:,} {what}, and 1 to {most:,} are supported")
     return count
 
 
 def integers(values: Any) -> Array:
-    array = np.asarray(values)
-    if array.ndim != 1 or (array.size and array.dtype.kind not in "biu"):
-        raise ValueError("a list of integers holds something else")
-    return array.astype(np.int64)
+    return _packed(values, "q", "64-bit integers")
 
 
 def reals(values: Any) -> Floats:
-    array = np.asarray(values)
-    if array.ndim != 1 or array.dtype.kind not in "iuf":
-        raise ValueError("a list of numbers holds something else")
-    return array.astype(np.float64)
+    return _packed(values, "d", "numbers")
+
+
+def _packed(values: Any, code: str, what: str) -> Array:
+    """NumPy must not guess a list's type: it would widen every item to the longest text there."""
+    if isinstance(values, np.ndarray) and (np.can_cast(values.dtype, code) or not values.size):
+        return values.astype(code)
+    if isinstance(values, list):
+        with contextlib.suppress(TypeError, OverflowError):
+            return np.asarray(array.array(code, values))
+    raise ValueError(f"a list of {what} holds something else")
 
 
 def canonical_labels(values: Iterable[Any]) -> Labels:
     return tuple(map(to_label, values))
 
 
-def names_or_positions(names: Sequence[Any], count: int, prefix: str = "") -> list[ColumnName]:
+def names_or_positions(names: Sequence[Any], count: int, prefix: str = "") -> Sequence[ColumnName]:
     """Positions stand in for absent names, and for those made of a prefix and a position."""
     if len(names) not in (0, count) or not all(isinstance(name, str) for name in names):
         raise ValueError("its column names do not match its columns")
     if all(name in ("", str(index), f"{prefix}{index}") for index, name in enumerate(names)):
-        return list(range(count))
+        return range(count)  # takes no memory until the trees have passed their checks
     return [str(name) for name in names]
 
 

@@ -1,7 +1,6 @@
 """Finds the importer for a file or an object, and turns whatever trips it into a ValueError."""
 
 import codecs
-import json
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from hornbeam.formats import bounded_json
 from hornbeam.formats.builder import build
 from hornbeam.formats.options import Options, Refusal
 from hornbeam.formats.peers import from_catboost, from_lightgbm, from_sklearn, from_xgboost, ubjson
@@ -71,7 +71,7 @@ def _read_document(content: bytes) -> Any:
         if content.startswith(_UBJSON_STARTS):
             return ubjson.parse(content)
         if content.lstrip().startswith(b"{"):
-            return json.loads(content)
+            return bounded_json.parse(content)
     for start, problem in _UNREADABLE_STARTS.items():
         if content.startswith(start):
             raise ValueError(problem)

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from hornbeam.formats.bounded_json import check_nesting
+
 _NUMBERS = {
     marker.encode(): struct.Struct(f">{code}")
     for marker, code in zip("iUIlLdD", "bBhiqfd", strict=True)
@@ -15,7 +17,7 @@ _CONSTANTS = {b"T": True, b"F": False, b"Z": None}
 def parse(content: bytes) -> Any:
     """What `json.loads` would give, but with packed arrays as NumPy's."""
     parser = _Parser(content)
-    document = parser.value()
+    document = parser.value(0)
     if parser.remaining:
         raise ValueError("bytes follow its end")
     return document
@@ -30,12 +32,12 @@ class _Parser:
     def remaining(self) -> int:
         return len(self._content) - self._offset
 
-    def value(self) -> Any:
+    def value(self, depth: int) -> Any:
         marker = self._take(1)
         if marker == b"{":
-            return self._object()
+            return self._object(depth + 1)
         if marker == b"[":
-            return self._array()
+            return self._array(depth + 1)
         if marker == b"S":
             return self._text()
         return _CONSTANTS[marker] if marker in _CONSTANTS else self._number(marker)
@@ -69,18 +71,20 @@ class _Parser:
     def _text(self) -> str:
         return self._take(self._length()).decode()
 
-    def _object(self) -> dict[str, Any]:
+    def _object(self, depth: int) -> dict[str, Any]:
+        check_nesting(depth)
         members = {}
         while not self._skip(b"}"):
             key = self._text()
-            members[key] = self.value()
+            members[key] = self.value(depth)
         return members
 
-    def _array(self) -> Any:
+    def _array(self, depth: int) -> Any:
+        check_nesting(depth)
         layout = self._layout(self._take(1)) if self._skip(b"$") else None
         if not self._skip(b"#"):
             raise ValueError("an array has no count")
         count = self._length()
         if layout is None:
-            return [self.value() for _ in range(count)]
+            return [self.value(depth) for _ in range(count)]
         return np.frombuffer(self._take(count * layout.size), layout.format)
