@@ -3,9 +3,9 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
-CPP_FILES = $(shell find csrc -type f)
+CPP_FILES = $(shell find csrc tests/native -type f)
 
-.PHONY: demo test lint format bench build clean
+.PHONY: demo test lint format sanitize sanitize-memory sanitize-threads bench build clean
 .PRECIOUS: $(VENV)/has-%
 
 demo: $(VENV)/has-demo build
@@ -24,6 +24,29 @@ format: $(VENV)/has-lint
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 	@$(BIN)/clang-format -i $(CPP_FILES)
+
+sanitize: sanitize-memory sanitize-threads
+
+# $(call instrumented,FOLDER,COMPILER,FLAGS) builds a copy of the package, apart from src.
+instrumented = rm -rf $(1) && HORNBEAM_DEBUG=1 HORNBEAM_WERROR=0 CXX="$(2)" \
+	CXXFLAGS="-O1 -g1 -D_GLIBCXX_ASSERTIONS -DHORNBEAM_EMULATE_AVX512 $(3)" LDFLAGS="$(3)" \
+	$(BIN)/python setup.py --quiet build --build-lib $(1)
+
+MEMORY_CHECKS := -fsanitize=address,undefined -fno-sanitize-recover=undefined
+# Python is not instrumented, so it must preload the runtime, and the C++ library for exceptions.
+MEMORY_RUNTIME = $(shell g++ -print-file-name=libasan.so) $(shell g++ -print-file-name=libstdc++.so)
+
+# Reports go straight to the terminal: pytest would lose what it had captured when they end it.
+sanitize-memory: $(VENV)/has-test
+	$(call instrumented,build/memory,g++,$(MEMORY_CHECKS))
+	PYTHONPATH="$(CURDIR)/build/memory" LD_PRELOAD="$(MEMORY_RUNTIME)" ASAN_OPTIONS=detect_leaks=0 \
+		$(BIN)/python -m pytest --capture=sys --ignore=tests/test_resources.py $(ARGS)
+
+# GCC's ThreadSanitizer cannot start under the wide address randomisation of recent kernels.
+sanitize-threads: $(VENV)/has-tools
+	CXX=g++ CXXFLAGS="-O1 -g1 -fsanitize=thread" LDFLAGS=-fsanitize=thread \
+		$(BIN)/python build_tools/program.py tests/native/threads.cpp build/threads
+	TSAN_OPTIONS=halt_on_error=1 setarch -R build/threads
 
 bench: $(VENV)/has-bench build
 	$(BIN)/python benchmarks/training.py leaves --peers XGBoost LightGBM

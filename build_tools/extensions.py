@@ -54,6 +54,21 @@ def _compile(command: list[str], source: str, folder: Path) -> Path:
     return output
 
 
+def compile_objects(extension: Extension, jobs: int | None = None) -> list[str]:
+    command = _compile_command(extension)
+    # A folder for each set of flags, in the checkout so that pip's builds are incremental too.
+    folder = Path("build/objects") / hashlib.sha256(repr(command).encode()).hexdigest()[:12]
+    with ThreadPoolExecutor(jobs or os.cpu_count()) as pool:
+        objects = pool.map(lambda source: _compile(command, source, folder), extension.sources)
+        return [str(path) for path in objects]
+
+
+def link_program(objects: list[str], target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    command = [*_words("CXX", "c++"), "-pthread", *_words("LDFLAGS")]
+    subprocess.run([*command, *objects, "-o", str(target)], check=True)
+
+
 def _compile_command(extension: Extension) -> list[str]:
     return [
         *_words("CXX", "c++"),
@@ -79,11 +94,7 @@ def _link_command() -> list[str]:
 
 class BuildExtensions(build_ext):
     def build_extension(self, ext: Extension) -> None:
-        command = _compile_command(ext)
-        # A folder for each set of flags, in the checkout so that pip's builds are incremental too.
-        folder = Path("build/objects") / hashlib.sha256(repr(command).encode()).hexdigest()[:12]
-        with ThreadPoolExecutor(self.parallel or os.cpu_count()) as pool:
-            objects = list(pool.map(lambda source: _compile(command, source, folder), ext.sources))
+        objects = compile_objects(ext, self.parallel)
         target = Path(self.get_ext_fullpath(ext.name))
         target.parent.mkdir(parents=True, exist_ok=True)
-        subprocess.run([*_link_command(), *map(str, objects), "-o", str(target)], check=True)
+        subprocess.run([*_link_command(), *objects, "-o", str(target)], check=True)
