@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 CPP_FILES = $(shell find csrc tests/native -type f)
 
-.PHONY: demo test lint format sanitize sanitize-memory sanitize-threads bench build clean
+.PHONY: demo test lint format sanitize sanitize-memory sanitize-threads fuzz bench build clean
 .PRECIOUS: $(VENV)/has-%
 
 demo: $(VENV)/has-demo build
@@ -47,6 +47,21 @@ sanitize-threads: $(VENV)/has-tools
 	CXX=g++ CXXFLAGS="-O1 -g1 -fsanitize=thread" LDFLAGS=-fsanitize=thread \
 		$(BIN)/python build_tools/program.py tests/native/threads.cpp build/threads
 	TSAN_OPTIONS=halt_on_error=1 setarch -R build/threads
+
+FUZZERS ?= own_file peer_files
+FUZZ_SECONDS ?= 600
+FUZZ_CHECKS := -fsanitize=fuzzer-no-link,address
+FUZZ_RUNTIME = $$($(BIN)/python -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so
+
+fuzz: $(VENV)/has-fuzz
+	$(call instrumented,build/fuzz/package,clang++,$(FUZZ_CHECKS))
+	$(BIN)/python fuzz/seeds.py build/fuzz/corpus
+	for name in $(FUZZERS); do \
+		PYTHONPATH="$(CURDIR)/build/fuzz/package:$$PYTHONPATH" LD_PRELOAD="$(FUZZ_RUNTIME)" \
+		ASAN_OPTIONS=detect_leaks=0 $(BIN)/python fuzz/$$name.py build/fuzz/corpus/$$name \
+			-max_total_time=$(FUZZ_SECONDS) -max_len=16384 -timeout=10 -malloc_limit_mb=512 \
+			-print_final_stats=1 -artifact_prefix=build/fuzz/$$name- $(ARGS) || exit 1; \
+	done
 
 bench: $(VENV)/has-bench build
 	$(BIN)/python benchmarks/training.py leaves --peers XGBoost LightGBM
