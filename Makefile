@@ -51,16 +51,18 @@ sanitize-threads: $(VENV)/has-tools
 FUZZERS ?= own_file peer_files
 FUZZ_SECONDS ?= 600
 FUZZ_CHECKS := -fsanitize=fuzzer-no-link,address
-FUZZ_RUNTIME = $$($(BIN)/python -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so
 
+# LD_PRELOAD would pass to the sanitizer's symbolizer, which cannot load a part of Atheris.
 fuzz: $(VENV)/has-fuzz
 	$(call instrumented,build/fuzz/package,clang++,$(FUZZ_CHECKS))
 	$(BIN)/python fuzz/seeds.py build/fuzz/corpus
 	for name in $(FUZZERS); do \
-		PYTHONPATH="$(CURDIR)/build/fuzz/package:$$PYTHONPATH" LD_PRELOAD="$(FUZZ_RUNTIME)" \
-		ASAN_OPTIONS=detect_leaks=0 $(BIN)/python fuzz/$$name.py build/fuzz/corpus/$$name \
+		PYTHONPATH="$(CURDIR)/build/fuzz/package:$$PYTHONPATH" \
+		ASAN_OPTIONS=detect_leaks=0:quarantine_size_mb=32 \
+		ld.so --preload "$$($(BIN)/python fuzz/preload.py)" \
+		$(BIN)/python fuzz/$$name.py build/fuzz/corpus/$$name \
 			-max_total_time=$(FUZZ_SECONDS) -max_len=16384 -timeout=10 -malloc_limit_mb=512 \
-			-print_final_stats=1 -artifact_prefix=build/fuzz/$$name- $(ARGS) || exit 1; \
+			-detect_leaks=0 -print_final_stats=1 -artifact_prefix=build/fuzz/$$name- $(ARGS) || exit 1; \
 	done
 
 bench: $(VENV)/has-bench build
