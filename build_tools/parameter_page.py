@@ -8,7 +8,7 @@ from hornbeam.params import Params
 INTRODUCTION = """\
 # Parameters
 
-`hb.train(X, y, *, sample_weight=None, eval_set=None, **params)` and the estimators take these. One
+`hb.train`, `hb.cross_validate` and the estimators take these beside [the data](data.md). One
 left at `None` comes from the [preset](algorithms.md#early-stopping-and-the-default-preset), and one
 that is given always wins. There are no aliases: an unknown name raises a `TypeError` that suggests
 hornbeam's.

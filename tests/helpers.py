@@ -54,3 +54,16 @@ def r_squared(y, prediction):
 
 def forest_arrays(model):
     return model._parts.forest.arrays()
+
+
+def paths(model):
+    """The set of features on the way to each split."""
+    arrays = forest_arrays(model)
+    starts = np.cumsum(arrays["tree_splits"]) - arrays["tree_splits"]
+    found = [set() for _ in arrays["split_feature"]]
+    for split, start in enumerate(np.repeat(starts, arrays["tree_splits"]).tolist()):
+        found[split].add(int(arrays["split_feature"][split]))
+        for child in (arrays["split_left"][split], arrays["split_right"][split]):
+            if child >= 0:
+                found[start + child] |= found[split]
+    return found

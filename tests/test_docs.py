@@ -16,7 +16,7 @@ def test_the_parameter_page_is_current():
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/data.md", "docs/algorithms.md", "docs/scoring.md"]
+    "page", ["README.md", "docs/data.md", "docs/tasks.md", "docs/algorithms.md", "docs/scoring.md"]
 )
 def test_examples_run_and_make_a_model(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -150,10 +150,12 @@ def test_r18_weights_too_light_for_any_split_get_a_warning():
         ("sample_weight", -1, "negative"),
         ("y", np.nan, "missing"),
         ("sample_weight", np.nan, "missing"),
+        ("offset", np.nan, "missing"),
+        ("offset", np.inf, "infinite"),
     ],
 )
 @pytest.mark.parametrize(
-    "entry", [hb.train, hb.HornbeamRegressor().fit, hb.HornbeamClassifier().fit]
+    "entry", [hb.train, hb.cross_validate, hb.HornbeamRegressor().fit, hb.HornbeamClassifier().fit]
 )
 def test_r19_r21_a_bad_row_is_named(entry, argument, value, problem):
     arguments = {"y": 1.0 * (Y > 5), argument: np.where(np.arange(400) == 7, value, 1)}
@@ -193,6 +195,37 @@ def test_r25_every_copy_is_cut_at_the_best_round(train):
     assert model.n_rounds == np.argmin(scores) + 1 == len(scores) - 10
     for copy in (model, reloaded(model), pickle.loads(pickle.dumps(model))):
         assert hb.metrics.rmse(held[1], copy.predict(held[0])) == min(scores)
+
+
+def wave():
+    noise = np.random.default_rng(1).standard_normal(400)
+    return X, (3 * X["a"] + 2 * np.sin(12 * X["a"]) + noise).to_numpy()
+
+
+@pytest.mark.parametrize("method", ["newton", "gradient"])
+@pytest.mark.parametrize("loss", [hb.losses.Quantile(0.8), "absolute_error"])
+def test_r26_monotone_holds_after_line_search(train, loss, method):
+    model = train(*wave(), loss=loss, method=method, monotone={"a": 1})
+    for b in np.linspace(0, 1, 5):
+        sweep = model.predict({"a": np.linspace(0, 1, 200), "b": np.full(200, b)})
+        assert (np.diff(sweep) >= 0).all()
+        assert sweep[-1] > sweep[0] + 0.5
+
+
+def test_r27_quantiles_never_cross(train):
+    model = train(*wave(), loss=hb.losses.Quantile([0.4, 0.5, 0.6]))
+    assert (np.diff(model.predict_margin(FRESH)) < 0).any()
+    np.testing.assert_array_equal(model.predict(FRESH), np.sort(model.predict_margin(FRESH)))
+
+
+def test_r28_an_offset_is_required_and_included(train):
+    offset = np.random.default_rng(1).uniform(100, 200, 400)
+    model = train(X, Y + offset, offset=offset)
+    for copy in (model, reloaded(model)):
+        for call in (copy.predict, copy.predict_margin, lambda X, c=copy: c.predict_one(X.iloc[0])):
+            with pytest.raises(ValueError, match="offset is required"):
+                call(X)
+        assert r_squared(Y, copy.predict(X, offset=offset) - offset) > 0.99
 
 
 def test_r38_threads_change_no_byte(train):

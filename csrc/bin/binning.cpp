@@ -62,7 +62,8 @@ void fit_sparse(const Column& column, const Sample& sample, FeatureBins& bins) {
   DistributionFinder finder;
   Distribution& distribution =
       finder.find(values.data(), sample.weights.empty() ? nullptr : weights.data(), weights.size());
-  if (absent_weight > 0) distribution.add(column.absent, absent_weight);
+  if (absent_weight > 0 && !std::isnan(column.absent))
+    distribution.add(column.absent, absent_weight);
   set_edges(distribution, sample, bins);
 }
 

@@ -33,13 +33,16 @@ class RowReader {
     if (readings_.size() != width_) throw py::value_error("each column needs one reading");
   }
 
-  py::object predict(const Scorer& scorer, const Link& link, py::handle row) const {
+  py::object predict(const Scorer& scorer, const Link& link, py::handle row,
+                     py::handle offsets) const {
     if (scorer.forest().feature_count != width_) throw py::value_error("not this model's reader");
     const size_t outputs = scorer.forest().output_count();
-    Scratch scratch(width_ + outputs);
+    Scratch scratch(width_ + 2 * outputs);
     double *features = scratch.data(), *predictions = features + width_;
     read(row, features, arrange_sequences_ && !PyDict_CheckExact(row.ptr()));
-    scorer.predict_row(features, link, predictions);
+    double* shifts = offsets.is_none() ? nullptr : predictions + outputs;
+    for (size_t k = 0; shifts && k < outputs; ++k) shifts[k] = offsets[py::int_(k)].cast<double>();
+    scorer.predict_row(features, link, predictions, shifts);
     if (link.width(outputs) == 1) return py::float_(predictions[0]);
     py::tuple result(outputs);
     for (size_t k = 0; k < outputs; ++k) result[k] = py::float_(predictions[k]);

@@ -28,11 +28,13 @@ Forest forest_from(const py::dict& given) {
 }
 
 Array<double> predict(const Scorer& scorer, py::handle features, const Link& link, size_t threads,
-                      Engine engine) {
+                      Engine engine, py::handle offsets) {
+  const Table offset_table = offsets.is_none() ? Table{} : view_table(offsets);
   const Table table = view_table(features);
   Array<double> result({table.rows, link.width(scorer.forest().output_count())});
   double* out = result.mutable_data();
-  long_work([&] { scorer.predict(table, link, threads, engine, out); });
+  const Table* given = offsets.is_none() ? nullptr : &offset_table;
+  long_work([&] { scorer.predict(table, link, threads, engine, out, given); });
   return result;
 }
 
@@ -52,6 +54,7 @@ void bind_scoring(py::module_& module) {
       .def("arrays", &arrays_of)
       .def("first_rounds", &Forest::first_rounds)
       .def_readonly("feature_count", &Forest::feature_count)
+      .def_readonly("missing_value", &Forest::missing_value)
       .def_readonly("round_count", &Forest::round_count)
       .def_property_readonly("output_count", &Forest::output_count)
       .def_property_readonly("leaf_count", &Forest::leaf_count)
@@ -79,7 +82,8 @@ void bind_scoring(py::module_& module) {
   py::class_<Scorer>(module, "Scorer")
       .def(py::init([](std::shared_ptr<Forest> forest) { return new Scorer(std::move(forest)); }),
            "forest"_a.none(false))
-      .def("predict", &predict)
+      .def("predict", &predict, "features"_a, "link"_a, "threads"_a, "engine"_a,
+           "offsets"_a = py::none())
       .def("find_leaves", &find_leaves);
 }
 

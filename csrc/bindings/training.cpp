@@ -49,11 +49,21 @@ void bind_binning(py::module_& module) {
 
 void bind_settings(py::module_& module) {
   py::class_<GrowthSettings>(module, "GrowthSettings")
-      .def(py::init<bool, size_t, size_t, int64_t, int64_t, double, double, double, double, double,
-                    double, uint64_t>(),
-           py::kw_only(), "fit_least_squares"_a, "max_depth"_a, "max_leaves"_a,
-           "min_samples_leaf"_a, "min_samples_category"_a, "min_child_weight"_a, "reg_lambda"_a,
-           "reg_alpha"_a, "reg_gamma"_a, "subsample"_a, "colsample"_a, "seed"_a);
+      .def(py::init<>())
+      .def_readwrite("fit_least_squares", &GrowthSettings::fit_least_squares)
+      .def_readwrite("max_depth", &GrowthSettings::max_depth)
+      .def_readwrite("max_leaves", &GrowthSettings::max_leaves)
+      .def_readwrite("min_samples_leaf", &GrowthSettings::min_samples_leaf)
+      .def_readwrite("min_samples_category", &GrowthSettings::min_samples_category)
+      .def_readwrite("min_child_weight", &GrowthSettings::min_child_weight)
+      .def_readwrite("reg_lambda", &GrowthSettings::reg_lambda)
+      .def_readwrite("reg_alpha", &GrowthSettings::reg_alpha)
+      .def_readwrite("reg_gamma", &GrowthSettings::reg_gamma)
+      .def_readwrite("subsample", &GrowthSettings::subsample)
+      .def_readwrite("colsample", &GrowthSettings::colsample)
+      .def_readwrite("seed", &GrowthSettings::seed)
+      .def_readwrite("monotone", &GrowthSettings::monotone)
+      .def_readwrite("interactions", &GrowthSettings::interactions);
 }
 
 void bind_trees(py::module_& module) {
@@ -65,13 +75,10 @@ void bind_trees(py::module_& module) {
             std::copy_n(checked_data<double>(values, size), size, self.tree.leaf_values.data());
           })
       .def("shrink", &GrownTree::shrink);
-  module.def("assemble_forest", [](size_t features, const std::vector<double>& initial_margins,
-                                   size_t rounds, const Trees& trees) {
-    Forest forest{features, 1, rounds, kNan, initial_margins, {}};
-    for (const GrownTree* grown : trees) forest.trees.push_back(grown->tree);
-    validate(forest);
-    return forest;
+  module.def("constant_forest", [](size_t features, const std::vector<double>& initial_margins) {
+    return Forest{features, 1, 0, kNan, initial_margins, {}};
   });
+  module.def("extend_forest", &extend_forest);
 }
 
 void bind_grower(py::module_& module) {
@@ -127,35 +134,32 @@ GroupedValues view_groups(const Doubles& values, const std::optional<Doubles>& w
           group_count};
 }
 
-void run_loss_kernel(const py::capsule& capsule, const Doubles& target, const Doubles& margins,
-                     Doubles first, std::optional<Doubles> second, size_t threads) {
-  constexpr size_t kTaskValues = 1 << 12;
+void run_loss_kernel(const py::capsule& capsule, const std::vector<double>& parameters,
+                     const Doubles& target, const Doubles& margins, Doubles first,
+                     std::optional<Doubles> second, const std::optional<Array<int64_t>>& bounds,
+                     size_t threads) {
   const auto kernel = reinterpret_cast<LossKernel>(capsule.get_pointer());
   const auto outputs = static_cast<size_t>(margins.shape(0));
   const auto rows = static_cast<size_t>(margins.shape(1));
-  const double *targets = checked_data<double>(target, rows), *inputs = margins.data();
-  double* firsts = first.mutable_data();
-  double* seconds = second ? checked_output(*second, rows * outputs) : nullptr;
+  if (target.shape(1) != margins.shape(1)) throw py::value_error("y and margin differ in length");
+  const LossBatch all{target.data(),
+                      margins.data(),
+                      first.mutable_data(),
+                      second ? checked_output(*second, rows * outputs) : nullptr,
+                      rows,
+                      outputs,
+                      rows,
+                      parameters.data(),
+                      &vector_math()};
+  const int64_t* starts = bounds ? bounds->data() : nullptr;
+  const auto groups = static_cast<size_t>(bounds ? bounds->size() - 1 : 0);
   const LongWork work;
-  const size_t grain = round_up(divide_up(kTaskValues, outputs), LossBatch::kMaxRows);
-  parallel_ranges(rows, grain, threads, [&](size_t begin, size_t end, size_t) {
-    for (; begin < end; begin += LossBatch::kMaxRows) {
-      const LossBatch batch{targets + begin,
-                            inputs + begin,
-                            firsts + begin,
-                            seconds ? seconds + begin : nullptr,
-                            std::min(LossBatch::kMaxRows, end - begin),
-                            outputs,
-                            rows,
-                            &vector_math()};
-      kernel(&batch);
-    }
-  });
+  starts ? run_on_groups(kernel, all, starts, groups, threads) : run_on_rows(kernel, all, threads);
 }
 
 void bind_row_work(py::module_& module) {
-  module.def("run_loss_kernel", &run_loss_kernel, "kernel"_a, "target"_a, "margins"_a,
-             "first"_a.noconvert(), "second"_a.noconvert(), "threads"_a);
+  module.def("run_loss_kernel", &run_loss_kernel, "kernel"_a, "parameters"_a, "target"_a,
+             "margins"_a, "first"_a.noconvert(), "second"_a.noconvert(), "bounds"_a, "threads"_a);
   module.def("grouped_sums",
              [](const Doubles& values, const std::optional<Doubles>& weights,
                 const std::optional<Array<int32_t>>& groups, size_t group_count, size_t threads) {

@@ -13,6 +13,7 @@ struct BinTest {
   uint32_t last_left_bin = 0;
   // For a category, a bit for each bin. A bin in neither set goes the way of missing values.
   std::vector<uint32_t> left_bins, right_bins;
+  int direction = 0;  // 1 if no leaf on the left may be above one on the right; -1 for the reverse
 
   bool is_categorical() const { return !left_bins.empty(); }
 

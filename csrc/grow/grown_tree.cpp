@@ -1,7 +1,5 @@
 #include "grow/grown_tree.hpp"
 
-#include <stdexcept>
-
 #include "support/fixed_point.hpp"
 #include "support/thread_pool.hpp"
 
@@ -89,7 +87,8 @@ double newton_step(double gradient, double hessian, const GrowthSettings& settin
 }
 
 void set_leaves(const std::vector<Node>& nodes, const Layout& layout, const TreeBuilder& builder,
-                const LeafInputs& inputs, int32_t* leaf_of_row, Tree& tree) {
+                const LeafInputs& inputs, int32_t* leaf_of_row, GrownTree& grown) {
+  Tree& tree = grown.tree;
   const FixedGradients& fixed = builder.fixed_gradients();
   const Scales scales{fixed_point_scale(fixed.largest_gradient(), WideSum::kTermBits),
                       fixed_point_scale(fixed.largest_hessian(), WideSum::kTermBits),
@@ -103,6 +102,7 @@ void set_leaves(const std::vector<Node>& nodes, const Layout& layout, const Tree
         inputs.gradients.hessians ? sums[leaf].hessian.value() / scales.hessian : weight;
     tree.leaf_values.push_back(
         newton_step(sums[leaf].gradient.value() / scales.gradient, hessian, inputs.settings));
+    grown.leaf_masses.push_back(hessian);
     tree.leaf_covers.push_back(weight);
     tree.leaf_ids.push_back(static_cast<uint32_t>(leaf));
   }
@@ -130,14 +130,25 @@ void describe_test(const BinTest& test, const FeatureBins& bins, Tree& tree, Spl
   split.set_end = static_cast<uint32_t>(tree.set_words.size());
 }
 
+// For an imported forest whose leaves are vectors: the other outputs get zeros.
+void widen_leaves(Tree& tree, size_t width, size_t outputs) {
+  const size_t first = std::min<size_t>(tree.output, outputs - width);
+  std::vector<double> values(tree.leaf_count() * width);
+  for (size_t leaf = 0; leaf < tree.leaf_count(); ++leaf) {
+    values[leaf * width + tree.output - first] = tree.leaf_values[leaf];
+  }
+  tree.leaf_values = std::move(values);
+  tree.output = static_cast<uint32_t>(first);
+}
+
 }  // namespace
 
 GrownTree finish_tree(std::vector<Node>& nodes, const TreeBuilder& builder,
                       const LeafInputs& inputs, int32_t* leaf_of_row) {
   const Layout layout(nodes);
-  GrownTree grown{{}, std::vector<BinTest>(layout.splits.size())};
+  GrownTree grown{{}, std::vector<BinTest>(layout.splits.size()), {}};
   Tree& tree = grown.tree;
-  set_leaves(nodes, layout, builder, inputs, leaf_of_row, tree);
+  set_leaves(nodes, layout, builder, inputs, leaf_of_row, grown);
   tree.splits.resize(layout.splits.size());
   const auto cover = [&](Child child) {
     return is_leaf(child) ? tree.leaf_covers[leaf_number(child)] : tree.splits.begin()[child].cover;
@@ -156,17 +167,17 @@ GrownTree finish_tree(std::vector<Node>& nodes, const TreeBuilder& builder,
   return grown;
 }
 
-void GrownTree::shrink(double learning_rate, double limit) {
-  constexpr uint64_t kDropped = (uint64_t{1} << 29) - 1;
-  for (double& value : tree.leaf_values) {
-    const auto bits = bit_cast<uint64_t>(std::clamp(value * learning_rate, -limit, limit) + 0.0);
-    value = bit_cast<double>((bits + kDropped / 2 + 1) & ~kDropped);
-    if (!std::isfinite(value)) {
-      throw std::invalid_argument(
-          "a leaf value is not finite: the fit has diverged, so lower learning_rate or raise "
-          "reg_lambda");
+Forest extend_forest(Forest forest, const std::vector<std::vector<const GrownTree*>>& rounds) {
+  for (const std::vector<const GrownTree*>& round : rounds) {
+    for (const GrownTree* grown : round) {
+      Tree& tree = forest.trees.emplace_back(grown->tree);
+      tree.round = static_cast<uint32_t>(forest.round_count);
+      if (forest.leaf_width > 1) widen_leaves(tree, forest.leaf_width, forest.output_count());
     }
+    ++forest.round_count;
   }
+  validate(forest);
+  return forest;
 }
 
 }  // namespace hornbeam

@@ -8,10 +8,11 @@ namespace hornbeam {
 
 struct GrownTree {
   Tree tree;
-  std::vector<BinTest> tests;  // one for each split
+  std::vector<BinTest> tests;       // one for each split
+  std::vector<double> leaf_masses;  // hessian sums
 
-  // Multiplies the leaves by the rate, holds them within the limit, and rounds them to 24
-  // significant bits, which lets the scorer hold them as float32.
+  // Puts the leaves in their monotone order, multiplies them by the rate, holds them within the
+  // limit, and rounds them to 24 significant bits, which lets the scorer hold them as float32.
   void shrink(double learning_rate, double limit);
 };
 
@@ -26,5 +27,8 @@ struct LeafInputs {
 // its leaf in `leaf_of_row`.
 GrownTree finish_tree(std::vector<Node>& nodes, const TreeBuilder& builder,
                       const LeafInputs& inputs, int32_t* leaf_of_row);
+
+// The forest with more rounds, each a tree for every output.
+Forest extend_forest(Forest forest, const std::vector<std::vector<const GrownTree*>>& rounds);
 
 }  // namespace hornbeam

@@ -3,8 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 namespace hornbeam {
+
+using FeatureGroup = std::vector<uint32_t>;  // in rising order
 
 struct GrowthSettings {
   bool fit_least_squares = false;        // choose splits as if every hessian were 1
@@ -14,6 +17,8 @@ struct GrowthSettings {
   double reg_lambda = 0, reg_alpha = 0, reg_gamma = 0;
   double subsample = 1, colsample = 1;
   uint64_t seed = 0;
+  std::vector<int8_t> monotone;            // 1, -1 or 0 for each feature; empty for all 0
+  std::vector<FeatureGroup> interactions;  // a path keeps within one; empty for no constraint
 };
 
 }  // namespace hornbeam

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "support/isa.hpp"
 #include "support/radix_sort.hpp"
@@ -11,39 +12,62 @@ namespace {
 
 // The best cut puts the cells up to and including `index` on the left.
 struct Cut {
-  double score = -1;
+  double score = -kInfinity;
   size_t index = 0;
 };
 
 #define HORNBEAM_KERNEL_FILE "grow/split_finder_kernel.inc"
 #include "support/each_isa.inc"
 
+// Like scan_cuts, for leaf values that are bounded or must be in order.
+Cut scan_constrained_cuts(const SplitQuery& query, CellSpan cells, size_t begin, size_t end,
+                          Sums moved) {
+  const Objective& objective = query.objective;
+  Cut best;
+  for (size_t index = begin; index < end; ++index) {
+    const Sums left = cells[index].sums - moved, right = cells[cells.size - 1].sums - left;
+    const double rise =
+        query.bounds.clamp(objective.step(right)) - query.bounds.clamp(objective.step(left));
+    // The last cut has only missing values on its right, and they have no place in the order.
+    if (rise == 0 || (rise * query.direction < 0 && index + 1 < cells.size)) continue;
+    const double score = objective.score(left, query.bounds) + objective.score(right, query.bounds);
+    if (score > best.score) best = {score, index};
+  }
+  return best;
+}
+
 // `moved` is taken out of every left side. Counts and hessians only rise along the cells, so the
 // cuts that leave enough on both sides are one range.
-Cut best_cut(const Objective& objective, CellSpan cells, size_t begin, Sums moved) {
+Cut best_cut(const SplitQuery& query, CellSpan cells, size_t begin, Sums moved) {
+  const Objective& objective = query.objective;
   const Sums total = cells[cells.size - 1].sums;
   size_t end = cells.size;
   while (begin < end && !objective.allows_leaf(cells[begin].sums - moved)) ++begin;
   while (begin < end && !objective.allows_leaf(total + moved - cells[end - 1].sums)) --end;
   if (begin == end) return {};
+  if (query.direction != 0 || !query.bounds.are_open()) {
+    return scan_constrained_cuts(query, cells, begin, end, moved);
+  }
   return HORNBEAM_KERNEL(scan_cuts)(objective, cells.cells, begin, end, moved, total);
 }
 
-void improve_by_threshold(const Objective& objective, size_t bin_count, uint32_t feature,
-                          CellSpan cells, Candidate& best) {
+void improve_by_threshold(const SplitQuery& query, Candidate& best) {
+  const CellSpan cells = query.cells;
   const bool saw_missing = cells[0].bin == 0;
   for (const bool missing_left : {false, true}) {
     if (missing_left && !saw_missing) break;
     const Sums moved = saw_missing && !missing_left ? cells[0].sums : Sums{};
-    const Cut cut = best_cut(objective, cells, saw_missing, moved);
-    if (!best.loses_to(cut.score, feature)) continue;
+    const Cut cut = best_cut(query, cells, saw_missing, moved);
+    if (!best.loses_to(cut.score, query.feature)) continue;
+    const bool parts_only_missing = cut.index + 1 == cells.size;
     // The threshold goes midway across any bins that are empty in this node.
-    const int64_t last_left = cut.index + 1 == cells.size
-                                  ? static_cast<int64_t>(bin_count) - 1
-                                  : (cells[cut.index].bin + cells[cut.index + 1].bin - 1) / 2;
+    const auto last_left = static_cast<uint32_t>(
+        parts_only_missing ? query.bins.bin_count - 1
+                           : (cells[cut.index].bin + cells[cut.index + 1].bin - 1) / 2);
+    const int direction = parts_only_missing ? 0 : query.direction;
     best = {cut.score,
             cells[cut.index].sums - moved,
-            {feature, saw_missing, missing_left, static_cast<uint32_t>(last_left), {}, {}}};
+            {query.feature, saw_missing, missing_left, last_left, {}, {}, direction}};
   }
 }
 
@@ -65,18 +89,31 @@ Objective::Objective(const GrowthSettings& settings, double gradient_scale, doub
           std::ceil(settings.min_child_weight * hessian_scale), lambda >= 1 ? 0.0 : 1.0, 0x1p62))),
       least_category_count(settings.min_samples_category) {}
 
-double Objective::score(Sums sums) const {
-  const double shrunk = std::max(std::abs(static_cast<double>(sums.gradient)) - alpha, 0.0);
-  return shrunk * shrunk / (static_cast<double>(sums.hessian) + lambda);
+double Objective::step(Sums sums) const {
+  const auto gradient = static_cast<double>(sums.gradient);
+  const double shrunk = std::max(std::abs(gradient) - alpha, 0.0);
+  return std::copysign(shrunk, -gradient) / (static_cast<double>(sums.hessian) + lambda);
 }
 
-double Objective::score_to_beat(Sums sums) const { return score(sums) * (1 + 0x1p-48); }
+double Objective::score(Sums sums, Bounds bounds) const {
+  const auto gradient = static_cast<double>(sums.gradient);
+  const double curvature = static_cast<double>(sums.hessian) + lambda;
+  const double best = step(sums), value = bounds.clamp(best);
+  if (value < best || value > best) {
+    return -(2 * (gradient * value + alpha * std::abs(value)) + curvature * value * value);
+  }
+  const double shrunk = std::max(std::abs(gradient) - alpha, 0.0);
+  return shrunk * shrunk / curvature;
+}
 
-void SplitFinder::improve(const Objective& objective, const FeatureBins& bins, uint32_t feature,
-                          CellSpan cells, Candidate& best) {
-  if (cells.size < 2) return;
-  if (bins.categorical) return improve_by_set(objective, bins.bin_count, feature, cells, best);
-  improve_by_threshold(objective, bins.bin_count, feature, cells, best);
+double Objective::score_to_beat(Sums sums, Bounds bounds) const {
+  const double own = score(sums, bounds);
+  return own + std::abs(own) * 0x1p-48;
+}
+
+void SplitFinder::improve(const SplitQuery& query, Candidate& best) {
+  if (query.cells.size < 2) return;
+  query.bins.categorical ? improve_by_set(query, best) : improve_by_threshold(query, best);
 }
 
 // The best set is a prefix of the categories in the order of their mean gradient (Fisher, 1958).
@@ -112,13 +149,12 @@ void SplitFinder::order_categories(const Objective& objective, CellSpan cells) {
   }
 }
 
-void SplitFinder::improve_by_set(const Objective& objective, size_t bin_count, uint32_t feature,
-                                 CellSpan cells, Candidate& best) {
-  order_categories(objective, cells);
-  const Cut cut = best_cut(objective, {ordered_.data(), ordered_.size()}, 0, {});
-  if (!best.loses_to(cut.score, feature)) return;
-  const std::vector<uint32_t> no_bins(divide_up(bin_count, 32));
-  BinTest test{feature, false, false, 0, no_bins, no_bins};
+void SplitFinder::improve_by_set(const SplitQuery& query, Candidate& best) {
+  order_categories(query.objective, query.cells);
+  const Cut cut = best_cut(query, {ordered_.data(), ordered_.size()}, 0, {});
+  if (!best.loses_to(cut.score, query.feature)) return;
+  const std::vector<uint32_t> no_bins(divide_up(query.bins.bin_count, 32));
+  BinTest test{query.feature, false, false, 0, no_bins, no_bins};
   for (size_t i = 0; i < ordered_.size(); ++i) {
     const auto bin = static_cast<size_t>(ordered_[i].bin);
     (i <= cut.index ? test.left_bins : test.right_bins)[bin / 32] |= uint32_t{1} << bin % 32;

@@ -3,6 +3,7 @@
 
 #include "bin/binning.hpp"
 #include "grow/bin_test.hpp"
+#include "grow/constraints.hpp"
 #include "grow/histogram.hpp"
 #include "grow/settings.hpp"
 
@@ -12,10 +13,11 @@ namespace hornbeam {
 struct Objective {
   Objective(const GrowthSettings& settings, double gradient_scale, double hessian_scale);
 
-  // Twice the loss that the best leaf value removes from these rows.
-  double score(Sums sums) const;
+  // The best leaf value for these rows, and twice the loss that it removes.
+  double step(Sums sums) const;
+  double score(Sums sums, Bounds bounds) const;
   // The score that a split must beat to be better than none, rounding errors aside.
-  double score_to_beat(Sums sums) const;
+  double score_to_beat(Sums sums, Bounds bounds) const;
   // A rise in score as a gain in the loss's own units.
   double gain(double rise) const { return rise / 2 / gradient_unit * hessian_unit / gradient_unit; }
 
@@ -31,7 +33,7 @@ struct Objective {
 };
 
 struct Candidate {
-  double score = 0;  // of both children together
+  double score = -kInfinity;  // of both children together
   Sums left;
   BinTest test;
 
@@ -42,16 +44,24 @@ struct Candidate {
   }
 };
 
+// One feature of one node.
+struct SplitQuery {
+  const Objective& objective;
+  uint32_t feature;
+  const FeatureBins& bins;
+  CellSpan cells;
+  Bounds bounds;
+  int direction;
+};
+
 // One thread's working memory.
 class alignas(64) SplitFinder {
  public:
   // Replaces `best` if this feature can split the node better.
-  void improve(const Objective& objective, const FeatureBins& bins, uint32_t feature,
-               CellSpan cells, Candidate& best);
+  void improve(const SplitQuery& query, Candidate& best);
 
  private:
-  void improve_by_set(const Objective& objective, size_t bin_count, uint32_t feature,
-                      CellSpan cells, Candidate& best);
+  void improve_by_set(const SplitQuery& query, Candidate& best);
   void order_categories(const Objective& objective, CellSpan cells);
 
   std::vector<Cell> groups_, ordered_;

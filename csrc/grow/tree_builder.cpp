@@ -11,12 +11,13 @@ namespace {
 // Beyond this, a waiting leaf gives up its histogram and builds it again when its turn comes.
 constexpr size_t kHistogramBudget = size_t{1} << 30;
 
-// Selection sampling: exactly the share of the features, and at least one.
-void sample_features(RandomKey key, double share, size_t count, std::vector<uint8_t>& chosen) {
-  auto wanted = static_cast<size_t>(std::max(1.0, std::round(share * static_cast<double>(count))));
-  chosen.resize(count);
-  for (size_t feature = 0; feature < count; ++feature) {
-    chosen[feature] = ((key.draw(feature) >> 32) * (count - feature) >> 32) < wanted;
+// Selection sampling: keeps exactly the share of the chosen features, and at least one.
+void sample_features(RandomKey key, double share, std::vector<uint8_t>& chosen) {
+  auto left = static_cast<size_t>(std::count(chosen.begin(), chosen.end(), 1));
+  auto wanted = static_cast<size_t>(std::max(1.0, std::round(share * static_cast<double>(left))));
+  for (size_t feature = 0; feature < chosen.size(); ++feature) {
+    if (!chosen[feature]) continue;
+    chosen[feature] = ((key.draw(feature) >> 32) * left-- >> 32) < wanted;
     wanted -= chosen[feature];
   }
 }
@@ -57,7 +58,7 @@ size_t TreeBuilder::threads_for(size_t work) const {
 }
 
 void TreeBuilder::start(RowSample sample) {
-  nodes_.emplace_back();
+  nodes_.emplace_back().open_groups = OpenGroups(settings_);
   histograms_.begin(0, table_.rows());
   parallel_for(partition_.shard_count(), threads_, [&](size_t shard, size_t worker) {
     partition_.start(shard, sample);
@@ -98,16 +99,26 @@ void TreeBuilder::collect_histogram(size_t node) {
   });
 }
 
+void TreeBuilder::add_children(size_t node) {
+  nodes_[node].left = nodes_.size();
+  nodes_.resize(nodes_.size() + 2);
+  partition_.reserve_nodes(nodes_.size());
+  const Node& parent = nodes_[node];
+  Node &left = nodes_[parent.left], &right = nodes_[parent.left + 1];
+  left.total = parent.best.left;
+  right.total = parent.total - parent.best.left;
+  left.depth = right.depth = parent.depth + 1;
+  left.open_groups = right.open_groups =
+      parent.open_groups.after_split_on(parent.best.test.feature);
+  std::tie(left.bounds, right.bounds) = parent.bounds.divide(
+      parent.best.test.direction, objective_->step(left.total), objective_->step(right.total));
+}
+
 // Only the smaller child's histogram is built from rows; the larger takes what the parent has left.
 void TreeBuilder::split(size_t node) {
-  const size_t left = nodes_.size();
-  nodes_.resize(left + 2);
-  partition_.reserve_nodes(left + 2);
+  add_children(node);
   Node& parent = nodes_[node];
-  parent.left = left;
-  nodes_[left].total = parent.best.left;
-  nodes_[left + 1].total = parent.total - parent.best.left;
-  nodes_[left].depth = nodes_[left + 1].depth = parent.depth + 1;
+  const size_t left = parent.left;
   const bool left_is_smaller = 2 * parent.best.left.count <= parent.total.count;
   const size_t small = left + !left_is_smaller, large = left + left_is_smaller;
   const auto small_rows = static_cast<size_t>(nodes_[small].total.count);
@@ -152,19 +163,22 @@ void TreeBuilder::begin_search(size_t side, size_t node) {
   search.node = node;
   search.wanted = may_split(nodes_[node]);
   if (!search.wanted) return;
+  search.uses_feature.resize(table_.binning().size());
+  nodes_[node].open_groups.mark_features(search.uses_feature);
   if (settings_.colsample < 1) {
-    sample_features(column_key_.branch(node), settings_.colsample, table_.binning().size(),
-                    search.uses_feature);
+    sample_features(column_key_.branch(node), settings_.colsample, search.uses_feature);
   }
-  const double score = objective_->score_to_beat(nodes_[node].total);
+  const double score = objective_->score_to_beat(nodes_[node].total, nodes_[node].bounds);
   for (Findings& findings : findings_) findings.best[side] = {score, {}, {}};
 }
 
 void TreeBuilder::search_feature(size_t side, uint32_t feature, size_t worker) {
   const Search& search = searches_[side];
-  if (!search.wanted || (!search.uses_feature.empty() && !search.uses_feature[feature])) return;
-  finders_[worker].improve(*objective_, table_.binning()[feature], feature,
-                           nodes_[search.node].histogram.feature(feature),
+  if (!search.wanted || !search.uses_feature[feature]) return;
+  const Node& node = nodes_[search.node];
+  const int direction = settings_.monotone.empty() ? 0 : settings_.monotone[feature];
+  finders_[worker].improve({*objective_, feature, table_.binning()[feature],
+                            node.histogram.feature(feature), node.bounds, direction},
                            findings_[worker].best[side]);
 }
 
@@ -178,7 +192,7 @@ void TreeBuilder::finish_search(size_t side) {
     }
   }
   if (node.best.exists()) {
-    const double rise = node.best.score - objective_->score(node.total);
+    const double rise = node.best.score - objective_->score(node.total, node.bounds);
     node.gain = objective_->gain(rise);
     open_.emplace(rise, -static_cast<ptrdiff_t>(search.node));
   }

@@ -15,6 +15,8 @@ struct Node {
   size_t depth = 0;
   size_t left = 0;  // 0 in a leaf
   double gain = 0;
+  Bounds bounds;
+  OpenGroups open_groups;
   Candidate best;
   Histogram histogram;
 
@@ -39,7 +41,7 @@ class TreeBuilder {
   struct Search {
     size_t node = 0;
     bool wanted = false;
-    std::vector<uint8_t> uses_feature;  // empty for all
+    std::vector<uint8_t> uses_feature;
   };
 
   // The best that one thread has found for each of two siblings.
@@ -49,6 +51,7 @@ class TreeBuilder {
 
   void start(RowSample sample);
   void split(size_t node);
+  void add_children(size_t node);
   void rebuild_histogram(size_t node);
   void collect_histogram(size_t node);
   void prune();

@@ -6,12 +6,13 @@
 #include <stdexcept>
 
 #include "support/math.hpp"
+#include "support/numbers.hpp"
 
 namespace hornbeam {
 namespace {
 
-constexpr const char* kNames[] = {"identity", "sigmoid",       "softmax", "exp",
-                                  "softplus", "signed_square", "step",    "argmax"};
+constexpr const char* kNames[] = {"identity",      "sigmoid", "softmax", "exp", "softplus",
+                                  "signed_square", "step",    "argmax",  "sort"};
 
 void softmax(double* values, size_t rows, size_t outputs) {
   double* const end = values + rows * outputs;
@@ -31,6 +32,13 @@ void argmax(double* values, size_t rows, size_t outputs) {
     const double* margins = values + row * outputs;
     values[row] = static_cast<double>(std::max_element(margins, margins + outputs) - margins);
   }
+}
+
+void sort_rows(double* values, size_t rows, size_t outputs) {
+  // Keys are in order even if a sum has overflowed to NaN.
+  const auto by_key = [](double a, double b) { return ordered_key(a) < ordered_key(b); };
+  for (size_t row = 0; row < rows; ++row, values += outputs)
+    std::sort(values, values + outputs, by_key);
 }
 
 }  // namespace
@@ -57,6 +65,7 @@ void Link::apply(double* values, size_t rows, size_t outputs) const {
     case kSignedSquare: return map([](double margin) { return margin * std::abs(margin); });
     case kStep: return map([](double margin) { return margin > 0 ? 1.0 : 0.0; });
     case kArgmax: return argmax(values, rows, outputs);
+    case kSort: return sort_rows(values, rows, outputs);
   }
 }
 

@@ -21,7 +21,17 @@ class Link {
   void apply(double* values, size_t rows, size_t outputs) const;
 
  private:
-  enum Kind { kIdentity, kSigmoid, kSoftmax, kExp, kSoftplus, kSignedSquare, kStep, kArgmax };
+  enum Kind {
+    kIdentity,
+    kSigmoid,
+    kSoftmax,
+    kExp,
+    kSoftplus,
+    kSignedSquare,
+    kStep,
+    kArgmax,
+    kSort
+  };
 
   Kind kind_;
   double scale_;

@@ -28,6 +28,15 @@ void check_width(const Table& table, const Forest& forest) {
   }
 }
 
+void add_offsets(const Table& offsets, size_t begin, size_t rows, double* margins) {
+  const size_t outputs = offsets.columns.size();
+  for (size_t k = 0; k < outputs; ++k) {
+    double values[kTaskRows];
+    offsets.columns[k].read(begin, rows, values);
+    for (size_t row = 0; row < rows; ++row) margins[row * outputs + k] += values[row];
+  }
+}
+
 }  // namespace
 
 Scorer::Scorer(std::shared_ptr<const Forest> forest) : forest_(std::move(forest)) {
@@ -74,8 +83,12 @@ void Scorer::walk_rows(const Table& table, size_t begin, size_t end, double* mar
 }
 
 void Scorer::predict(const Table& table, const Link& link, size_t threads, Engine engine,
-                     double* predictions) const {
+                     double* predictions, const Table* offsets) const {
   check_width(table, *forest_);
+  if (offsets &&
+      (offsets->rows != table.rows || offsets->columns.size() != forest_->output_count())) {
+    throw std::invalid_argument("there must be an offset for each row and output");
+  }
   const double row_cost = row_engine_cost(table.rows), block_cost = block_engine_cost(table.rows);
   if (engine == Engine::kAutomatic) engine = block_cost < row_cost ? Engine::kBlock : Engine::kRow;
   if (engine == Engine::kBlock && std::isinf(block_cost)) {
@@ -100,17 +113,20 @@ void Scorer::predict(const Table& table, const Link& link, size_t threads, Engin
     } else {
       walk_rows(table, begin, end, margins);
     }
+    if (offsets) add_offsets(*offsets, begin, end - begin, margins);
     link.apply(margins, end - begin, outputs);
     if (!room.empty()) std::copy_n(margins, (end - begin) * width, predictions + begin * width);
   });
 }
 
-void Scorer::predict_row(const double* row, const Link& link, double* predictions) const {
+void Scorer::predict_row(const double* row, const Link& link, double* predictions,
+                         const double* offsets) const {
   const RowEngine& engine = row_engine_.get(*forest_);
   thread_local std::vector<uint64_t> keys;
   if (keys.size() < engine.key_count()) keys.resize(engine.key_count());
   engine.prepare(row, keys.data());
   engine.score(keys.data(), 1, predictions);
+  for (size_t k = 0; offsets && k < forest_->output_count(); ++k) predictions[k] += offsets[k];
   link.apply(predictions, 1, forest_->output_count());
 }
 

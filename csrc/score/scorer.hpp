@@ -19,12 +19,14 @@ class Scorer {
 
   const Forest& forest() const { return *forest_; }
 
-  // Writes link.width(outputs) predictions for each row.
+  // Writes link.width(outputs) predictions for each row. `offsets` has a column for each output,
+  // which is added to the finished margin.
   void predict(const Table& table, const Link& link, size_t threads, Engine engine,
-               double* predictions) const;
+               double* predictions, const Table* offsets = nullptr) const;
 
   // `predictions` has room for every output. Allocates nothing after a thread's first call.
-  void predict_row(const double* row, const Link& link, double* predictions) const;
+  void predict_row(const double* row, const Link& link, double* predictions,
+                   const double* offsets = nullptr) const;
 
   // Writes a leaf id for each row and tree.
   void find_leaves(const Table& table, size_t threads, int32_t* leaf_ids) const;

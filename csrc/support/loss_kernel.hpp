@@ -2,24 +2,33 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "support/math.hpp"
 
 namespace hornbeam {
 
-// A range of rows small enough for the first-level cache. Output k of `margin`, `first` and
-// `second` starts at k * stride.
+// A range of rows small enough for the first-level cache, or one whole group of rows. Column k of
+// `target`, `margin`, `first` and `second` starts at k * stride.
 struct LossBatch {
-  static constexpr size_t kMaxRows = 512;
+  static constexpr size_t kMaxRows = 512, kScratchPerRow = 6;
 
   const double* target;
   const double* margin;
   double* first;   // gradients, or the loss of each row
   double* second;  // hessians, where the kernel has them
   size_t rows, outputs, stride;
+  const double* parameters;
   const VectorMath* math;
+  double* scratch = nullptr;  // only for a group, which may have any number of rows
 };
 
 using LossKernel = void (*)(const LossBatch*);
+
+void run_on_rows(LossKernel kernel, const LossBatch& all, size_t threads);
+
+// Group i is rows bounds[i] up to bounds[i + 1].
+void run_on_groups(LossKernel kernel, const LossBatch& all, const int64_t* bounds, size_t groups,
+                   size_t threads);
 
 }  // namespace hornbeam

@@ -10,18 +10,31 @@ from hornbeam.runtime import VERSION, runtime_info
 if TYPE_CHECKING:
     from hornbeam import losses, metrics
     from hornbeam.estimators import HornbeamClassifier as HornbeamClassifier
+    from hornbeam.estimators import HornbeamRanker as HornbeamRanker
     from hornbeam.estimators import HornbeamRegressor as HornbeamRegressor
     from hornbeam.training.api import train
+    from hornbeam.training.cross_validation import cross_validate
 
 __version__ = VERSION
 # The estimators are left out, so that a star import works without scikit-learn.
-__all__ = ["Model", "convert", "load", "losses", "metrics", "runtime_info", "train"]
+__all__ = [
+    "Model",
+    "convert",
+    "cross_validate",
+    "load",
+    "losses",
+    "metrics",
+    "runtime_info",
+    "train",
+]
 
 # A service that only scores never pays for importing these.
 _LAZY_MODULES = ("losses", "metrics")
 _LAZY_NAMES = {
+    "cross_validate": "training.cross_validation",
     "train": "training.api",
     "HornbeamClassifier": "estimators",
+    "HornbeamRanker": "estimators",
     "HornbeamRegressor": "estimators",
 }
 

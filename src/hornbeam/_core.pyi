@@ -15,6 +15,7 @@ class Forest:
     def arrays(self) -> dict[str, Array]: ...
     def first_rounds(self, rounds: int, /) -> Forest: ...
     feature_count: int
+    missing_value: float
     round_count: int
     output_count: int
     leaf_count: int
@@ -36,7 +37,12 @@ class Engine(Enum):
 class Scorer:
     def __init__(self, forest: Forest) -> None: ...
     def predict(
-        self, features: Features, link: Link, threads: int, engine: Engine, /
+        self,
+        features: Features,
+        link: Link,
+        threads: int,
+        engine: Engine,
+        offsets: Floats | None = None,
     ) -> Floats: ...
     def find_leaves(self, features: Features, threads: int, /) -> Array: ...
 
@@ -51,7 +57,9 @@ class RowReader:
         arrange_sequences: bool,
         /,
     ) -> None: ...
-    def predict(self, scorer: Scorer, link: Link, row: Any, /) -> float | tuple[float, ...]: ...
+    def predict(
+        self, scorer: Scorer, link: Link, row: Any, offsets: Sequence[float] | None, /
+    ) -> float | tuple[float, ...]: ...
     def read_rows(self, rows: list[Any], /) -> Floats: ...
 
 def find_ranges(features: Features, threads: int, /) -> list[tuple[float, float, bool]]: ...
@@ -73,22 +81,12 @@ class BinnedTable:
     ) -> None: ...
 
 class GrowthSettings:
-    def __init__(
-        self,
-        *,
-        fit_least_squares: bool,
-        max_depth: int,
-        max_leaves: int,
-        min_samples_leaf: int,
-        min_samples_category: int,
-        min_child_weight: float,
-        reg_lambda: float,
-        reg_alpha: float,
-        reg_gamma: float,
-        subsample: float,
-        colsample: float,
-        seed: int,
-    ) -> None: ...
+    """Its other fields have the names of the parameters that they come from."""
+
+    fit_least_squares: bool
+    seed: int
+    monotone: list[int]
+    interactions: list[list[int]]
 
 class Tree:
     leaf_values: Floats
@@ -111,15 +109,16 @@ class Router:
     def __init__(self, table: BinnedTable, threads: int, /) -> None: ...
     def add_leaves(self, trees: list[Tree], margins: Floats) -> None: ...
 
-def assemble_forest(
-    features: int, initial_margins: Sequence[float], rounds: int, trees: list[Tree], /
-) -> Forest: ...
+def constant_forest(features: int, initial_margins: Sequence[float], /) -> Forest: ...
+def extend_forest(forest: Forest, rounds: list[list[Tree]], /) -> Forest: ...
 def run_loss_kernel(
     kernel: object,
+    parameters: Sequence[float],
     target: Floats,
     margins: Floats,
     first: Floats,
     second: Floats | None,
+    bounds: Array | None,
     threads: int,
 ) -> None: ...
 def grouped_sums(

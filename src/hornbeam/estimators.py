@@ -17,13 +17,16 @@ except ImportError as error:
     ) from error
 
 from hornbeam._types import Array, Floats
+from hornbeam.data.row_values import as_numbers, read_column, read_columns
 from hornbeam.data.table import open_table
 from hornbeam.data.values import label_array, to_label
+from hornbeam.metrics import ndcg
 from hornbeam.model import Model
 from hornbeam.params import PLAIN_VALUES, Params, check_names
 from hornbeam.training.api import fit_model
-from hornbeam.training.dataset import DataArguments
-from hornbeam.training.targets import Task, is_column_name, read_argument, read_given
+from hornbeam.training.arguments import DataArguments
+from hornbeam.training.targets import Task
+from hornbeam.training.weights import read_groups, read_weights
 
 
 def _is_column_vector(y: Any) -> bool:
@@ -47,14 +50,33 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         ]
     )
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, eval_set: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        offset: Any = None,
+        group: Any = None,
+        eval_set: Any = None,
+        init_model: Any = None,
+        callbacks: Any = None,
+    ) -> Self:
         """Trains as `hb.train` does, and keeps the result in `model_`."""
-        if _is_column_vector(y):
+        if _is_column_vector(y) and self._task is not Task.REGRESSION:
             message = "A column-vector y was passed when a 1d array was expected; it is read as one"
             warnings.warn(message, DataConversionWarning, stacklevel=2)
         params = Params(**{name: getattr(self, name) for name in PLAIN_VALUES})
-        self.model_ = fit_model(DataArguments(X, y, sample_weight), eval_set, params, self._task)
+        arguments = DataArguments(X, y, sample_weight, offset, group)
+        self.model_ = fit_model(arguments, params, self._task, eval_set, init_model, callbacks)
+        self._note_target(X, y)
         return self
+
+    def predict(self, X: Any, *, offset: Any = None) -> Array:
+        return self._fitted().predict(X, offset=offset, n_jobs=self.n_jobs)
+
+    def _note_target(self, X: Any, y: Any) -> None:
+        pass
 
     def _fitted(self) -> Model:
         check_is_fitted(self, "model_")
@@ -79,6 +101,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
@@ -88,8 +111,26 @@ class HornbeamRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 
     _task = Task.REGRESSION
 
-    def predict(self, X: Any) -> Floats:
-        return self._fitted().predict(X, n_jobs=self.n_jobs)
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+
+class HornbeamRanker(_Estimator):
+    """Learning to rank: `fit` needs `group`, a query id for each row. Higher scores come first."""
+
+    _task = Task.RANKING
+
+    def score(
+        self, X: Any, y: Any, sample_weight: Any = None, *, group: Any, offset: Any = None
+    ) -> float:
+        """Mean NDCG@10."""
+        table = open_table(X)
+        relevance = as_numbers([read_column(table, y, "y")], "y")
+        weights = read_weights(table, sample_weight, "sample_weight")
+        scores = self.predict(X, offset=offset)
+        return ndcg(relevance, scores, weights, group=read_groups(table, group, "group"))
 
 
 class HornbeamClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
@@ -97,29 +138,37 @@ class HornbeamClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     _task = Task.CLASSIFICATION
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, eval_set: Any = None) -> Self:
-        """Trains as `hb.train` does, and keeps the result in `model_`."""
-        super().fit(X, y, sample_weight, eval_set=eval_set)
-        labels = self.model_.classes or []
-        self.classes_ = label_array(labels)
+    def _note_target(self, X: Any, y: Any) -> None:
+        columns, labels = read_columns(open_table(X), y, "y"), self.model_.classes
+        self.classes_ = label_array(labels or range(len(columns)))
+        self._label_type = getattr(y, "dtype", np.dtype(int)) if labels is None else None
         # A model holds other labels, such as intervals and bytes, as text; these are y's own.
-        target = read_argument(open_table(X), y, "y") if is_column_name(y) else read_given(y, "y")
-        own = {to_label(value): value for value in target.as_coded().in_use()}
-        if any(own.get(label, label) != label for label in labels):
-            self.classes_ = np.fromiter((own[label] for label in labels), object)
-        return self
+        own = {to_label(value): value for value in columns[0].as_coded().in_use()}
+        if labels and any(own.get(label, label) != label for label in labels):
+            self.classes_ = np.fromiter((own.get(label, label) for label in labels), object)
 
-    def predict(self, X: Any) -> Array:
-        winners = self._fitted()._class_numbers(X, self.n_jobs)
-        labels: Array = self.classes_[winners]
-        return labels
+    def predict(self, X: Any, *, offset: Any = None) -> Array:
+        """A class for each row, or a 0 or 1 for each label if `y` had several columns."""
+        model = self._fitted()
+        labels = model.predict_label(X, offset=offset, n_jobs=self.n_jobs)
+        if model.classes is None:
+            return labels.astype(self._label_type)
+        if self.classes_.dtype != object:
+            return labels
+        numbers = {label: number for number, label in enumerate(model.classes)}
+        return self.classes_.take([numbers[label] for label in labels.tolist()])
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Any, *, offset: Any = None) -> Floats:
         """One column for each of `classes_`."""
-        probabilities = self._fitted().predict(X, n_jobs=self.n_jobs)
-        if len(self.classes_) == 2:
+        probabilities = super().predict(X, offset=offset)
+        if probabilities.ndim == 1 and len(self.classes_) == 2:
             return np.column_stack([1 - probabilities, probabilities])
         return probabilities.reshape(-1, len(self.classes_))
 
-    def decision_function(self, X: Any) -> Floats:
-        return self._fitted().predict_margin(X, n_jobs=self.n_jobs)
+    def decision_function(self, X: Any, *, offset: Any = None) -> Floats:
+        return self._fitted().predict_margin(X, offset=offset, n_jobs=self.n_jobs)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags

@@ -1,55 +1,234 @@
-"""Scores of predictions. Each is `f(y, prediction, weight=None) -> float`, and lower is better."""
+"""Scores of predictions. Each is `f(y, prediction, weight=None) -> float`.
 
+Lower is better, unless the function has `higher_is_better`. Classes are numbers from 0.
+"""
+
+import functools
 import math
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, ParamSpec
 
 import numpy as np
 
-from hornbeam import _core
-from hornbeam._types import Floats
-from hornbeam.sums import weighted_mean
+from hornbeam import _core, losses
+from hornbeam._types import Array, Floats
+from hornbeam.losses import _kernels
+from hornbeam.losses.base import KernelLoss, Targets, by_output
+from hornbeam.losses.ranking import Queries, checked_cutoff
+from hornbeam.losses.survival import by_time
+from hornbeam.sums import total, weighted_mean
 
-__all__ = ["log_loss", "mae", "rmse"]
+NAMES = (
+    *("rmse", "mae", "huber", "pinball", "poisson_deviance", "gamma_deviance", "tweedie_deviance"),
+    *("log_loss", "accuracy", "auc", "average_precision", "ndcg", "cox", "aft", "concordance"),
+)
+_Arguments = ParamSpec("_Arguments")
+
+
+def higher_is_better(metric: Callable[_Arguments, float]) -> Callable[_Arguments, float]:
+    """Wraps a metric, so that early stopping looks for its highest value."""
+
+    @functools.wraps(metric)
+    def wrapper(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> float:
+        return metric(*arguments, **options)
+
+    wrapper.higher_is_better = True  # type: ignore[attr-defined]
+    return wrapper
 
 
 def rmse(y: Any, prediction: Any, weight: Any = None) -> float:
-    """Root mean squared error."""
-    errors = _errors(y, prediction)
+    """Root mean squared error, over all outputs."""
+    target, predicted, weights = _read(y, prediction, weight, alike=True)
+    errors = predicted - target
     # Scaling by a power of two is exact, and keeps the squares from overflow and underflow.
     exponent = math.frexp(np.abs(errors).max())[1]
     scaled = np.ldexp(errors, -exponent)
-    return math.ldexp(math.sqrt(weighted_mean(scaled * scaled, _floats(weight))), exponent)
+    return math.ldexp(math.sqrt(_mean(scaled * scaled, weights)), exponent)
 
 
 def mae(y: Any, prediction: Any, weight: Any = None) -> float:
     """Mean absolute error."""
-    return weighted_mean(np.abs(_errors(y, prediction)), _floats(weight))
+    target, predicted, weights = _read(y, prediction, weight, alike=True)
+    return _mean(np.abs(predicted - target), weights)
+
+
+def huber(y: Any, prediction: Any, weight: Any = None, *, delta: float | None = None) -> float:
+    """The mean of `losses.Huber`."""
+    return _mean_loss(losses.Huber(delta), *_read(y, prediction, weight, alike=True))
+
+
+def pinball(
+    y: Any, prediction: Any, weight: Any = None, *, levels: float | Sequence[float] = 0.5
+) -> float:
+    """The mean of `losses.Quantile`, over its levels too."""
+    return _mean_loss(losses.Quantile(levels), *_read(y, prediction, weight))
+
+
+def tweedie_deviance(y: Any, prediction: Any, weight: Any = None, *, power: float = 1.5) -> float:
+    """Mean deviance, which is twice `losses.Tweedie`."""
+    return 2 * _mean_loss(losses.Tweedie(power), *_read(y, prediction, weight, alike=True))
+
+
+def poisson_deviance(y: Any, prediction: Any, weight: Any = None) -> float:
+    return 2 * _mean_loss(losses.Poisson(), *_read(y, prediction, weight, alike=True))
+
+
+def gamma_deviance(y: Any, prediction: Any, weight: Any = None) -> float:
+    return 2 * _mean_loss(losses.Gamma(), *_read(y, prediction, weight, alike=True))
+
+
+def cox(y: Any, prediction: Any, weight: Any = None) -> float:
+    """The mean of `losses.Cox`, for relative hazards."""
+    target, hazards, weights = _read(y, prediction, weight)
+    losses.Cox().check_target(target, "y")
+    return _mean(losses.Cox().value(target, _core.log(hazards), weights), weights)
+
+
+def aft(
+    y: Any, prediction: Any, weight: Any = None, *, scale: float = 1.0, intervals: bool = False
+) -> float:
+    """The mean of `losses.AFT`, for median times."""
+    return _mean_loss(losses.AFT(scale, intervals), *_read(y, prediction, weight))
 
 
 def log_loss(y: Any, prediction: Any, weight: Any = None) -> float:
-    """Cross-entropy of class numbers, against P(class 1) or one column for each class."""
-    probabilities = np.asarray(prediction, np.float64)
-    if probabilities.ndim == 1:
-        probabilities = np.column_stack([1 - probabilities, probabilities])
-    classes = np.asarray(y, np.float64)
-    if classes.shape != probabilities.shape[:1]:
-        raise ValueError(f"y has shape {classes.shape} but there are {len(probabilities)} rows")
-    if not np.isin(classes, np.arange(probabilities.shape[1])).all():
-        raise ValueError(f"y must hold class numbers from 0 to {probabilities.shape[1] - 1}")
-    of_truth = probabilities[np.arange(len(classes)), classes.astype(np.intp)]
-    least = np.finfo(np.float64).eps
-    return -weighted_mean(_core.log(np.maximum(of_truth, least)), _floats(weight))
+    """Cross-entropy, against a column for each class, or the probability of each 1 in `y`."""
+    target, predicted, weights = _read(y, prediction, weight)
+    truth, least = _indicators(target, predicted, soft=True), np.finfo(np.float64).eps
+    terms = truth * _core.log(np.maximum(predicted, least))
+    if target.ndim < predicted.ndim:
+        return -_mean(terms.sum(axis=1), weights)
+    return -_mean(terms + (1 - truth) * _core.log(np.maximum(1 - predicted, least)), weights)
 
 
-def _errors(y: Any, prediction: Any) -> Floats:
+@higher_is_better
+def accuracy(y: Any, prediction: Any, weight: Any = None) -> float:
+    """The share of rows whose likeliest class is right, or whose labels all are."""
+    target, predicted, weights = _read(y, prediction, weight)
+    truth = _indicators(target, predicted)
+    if target.ndim < predicted.ndim:
+        return _mean(1.0 * (predicted.argmax(axis=1) == target), weights)
+    return _mean(1.0 * ((predicted > 0.5) == truth).reshape(len(truth), -1).all(axis=1), weights)
+
+
+@higher_is_better
+def auc(y: Any, prediction: Any, weight: Any = None) -> float:
+    """The area under the ROC curve; the mean over classes or labels, each against the rest."""
+
+    def area(positives: Floats, negatives: Floats) -> float:
+        ahead = (np.cumsum(positives) - positives / 2) / total(positives)
+        return weighted_mean(ahead, negatives)
+
+    return _mean_over_curves(area, y, prediction, weight)
+
+
+@higher_is_better
+def average_precision(y: Any, prediction: Any, weight: Any = None) -> float:
+    """The mean precision at each positive row; the mean over classes or labels."""
+
+    def area(positives: Floats, negatives: Floats) -> float:
+        return weighted_mean(np.cumsum(positives) / np.cumsum(positives + negatives), positives)
+
+    return _mean_over_curves(area, y, prediction, weight)
+
+
+@higher_is_better
+def ndcg(y: Any, prediction: Any, weight: Any = None, *, group: Any = None, k: int = 10) -> float:
+    """Mean NDCG of each query's first `k`, with gains of 2^y - 1.
+
+    A query weighs the mean of its rows' weights, and is left out if none of them is relevant.
+    Without `group`, the rows are one query.
+    """
+    relevance, scores, weights = _read(y, prediction, weight, alike=True)
+    losses.LambdaRank().check_target(relevance, "y")
+    ids = np.zeros(len(scores)) if group is None else np.asarray(group)
+    if ids.shape != scores.shape:
+        raise ValueError(f"group has shape {ids.shape}, but there are {len(scores)} rows")
+    queries = Queries(ids, relevance, checked_cutoff(k))
+    judged = queries.best_dcg > 0
+    if not judged.any():
+        return 1.0
+    ratios = queries.dcg(scores)[judged] / queries.best_dcg[judged]
+    return weighted_mean(ratios, (np.bincount(queries.number, weights) / queries.sizes)[judged])
+
+
+@higher_is_better
+def concordance(y: Any, prediction: Any, weight: Any = None, *, risk: bool = True) -> float:
+    """Harrell's C of `(time, event)`: the share of comparable pairs that are put in order.
+
+    The prediction is a hazard, as from Cox's loss, or with `risk=False` a time, as from AFT.
+    """
+    target, predicted, weights = _read(y, prediction, weight)
+    losses.Cox().check_target(target, "y")
+    ranks = np.unique(predicted if risk else -predicted, return_inverse=True)[1]
+    pairs = by_time(_kernels.CONCORDANT_PAIRS, Targets(target, weights))(by_output(ranks))
+    concordant, comparable = (total(each[0], weights) for each in pairs)
+    if not comparable:
+        raise ValueError("concordance needs an event that another row outlasts")
+    return concordant / comparable
+
+
+def _read(
+    y: Any, prediction: Any, weight: Any, alike: bool = False
+) -> tuple[Floats, Floats, Floats | None]:
     target, predicted = np.asarray(y, np.float64), np.asarray(prediction, np.float64)
-    if target.shape != predicted.shape or target.ndim != 1:
-        raise ValueError(
-            f"y and the prediction must be equally long vectors, not {target.shape} and "
-            f"{predicted.shape}"
-        )
-    return predicted - target
+    shapes = target.shape, predicted.shape
+    is_table = all(len(shape) in (1, 2) and shape[0] for shape in shapes)
+    if not is_table or len(target) != len(predicted) or (alike and shapes[0] != shapes[1]):
+        raise ValueError(f"y and the prediction have shapes {shapes[0]} and {shapes[1]}")
+    weights = None if weight is None else np.asarray(weight, np.float64)
+    if weights is not None and (
+        weights.shape != shapes[0][:1] or not weights.min() >= 0 < weights.max()
+    ):
+        raise ValueError("there must be a weight of 0 or more for each row, and one above 0")
+    for name, values in (("y", target), ("the prediction", predicted)):
+        if np.isnan(values).any():
+            raise ValueError(
+                f"{name} is missing (NaN) at row {np.argwhere(np.isnan(values))[0, 0]}"
+            )
+    return target, predicted, weights
 
 
-def _floats(weight: Any) -> Floats | None:
-    return None if weight is None else np.asarray(weight, np.float64)
+def _mean(values: Floats, weights: Floats | None) -> float:
+    columns = by_output(values)
+    return math.fsum(weighted_mean(column, weights) for column in columns) / len(columns)
+
+
+def _mean_loss(loss: KernelLoss, y: Floats, prediction: Floats, weights: Floats | None) -> float:
+    loss.check_target(y, "y")
+    outputs = loss.output_count(y)
+    if prediction.size != outputs * len(y):
+        raise ValueError(f"the prediction has shape {prediction.shape}, not {outputs} for each row")
+    margins = _core.log(prediction) if getattr(loss, "link", None) == "exp" else prediction
+    return weighted_mean(loss.value(y, margins), weights) / outputs  # type: ignore[attr-defined]
+
+
+def _indicators(y: Floats, prediction: Floats, soft: bool = False) -> Array:
+    """The truth, in the shape of the prediction."""
+    if y.ndim < prediction.ndim:
+        truth: Array = y[:, None] == np.arange(prediction.shape[1])
+        if not truth.any(axis=1).all():
+            raise ValueError(f"y must hold class numbers from 0 to {prediction.shape[1] - 1}")
+        return truth
+    if y.shape != prediction.shape:
+        raise ValueError(f"y and the prediction have shapes {y.shape} and {prediction.shape}")
+    if not ((y >= 0) & (y <= 1) if soft else (y == 0) | (y == 1)).all():
+        raise ValueError("y must hold class numbers from 0 to 1")
+    return y
+
+
+def _mean_over_curves(
+    area: Callable[[Floats, Floats], float], y: Any, prediction: Any, weight: Any
+) -> float:
+    """`area` gets the positive and the negative weight at each score, from the highest down."""
+    target, predicted, weights = _read(y, prediction, weight)
+    areas, truths = [], by_output(_indicators(target, predicted))
+    for truth, scores in zip(truths, by_output(predicted), strict=True):
+        places = np.unique(-scores, return_inverse=True)[1].astype(np.int32)
+        count = int(places.max()) + 1
+        sides = [_core.grouped_sums(side, weights, places, count, 1) for side in (truth, 1 - truth)]
+        if all(side.any() for side in sides):
+            areas.append(area(*(side[sides[0] + sides[1] > 0] for side in sides)))
+    if not areas:
+        raise ValueError("this metric needs both positive and negative rows")
+    return math.fsum(areas) / len(areas)

@@ -8,8 +8,11 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._types import Array, ColumnName, Features, Floats, Label
+from hornbeam._types import Array, ColumnName, Floats, Label
+from hornbeam.calibration import calibrate
 from hornbeam.data.encoding import Encoder
+from hornbeam.data.offsets import offsets_of_row, offsets_of_table
+from hornbeam.data.row_values import as_numbers, read_column
 from hornbeam.data.values import label_array
 from hornbeam.formats import native
 from hornbeam.formats.files import write_atomically
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
 
 _IDENTITY = _core.Link()
 _AUTOMATIC = _core.Engine.AUTOMATIC
+_NOT_ON_Y_SCALE = ("lambdarank", "cox", "aft")
 
 
 class Model:
@@ -36,41 +40,73 @@ class Model:
     def __init__(self, parts: ModelParts) -> None:
         self._parts = parts
         self._encoder = Encoder(parts.schema)
-        self._scorer = _core.Scorer(parts.forest)
+        self._scorer = parts.scorer()
 
-    def predict(self, X: Any, *, n_jobs: int | None = None) -> Floats:
-        """`(n,)` for one output, P(second class) for two classes, and otherwise `(n, K)`."""
-        return self._score(self._encoder.encode(X), self._parts.link, n_jobs)
+    def predict(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> Floats:
+        """`(n,)` for one output, P(second class) for two classes, and otherwise `(n, K)`.
 
-    def predict_margin(self, X: Any, *, n_jobs: int | None = None) -> Floats:
-        """The initial margin plus the leaves, before the link."""
-        return self._score(self._encoder.encode(X), _IDENTITY, n_jobs)
+        `offset` is added to the margin: a number, one for each row, or the name of a column. A
+        model that was trained with one requires it, unless `X` has the column that it came from.
+        """
+        return self._score(X, offset, self._parts.link, n_jobs)
 
-    def predict_label(self, X: Any, *, n_jobs: int | None = None) -> Array:
-        """The likeliest class of each row."""
-        if self._parts.classes is None:
+    def predict_margin(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> Floats:
+        """The initial margin plus the leaves and the offset, before the link."""
+        return self._score(X, offset, _IDENTITY, n_jobs)
+
+    def predict_label(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> Array:
+        """The likeliest class of each row; 0 or 1 for each output that is a probability."""
+        parts = self._parts
+        if parts.classes is None and parts.link.name != "sigmoid":
             raise ValueError("this model has no classes; use predict")
-        labels: Array = label_array(self._parts.classes)[self._class_numbers(X, n_jobs)]
-        return labels
+        if parts.classes is None or parts.forest.output_count < len(parts.classes):
+            winners = self.predict(X, offset=offset, n_jobs=n_jobs) > parts.decision_threshold
+        else:
+            margins = self.predict_margin(X, offset=offset, n_jobs=n_jobs)
+            winners = margins.reshape(-1, parts.forest.output_count).argmax(axis=1)
+        return label_array(parts.classes or (0, 1)).take(winners)
 
-    def _class_numbers(self, X: Any, n_jobs: int | None) -> Array:
-        outputs = self._parts.forest.output_count
-        if outputs < len(self._parts.classes or ()):
-            return (self.predict(X, n_jobs=n_jobs) > self._parts.decision_threshold).astype(np.intp)
-        winners: Array = self.predict_margin(X, n_jobs=n_jobs).reshape(-1, outputs).argmax(axis=1)
-        return winners
-
-    def predict_leaves(self, X: Any, *, n_jobs: int | None = None) -> Array:
-        """The number of the leaf that each row reaches in each tree, as `(n, trees)`."""
+    def predict_leaves(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> Array:
+        """The leaf that each row reaches in each tree, as `(n, trees)`, whatever the offset."""
         return self._scorer.find_leaves(self._encoder.encode(X), thread_count(n_jobs))
 
     def predict_one(
-        self, row: Mapping[Any, Any] | Sequence[Any] | Array
+        self, row: Mapping[Any, Any] | Sequence[Any] | Array, *, offset: Any = None
     ) -> float | tuple[float, ...]:
         """Scores one row, given by column name or in column order."""
-        return self._encoder.row_reader.predict(self._scorer, self._parts.link, row)
+        parts = self._parts
+        if offset is not None or parts.schema.offset:
+            offset = offsets_of_row(parts.schema.offset, row, offset, parts.forest.output_count)
+        return self._encoder.row_reader.predict(self._scorer, parts.link, row, offset)
 
-    def check(self, X: Any, *, n_jobs: int | None = None) -> "list[Finding]":
+    def calibrate(
+        self, X: Any, y: Any, *, offset: Any = None, n_jobs: int | None = None
+    ) -> "Model":
+        """The same model, with a `predict_interval`. The rows must be new to it."""
+        parts = self._parts
+        if not parts.predicts_one_number or str(parts.params.loss).startswith(_NOT_ON_Y_SCALE):
+            raise ValueError("only a regression of one target, or of its quantiles, has intervals")
+        target = as_numbers([read_column(self._encoder.open(X), y, "y")], "y")
+        if not len(target):
+            raise ValueError("X has 0 rows; calibration needs at least one")
+        predictions = self.predict(X, offset=offset, n_jobs=n_jobs)
+        return Model(replace(parts, calibration=calibrate(predictions, target, parts.link.name)))
+
+    def predict_interval(
+        self, X: Any, coverage: float = 0.9, *, offset: Any = None, n_jobs: int | None = None
+    ) -> Floats:
+        """`(n, 2)` bounds that hold the target with this probability, for rows like those given
+        to `calibrate`."""
+        if self._parts.calibration is None:
+            raise ValueError(
+                "this model has no intervals; use the one that calibrate(X, y) returns"
+            )
+        if not 0 < coverage < 1:
+            raise ValueError(f"coverage must be above 0 and below 1, not {coverage!r}")
+        predictions = self.predict(X, offset=offset, n_jobs=n_jobs)
+        return self._parts.calibration.intervals(predictions, self._parts.link.name, coverage)
+
+    def check(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> "list[Finding]":
         """How rows, or one row, differ from the training data; empty if they do not.
 
         Each record is `(column, problem, count, example)`. The problems are `"unseen_category"`,
@@ -89,8 +125,15 @@ class Model:
         totals = np.bincount(arrays["split_feature"], gains, self._parts.forest.feature_count)
         return dict(zip(self.columns, totals.astype(np.float64).tolist(), strict=True))
 
-    def _score(self, features: Features, link: _core.Link, n_jobs: int | None) -> Floats:
-        values = self._scorer.predict(features, link, thread_count(n_jobs), _AUTOMATIC)
+    def _score(self, X: Any, offset: Any, link: _core.Link, n_jobs: int | None) -> Floats:
+        trained = self._parts.schema.offset
+        if offset is None and trained is None:
+            features = self._encoder.encode(X)
+        else:
+            table = self._encoder.open(X)
+            offset = offsets_of_table(trained, table, offset, self._parts.forest.output_count)
+            features = self._encoder.encode_table(table)
+        values = self._scorer.predict(features, link, thread_count(n_jobs), _AUTOMATIC, offset)
         return values.reshape(-1) if values.shape[1] == 1 else values
 
     @property
@@ -106,7 +149,7 @@ class Model:
     @property
     def params(self) -> Params:
         """The parameters as the preset resolved them."""
-        return self._parts.params
+        return replace(self._parts.params)  # with copies of its dicts
 
     @property
     def history(self) -> dict[str, list[float]]:
@@ -127,17 +170,24 @@ class Model:
         return self._parts.forest.leaf_count
 
     def __getitem__(self, rounds: slice) -> "Model":
-        """`model[:k]` is the model after its first k rounds."""
+        """`model[:k]` is the model after its first k rounds, without any calibration."""
         if not isinstance(rounds, slice):
             raise TypeError(f"a model takes a slice of its first rounds, model[:k], not {rounds!r}")
         start, stop, step = rounds.indices(self.n_rounds)
         if (start, step) != (0, 1):
             raise ValueError("a slice must start at round 0 and have no step: model[:k]")
         parts = self._parts
-        history = {metric: scores[:stop] for metric, scores in parts.history.items()}
-        params = replace(parts.params, n_estimators=stop)
-        forest = parts.forest.first_rounds(stop)
-        return Model(replace(parts, forest=forest, history=history, params=params))
+        own_rounds = max(stop - parts.inherited_rounds, 0)
+        return Model(
+            replace(
+                parts,
+                forest=parts.forest.first_rounds(stop),
+                params=replace(parts.params, n_estimators=own_rounds),
+                history={metric: scores[:own_rounds] for metric, scores in parts.history.items()},
+                inherited_rounds=stop - own_rounds,
+                calibration=None,
+            )
+        )
 
     def to_bytes(self) -> bytes:
         """The contents of the model's file."""

@@ -1,14 +1,15 @@
 """Every training parameter, defined once with its meaning, its check and its plain value."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, Literal
 
 import numpy as np
 
-from hornbeam._types import ColumnName
+from hornbeam._types import ColumnName, Label
+from hornbeam.data.values import to_label
 
 # Returns the value in its standard form, or raises with what the value "must be".
 _Check = Callable[[Any], Any]
@@ -78,6 +79,48 @@ def _name_or(wanted: str, holds: Callable[[Any], bool]) -> _Check:
     return check
 
 
+def _metrics(value: Any) -> Any:
+    check = _name_or("a function, or a list of those", callable)
+    return tuple(map(check, value)) or None if isinstance(value, list | tuple) else check(value)
+
+
+def _pairs(value: Any, wanted: str) -> Iterable[tuple[Any, Any]]:
+    """A saved model has a list of pairs for a dict, since JSON's keys are all text."""
+    if hasattr(value, "items"):
+        return list(value.items())
+    if not isinstance(value, list) or not all(isinstance(x, list) and len(x) == 2 for x in value):
+        raise TypeError(wanted)
+    return [(key, item) for key, item in value]
+
+
+def _directions(value: Any) -> dict[ColumnName, int]:
+    wanted = "a dict from columns to 1 (rising), -1 (falling) or 0"
+    check = _real(wanted, lambda direction: direction in (-1, 0, 1))
+    return {_column_names([name])[0]: int(check(x)) for name, x in _pairs(value, wanted)}
+
+
+def _column_groups(value: Any) -> tuple[tuple[ColumnName, ...], ...]:
+    groups = list(value) if isinstance(value, Iterable) else [value]
+    if not all(isinstance(group, Iterable) and not isinstance(group, str) for group in groups):
+        raise TypeError("a list of lists of columns")
+    return tuple(
+        _column_names(sorted(group, key=str) if isinstance(group, Set) else group)
+        for group in groups
+    )
+
+
+def _class_weights(value: Any) -> str | dict[Label, float]:
+    wanted = "'balanced', or a dict from classes to finite numbers, 0 or more"
+    if isinstance(value, str) and value != "balanced":
+        raise ValueError(wanted)
+    check = _real(wanted, lambda weight: 0 <= weight < math.inf)
+    return (
+        value
+        if isinstance(value, str)
+        else {to_label(k): check(x) for k, x in _pairs(value, wanted)}
+    )
+
+
 def _switch(value: Any) -> bool | None:
     if isinstance(value, str) and value == "auto":
         return None
@@ -102,7 +145,7 @@ class Params(Mapping[str, Any]):
         _one_of("auto", "plain"),
     )
     loss: Any = _parameter(
-        '`"squared_error"`, `"absolute_error"`, `"log_loss"` or a `Loss`; by default, by target',
+        "a [loss](tasks.md) by name, or a `Loss`; by default, by target",
         _name_or("an instance of Loss", lambda value: callable(getattr(value, "gradients", None))),
     )
     method: Literal["newton", "gradient"] | None = _parameter(
@@ -137,6 +180,17 @@ class Params(Mapping[str, Any]):
     categorical: tuple[ColumnName, ...] | None = _parameter(
         "numeric columns to treat as categories", _column_names
     )
+    monotone: Mapping[ColumnName, int] | None = _parameter(
+        "`{column: 1 or -1}`: predictions never fall, or never rise, as that column rises",
+        _directions,
+    )
+    interactions: tuple[tuple[ColumnName, ...], ...] | None = _parameter(
+        "lists of columns that may meet on a path; a column in none meets no other", _column_groups
+    )
+    class_weight: str | Mapping[Label, float] | None = _parameter(
+        '`{class: factor}` on the weights, or `"balanced"` to make all classes weigh the same',
+        _class_weights,
+    )
     early_stopping_rounds: int | None = _parameter(
         "rounds without a better score before stopping at the best; 0 for never", _integer(0), 0
     )
@@ -145,9 +199,9 @@ class Params(Mapping[str, Any]):
         _FRACTION,
     )
     metric: Any = _parameter(
-        "a name from `hb.metrics`, or `f(y, prediction, weight)`, lower being better; "
-        "by default, the loss's own",
-        _name_or("a function", callable),
+        "a name from `hb.metrics`, a function `f(y, prediction, weight)`, or a list of those, of "
+        "which the first decides when to stop; by default, the loss's own",
+        _metrics,
     )
     random_state: int | None = _parameter("seed for sampling", _integer(0, 2**64 - 1), 0)
     n_jobs: int | None = _parameter("threads; by default, all usable", _integer(-(2**31)))
@@ -198,6 +252,13 @@ _PEER_NAMES = {
     "feature_fraction_bynode max_features rsm",
     "max_bins": "max_bin border_count tree_method",
     "categorical": "categorical_feature categorical_features cat_features",
+    "monotone": "monotone_constraints monotonic_cst",
+    "interactions": "interaction_constraints interaction_cst",
+    "class_weight": "class_weights auto_class_weights scale_pos_weight is_unbalance",
+    "offset": "base_margin init_score baseline",
+    "group": "qid group_id",
+    "init_model": "xgb_model",
+    "sample_weight": "weight",
     "early_stopping_rounds": "early_stopping early_stopping_round n_iter_no_change od_wait",
     "metric": "eval_metric scoring",
     "random_state": "seed random_seed",
@@ -223,5 +284,5 @@ def _suggestion(name: str) -> str:
     for ours, theirs in _PEER_NAMES.items():
         if name in theirs.split():
             return f"; hornbeam's name is {ours!r}{_PEER_NOTES.get(ours, '')}"
-    nearest = get_close_matches(name, [*PLAIN_VALUES, "sample_weight", "eval_set"], n=1)
-    return f"; did you mean {nearest[0]!r}?" if nearest else ""
+    nearest = get_close_matches(name, [*PLAIN_VALUES, *_PEER_NAMES, "eval_set", "callbacks"], n=1)
+    return f"; did you mean {nearest[0]!r}?" if nearest and nearest[0] != name else ""

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from hornbeam._core import Forest, Link
+from hornbeam._core import Forest, Link, Scorer
 from hornbeam._types import Label
+from hornbeam.calibration import Calibration
 from hornbeam.data.schema import Schema
 from hornbeam.params import Params
 
@@ -19,6 +20,9 @@ class ModelParts:
     decision_threshold: float = 0.5
     params: Params = field(default_factory=Params)
     history: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    # The rounds of `init_model`, which come before the history.
+    inherited_rounds: int = 0
+    calibration: Calibration | None = None
 
     def __post_init__(self) -> None:
         if len(self.schema.columns) != self.forest.feature_count or not self.schema.columns:
@@ -26,3 +30,14 @@ class ModelParts:
         outputs = self.forest.output_count
         if self.classes is not None and len(self.classes) not in (outputs, max(outputs, 2)):
             raise ValueError("invalid model: its classes do not match its outputs")
+        if self.calibration and not self.predicts_one_number:
+            raise ValueError("invalid model: it is calibrated, but does not predict one number")
+
+    @property
+    def predicts_one_number(self) -> bool:
+        """Whether that is by one output, or by several quantiles."""
+        is_single = self.forest.output_count == 1 or self.link.name == "sort"
+        return is_single and self.classes is None
+
+    def scorer(self) -> Scorer:
+        return Scorer(self.forest)

@@ -10,3 +10,7 @@ def total(values: Floats, weights: Floats | None = None) -> float:
 
 def weighted_mean(values: Floats, weights: Floats | None) -> float:
     return total(values, weights) / (len(values) if weights is None else total(weights))
+
+
+def weighted_median(values: Floats, weights: Floats | None) -> float:
+    return float(_core.grouped_quantiles(values, weights, None, 1, 0.5, 1)[0])

@@ -65,7 +65,7 @@ def test_target_and_weight_columns_are_not_features():
         ({"y": with_row_7(np.inf, Y)}, "y is infinite at row 7"),
         ({"y": with_row_7(None, np.where(Y > 5, "a", "b"))}, "y is missing .* row 7"),
         ({"y": Y[:399]}, "y has 399 rows"),
-        ({"y": np.c_[Y, Y]}, r"y holds an array of shape \(400, 2\)"),
+        ({"y": np.zeros((400, 2, 2))}, r"y holds an array of shape \(400, 2, 2\)"),
         ({"y": "c"}, "y names the column 'c'"),
         ({"y": ["a"] * 400, "loss": "squared_error"}, "y must be numbers, but row 0 is 'a'"),
         ({"loss": "log_loss"}, "continuous"),

@@ -116,3 +116,24 @@ def test_default_preset_does_not_learn_ids_by_heart(rows):
     table["id"] = [f"row {number}" for number in range(2 * rows)]
     model = hb.train(table[:rows], y[:rows])
     assert 2 not in model._parts.forest.arrays()["split_feature"]
+
+
+@pytest.mark.parametrize(
+    "metric", ["auc", hb.metrics.higher_is_better(lambda y, p, weight: -np.abs(y - p).max())]
+)
+def test_a_rising_metric_stops_at_its_highest(metric):
+    model = fit(X[:300], Y[:300] > 5, eval_set=(X[300:], Y[300:] > 5), metric=metric, **PATIENT)
+    (scores,) = model.history.values()
+    assert model.n_rounds == np.argmax(scores) + 1 == len(scores) - 10
+
+
+def test_a_metric_shares_the_losss_arguments_and_the_groups():
+    y, group = np.digitize(Y, [0, 8]), np.arange(400) % 9
+    held = {"X": X, "y": y, "group": group}
+    model = fit(**held, loss=hb.losses.LambdaRank(3), eval_set=held)
+    assert model.history["ndcg"][-1] == hb.metrics.ndcg(y, model.predict(X), group=group, k=3)
+
+
+def test_a_dict_of_columns_may_have_one_named_x():
+    table = {"X": X["a"], "y": Y}
+    assert len(fit(table, "y", eval_set=table).history["rmse"]) == 20

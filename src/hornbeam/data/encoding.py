@@ -1,5 +1,6 @@
 """Turns tables and rows into the features that a schema describes."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -45,9 +46,10 @@ class Encoder:
     def open(self, X: Any) -> Table:
         return open_table(X, self._absent)
 
-    def encode_table(self, table: Table) -> Features:
+    def encode_table(self, table: Table, positions: Sequence[int] | None = None) -> Features:
+        """`positions` says where the model's columns are, if that is known."""
         rules = self.rules
-        positions = rules.find_columns(table)
+        positions = positions or rules.find_columns(table)
         if 0 < table.rows <= _FEW_ROWS and (rows := table.python_rows()) is not None:
             return self.row_reader.read_rows([[row[p] for p in positions] for row in rows])
         features: list[FeatureBlock] = []

@@ -20,6 +20,13 @@ class Column:
 
 
 @dataclass(frozen=True, slots=True)
+class Offset:
+    """The model was trained with an offset, which came from this column if it had a name."""
+
+    column: ColumnName | None
+
+
+@dataclass(frozen=True, slots=True)
 class Schema:
     """Column i is the forest's feature i. Columns without names have their positions for names."""
 
@@ -34,6 +41,7 @@ class Schema:
     by_position: bool = False
     # The source library kept only the labels that its trees test.
     partial_labels: bool = False
+    offset: Offset | None = None
 
     def __post_init__(self) -> None:
         if len({column.name for column in self.columns}) < len(self.columns):

@@ -30,6 +30,11 @@ class SparseFeatures:
             self._matrix if is_whole else self._matrix[:, start:stop], self.absent
         )
 
+    def with_values(self, values: Array) -> "SparseFeatures":
+        matrix = self._matrix
+        changed = type(matrix)((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+        return SparseFeatures(changed, self.absent)
+
     def dense_column(self, position: int) -> Array:
         is_exact = self.absent == 0  # large integers then stay apart, as labels or for a warning
         values = np.full(self.rows, self.absent, self._matrix.dtype if is_exact else np.float64)

@@ -9,7 +9,8 @@ import numpy as np
 
 from hornbeam._core import Forest, Link
 from hornbeam._types import Array, Label
-from hornbeam.data.schema import Column, Schema
+from hornbeam.calibration import Calibration
+from hornbeam.data.schema import Column, Offset, Schema
 from hornbeam.data.values import Kind
 from hornbeam.formats import container
 from hornbeam.params import Params
@@ -19,6 +20,7 @@ from hornbeam.parts import ModelParts
 _OPTIONAL = {
     *("split_gain", "split_cover", "leaf_cover", "leaf_id"),
     *("column_lowest", "column_highest", "column_had_missing", "description"),
+    *("calibration_scores", "calibration_spread"),
 }
 _FOREST_ARRAYS = {
     *("forest_shape", "initial_margins", "missing_value", "set_words", "leaf_value"),
@@ -37,7 +39,6 @@ _SCHEMA_FLAGS = (
 
 
 def write(parts: ModelParts) -> bytes:
-    description = {"params": dict(parts.params), "history": dict(parts.history)}
     arrays = {
         **parts.forest.arrays(),
         **_schema_arrays(parts.schema),
@@ -45,29 +46,40 @@ def write(parts: ModelParts) -> bytes:
         "link_name": _text_array(parts.link.name),
         "link_scale": np.array([parts.link.scale]),
         "decision_threshold": np.array([float(parts.decision_threshold)]),
-        "description": _text_array(json.dumps(description)),
+        "description": _text_array(_describe(parts)),
     }
+    if calibration := parts.calibration:
+        arrays["calibration_scores"] = calibration.scores
+        arrays["calibration_spread"] = np.array([calibration.least_spread])
     return container.pack(arrays, _OPTIONAL)
 
 
 def read(content: bytes) -> ModelParts:
     arrays, optional = container.unpack(content)
     reader = _Reader(arrays)
-    params, history = _read_description(reader.text("description"))
     parts = ModelParts(
         _read_schema(reader),
         Forest(arrays),
         Link(reader.text("link_name"), reader.numbers("link_scale", "f8", 1)[0]),
         reader.labels("class") or None,
         reader.numbers("decision_threshold", "f8", 1)[0],
-        params,
-        history,
+        *_read_description(reader.text("description")),
+        _read_calibration(reader),
     )
     if unknown := sorted(arrays.keys() - reader.used - _FOREST_ARRAYS - _OPTIONAL - optional):
         raise ValueError(
             f"the model needs {unknown[0]!r}, which this release lacks; upgrade hornbeam"
         )
     return parts
+
+
+def _describe(parts: ModelParts) -> str:
+    params = {
+        name: list(value.items()) if isinstance(value, dict) else value
+        for name, value in parts.params.items()
+    }
+    history, inherited = dict(parts.history), parts.inherited_rounds
+    return json.dumps({"params": params, "history": history, "inherited_rounds": inherited})
 
 
 def _text_array(text: str) -> Array:
@@ -86,7 +98,10 @@ def _label_arrays(prefix: str, labels: Sequence[Label]) -> dict[str, Array]:
 def _schema_arrays(schema: Schema) -> dict[str, Array]:
     columns = schema.columns
     flags = sum(getattr(schema, name) << bit for bit, name in enumerate(_SCHEMA_FLAGS))
+    offset = schema.offset
+    offset_names = [] if offset is None or offset.column is None else [offset.column]
     return {
+        **(_label_arrays("offset", offset_names) if offset else {}),
         "schema_flags": np.array([flags], np.uint8),
         **_label_arrays("column_name", [column.name for column in columns]),
         "column_kind": np.array([column.kind for column in columns], np.uint8),
@@ -105,7 +120,10 @@ class _Reader:
         self._arrays = arrays
         self.used: set[str] = set()
 
-    def _array(self, name: str, dtype: str, size: int | None = None) -> Array:
+    def __contains__(self, name: str) -> bool:
+        return name in self._arrays
+
+    def array(self, name: str, dtype: str, size: int | None = None) -> Array:
         array = self._arrays.get(name)
         if array is None or array.dtype != dtype or size not in (None, array.size):
             raise ValueError(f"invalid model: the array {name!r} is absent or malformed")
@@ -113,15 +131,15 @@ class _Reader:
         return array
 
     def numbers(self, name: str, dtype: str, size: int | None = None) -> list[Any]:
-        return list(self._array(name, dtype, size).tolist())
+        return list(self.array(name, dtype, size).tolist())
 
     def text(self, name: str) -> str:
-        return self._array(name, "u1").tobytes().decode(errors="replace")
+        return self.array(name, "u1").tobytes().decode(errors="replace")
 
     def labels(self, prefix: str) -> tuple[Any, ...]:
         types = self.numbers(f"{prefix}_types", "u1")
         bounds = [0, *self.numbers(f"{prefix}_ends", "u8", len(types))]
-        text = self._array(f"{prefix}_text", "u1", bounds[-1]).tobytes()
+        text = self.array(f"{prefix}_text", "u1", bounds[-1]).tobytes()
         try:
             if bounds != sorted(bounds):
                 raise ValueError
@@ -154,15 +172,31 @@ def _read_schema(reader: _Reader) -> Schema:
         map(bool, reader.numbers("column_had_missing", "u1", len(names))),
     )
     switches = {name: bool(flags >> bit & 1) for bit, name in enumerate(_SCHEMA_FLAGS)}
-    return Schema(tuple(columns), **switches)
+    return Schema(tuple(columns), **switches, offset=_read_offset(reader))
 
 
-def _read_description(text: str) -> tuple[Params, dict[str, tuple[float, ...]]]:
+def _read_offset(reader: _Reader) -> Offset | None:
+    if "offset_types" not in reader:
+        return None
+    if len(names := reader.labels("offset")) > 1:
+        raise ValueError("invalid model: it has more than one offset column")
+    return Offset(names[0] if names else None)
+
+
+def _read_calibration(reader: _Reader) -> Calibration | None:
+    if "calibration_scores" not in reader:
+        return None
+    (spread,) = reader.numbers("calibration_spread", "f8", 1)
+    return Calibration(reader.array("calibration_scores", "f8").copy(), spread)
+
+
+def _read_description(text: str) -> tuple[Params, dict[str, tuple[float, ...]], int]:
     try:
         description = json.loads(text)
         # A later release may have written parameters that this one lacks.
         params = Params(**{name: description["params"].get(name) for name in Params()})
         history = {name: tuple(map(float, row)) for name, row in description["history"].items()}
+        inherited_rounds = int(description.get("inherited_rounds", 0))
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError, OverflowError):
         raise ValueError("invalid model: its description is malformed") from None
-    return params, history
+    return params, history, inherited_rounds

@@ -1,6 +1,23 @@
 """What boosting minimises. Subclass `Loss` for your own."""
 
 from hornbeam.losses.base import Loss
-from hornbeam.losses.builtin import AbsoluteError, LogLoss, SquaredError
+from hornbeam.losses.classes import LogLoss
+from hornbeam.losses.counts import Gamma, Poisson, Tweedie
+from hornbeam.losses.ranking import LambdaRank
+from hornbeam.losses.residuals import AbsoluteError, Huber, Quantile, SquaredError
+from hornbeam.losses.survival import AFT, Cox
 
-__all__ = ["AbsoluteError", "LogLoss", "Loss", "SquaredError"]
+__all__ = [
+    "AFT",
+    "AbsoluteError",
+    "Cox",
+    "Gamma",
+    "Huber",
+    "LambdaRank",
+    "LogLoss",
+    "Loss",
+    "Poisson",
+    "Quantile",
+    "SquaredError",
+    "Tweedie",
+]

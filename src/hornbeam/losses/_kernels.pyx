@@ -2,11 +2,14 @@
 """Fused loops over a range of rows, which the core runs on its threads.
 
 A gradient kernel writes gradients to `first` and hessians to `second`. A value kernel writes each
-row's loss to `first`.
+row's loss to `first`. The kernels of ranking and survival, whose rows depend on each other, get a
+whole group at a time.
 """
 
 from cpython.pycapsule cimport PyCapsule_New
 from libc.math cimport fabs
+from libcpp.algorithm cimport sort
+from libcpp.utility cimport pair
 
 
 cdef extern from "support/loss_kernel.hpp" namespace "hornbeam" nogil:
@@ -24,7 +27,9 @@ cdef extern from "support/loss_kernel.hpp" namespace "hornbeam" nogil:
         size_t rows
         size_t outputs
         size_t stride
+        const double* parameters
         const VectorMath* math
+        double* scratch
 
     enum:
         MAX_ROWS "hornbeam::LossBatch::kMaxRows"
@@ -36,12 +41,43 @@ cdef void squared_gradients(const LossBatch* batch) noexcept nogil:
         batch.first[row] = batch.margin[row] - batch.target[row]
 
 
-cdef void absolute_gradients(const LossBatch* batch) noexcept nogil:
+cdef void pinball_gradients(const LossBatch* batch) noexcept nogil:
+    cdef size_t row
+    cdef double below = batch.parameters[0], above = batch.parameters[1]
+    for row in range(batch.rows):
+        batch.first[row] = (above if batch.margin[row] > batch.target[row] else 0.0) - (
+            below if batch.margin[row] < batch.target[row] else 0.0
+        )
+
+
+cdef void huber_gradients(const LossBatch* batch) noexcept nogil:
+    cdef size_t row
+    cdef double delta = batch.parameters[0]
+    for row in range(batch.rows):
+        batch.first[row] = min(max(batch.margin[row] - batch.target[row], -delta), delta)
+    if batch.second:
+        for row in range(batch.rows):
+            batch.second[row] = 1.0 if fabs(batch.first[row]) < delta else 0.0
+
+
+cdef void mean_to_the_power(const LossBatch* batch, double power, double* out) noexcept nogil:
     cdef size_t row
     for row in range(batch.rows):
-        batch.first[row] = (1.0 if batch.margin[row] > batch.target[row] else 0.0) - (
-            1.0 if batch.margin[row] < batch.target[row] else 0.0
-        )
+        out[row] = power * batch.margin[row] if power else 1.0
+    if power:
+        batch.math.exp(out, batch.rows)
+
+
+cdef void tweedie_gradients(const LossBatch* batch) noexcept nogil:
+    cdef size_t row
+    cdef double power = batch.parameters[0], expected, observed
+    mean_to_the_power(batch, 2 - power, batch.first)
+    mean_to_the_power(batch, 1 - power, batch.second)
+    for row in range(batch.rows):
+        expected = batch.first[row]
+        observed = batch.target[row] * batch.second[row]
+        batch.first[row] = expected - observed
+        batch.second[row] = (2 - power) * expected + (power - 1) * observed
 
 
 cdef void binary_gradients(const LossBatch* batch) noexcept nogil:
@@ -62,8 +98,10 @@ cdef void binary_gradients(const LossBatch* batch) noexcept nogil:
 cdef void binary_values(const LossBatch* batch) noexcept nogil:
     cdef size_t row
     for row in range(batch.rows):
-        batch.first[row] = batch.margin[row] * (1 - 2 * batch.target[row])
+        batch.first[row] = -fabs(batch.margin[row])
     batch.math.softplus(batch.first, batch.rows)
+    for row in range(batch.rows):
+        batch.first[row] += max(batch.margin[row], 0.0) - batch.margin[row] * batch.target[row]
 
 
 cdef void largest_margins(const LossBatch* batch, double* largest) noexcept nogil:
@@ -127,9 +165,19 @@ cdef object capsule(void (*kernel)(const LossBatch*) noexcept nogil):
     return PyCapsule_New(<void*>kernel, "hornbeam.LossKernel", NULL)
 
 
+include "_ranking.pxi"
+include "_survival.pxi"
+
 SQUARED_GRADIENTS = capsule(squared_gradients)
-ABSOLUTE_GRADIENTS = capsule(absolute_gradients)
+PINBALL_GRADIENTS = capsule(pinball_gradients)
+HUBER_GRADIENTS = capsule(huber_gradients)
+TWEEDIE_GRADIENTS = capsule(tweedie_gradients)
 BINARY_GRADIENTS = capsule(binary_gradients)
 BINARY_VALUES = capsule(binary_values)
 SOFTMAX_GRADIENTS = capsule(softmax_gradients)
 SOFTMAX_VALUES = capsule(softmax_values)
+LAMBDARANK_GRADIENTS = capsule(lambdarank_gradients)
+AFT_GRADIENTS = capsule(aft_gradients)
+COX_GRADIENTS = capsule(cox_gradients)
+COX_VALUES = capsule(cox_values)
+CONCORDANT_PAIRS = capsule(concordant_pairs)

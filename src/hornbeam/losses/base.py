@@ -1,12 +1,19 @@
 """The interface of a loss."""
 
+import math
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._types import Floats
+from hornbeam._types import Array, Floats
+
+# From margins to gradients and hessians, all `(outputs, rows)`. The arrays may be used again.
+Derivatives: TypeAlias = Callable[[Floats], tuple[Floats, Floats | None]]
 
 
 class Loss(ABC):
@@ -17,7 +24,8 @@ class Loss(ABC):
     - `value(y, margin)`: each row's loss, which early stopping then watches.
     - `best_constant(y, weight)`: the margin to start from; otherwise it is searched for.
 
-    `margin` is `(n,)`, or `(n, K)` for K > 2 classes. Classes reach `y` as numbers from 0.
+    `margin` is `(n,)`, or `(n, K)` for K > 2 classes or K columns of `y`. Classes reach `y` as
+    numbers from 0.
     """
 
     @abstractmethod
@@ -25,32 +33,160 @@ class Loss(ABC):
         """Each row's first and second derivative with respect to the margin, unweighted."""
 
 
+@dataclass(frozen=True)
+class Targets:
+    """All that a loss may know of the rows. `y` and `offset` are `(rows,)` or `(rows, K)`."""
+
+    y: Floats
+    weight: Floats | None = None
+    offset: Floats | None = None
+    # Numbers from 0.
+    group: Array | None = None
+
+    def take(self, rows: Array) -> "Targets":
+        others = self.weight, self.offset, self.group
+        return Targets(self.y[rows], *(None if each is None else each[rows] for each in others))
+
+    def less_offset(self, outputs: int) -> Floats:
+        """`y - offset`, as `(outputs, rows)`."""
+        values = by_output(self.y) - (0 if self.offset is None else by_output(self.offset))
+        return np.broadcast_to(values, (outputs, len(self.y)))
+
+
 class KernelLoss(Loss):
-    """A loss whose gradients come from a compiled kernel."""
+    """A loss whose gradients come from a compiled kernel. Its attributes are its arguments."""
 
     name: ClassVar[str]
     # None for the mean of `value`.
     default_metric: ClassVar[str | None] = None
-    # The hessian of every row, if it is 1, or 0 and so of no use.
+    # The hessian of every row, for a kernel that writes none.
     constant_hessian: ClassVar[int | None] = None
-
-    @abstractmethod
-    def gradient_kernel(self, outputs: int) -> object:
-        """One of the kernels in _kernels.pyx."""
+    # The most that one round may move a margin.
+    largest_step: ClassVar[float] = math.inf
+    _kernel: ClassVar[object]
 
     def gradients(self, y: Floats, margin: Floats) -> tuple[Floats, Floats]:
+        return self._gradients_of(Targets(np.asarray(y, np.float64)), margin)
+
+    def best_constant(self, y: Floats, weight: Floats | None = None) -> Any:
+        """The one margin, or one for each output, that fits these rows best."""
+        targets = Targets(np.asarray(y, np.float64), weight)
+        loss = self.fitted_to(targets)
+        margins = loss.best_margins(targets, loss.output_count(targets.y))
+        return float(margins[0]) if len(margins) == 1 else margins
+
+    def check_target(self, y: Floats, argument: str) -> None:
+        """Raises a ValueError that names the first row outside the loss's domain."""
+        self._require(np.isfinite(y), y, argument, "finite")
+
+    def output_count(self, y: Floats) -> int:
+        return 1 if y.ndim == 1 else int(y.shape[1])
+
+    def fitted_to(self, targets: Targets) -> Self:
+        """The loss with any argument filled in that it leaves to the data."""
+        return self
+
+    def metric_options(self) -> dict[str, Any]:
+        """Keyword arguments for any metric that takes them."""
+        return vars(self)
+
+    @abstractmethod
+    def best_margins(self, targets: Targets, outputs: int) -> Floats:
+        """The best constant of each output, to which the offset will be added."""
+
+    def derivatives(
+        self, targets: Targets, outputs: int, threads: int, with_hessians: bool = True
+    ) -> Derivatives:
+        """Here each output has a column of `y` to itself, or all share the only one."""
+        columns = by_output(targets.y)
+        if len(columns) not in (1, outputs):
+            raise ValueError(f"y has {len(columns)} columns, but there are {outputs} margins")
+        gradients = np.empty((outputs, len(targets.y)))
+        hessians = np.full_like(gradients, self.constant_hessian or 0) if with_hessians else None
+
+        def compute(margins: Floats) -> tuple[Floats, Floats | None]:
+            for output in range(outputs):
+                own = slice(output, output + 1)
+                _core.run_loss_kernel(
+                    self._kernel,
+                    self._parameters(output),
+                    columns[own] if len(columns) > 1 else columns,
+                    margins[own],
+                    gradients[own],
+                    None if hessians is None else hessians[own],
+                    None,
+                    threads,
+                )
+            return gradients, hessians
+
+        return compute
+
+    def _parameters(self, output: int) -> Sequence[float]:
+        return ()
+
+    def _gradients_of(self, targets: Targets, margin: Floats) -> tuple[Floats, Floats]:
         margins = by_output(margin)
-        gradients = np.empty_like(margins)
-        hessians = np.full_like(margins, self.constant_hessian or 0)
-        kernel = self.gradient_kernel(len(margins))
-        _core.run_loss_kernel(kernel, np.asarray(y, np.float64), margins, gradients, hessians, 1)
+        gradients, hessians = self.fitted_to(targets).derivatives(targets, len(margins), 1)(margins)
+        assert hessians is not None
         return by_row(gradients), by_row(hessians)
 
+    def _require(self, holds: Array, y: Floats, argument: str, domain: str) -> None:
+        if not holds.all():
+            row = int(np.argmin(holds.reshape(len(y), -1).all(axis=1)))
+            raise ValueError(
+                f"the {self.name} loss needs {argument} to be {domain}, but row {row} is "
+                f"{y[row].tolist()}"
+            )
 
-def by_output(margin: Floats) -> Floats:
+    def __repr__(self) -> str:
+        arguments = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+        return f"{type(self).__name__}({arguments})"
+
+
+class LineSearchLoss(KernelLoss):
+    """A loss of the residual alone, whose hessian is of no use."""
+
+    constant_hessian = 0
+
+    @abstractmethod
+    def best_steps(
+        self,
+        residuals: Floats,
+        weight: Floats | None,
+        output: int,
+        leaf_of_row: Array | None,
+        leaf_count: int,
+        threads: int,
+    ) -> Floats:
+        """The step that minimises the loss over each leaf's rows."""
+
+    def best_margins(self, targets: Targets, outputs: int) -> Floats:
+        columns = enumerate(targets.less_offset(outputs))
+        return np.array([self.best_steps(y, targets.weight, k, None, 1, 1)[0] for k, y in columns])
+
+
+def checked_number(value: Any, name: str, wanted: str, holds: Callable[[float], bool]) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} must be {wanted}, not {value!r}")
+    if not holds(float(value)):
+        raise ValueError(f"{name} must be {wanted}, not {value!r}")
+    return float(value)
+
+
+def checked_positive(value: Any, name: str) -> float:
+    return checked_number(value, name, "a finite number above 0", lambda x: 0 < x < math.inf)
+
+
+def by_output(margin: Array) -> Floats:
     """From a user's `(n,)` or `(n, K)` to the `(K, n)` that training keeps."""
     return np.ascontiguousarray(np.atleast_2d(np.transpose(margin)), np.float64)
 
 
 def by_row(margins: Floats) -> Floats:
     return margins[0] if len(margins) == 1 else margins.T
+
+
+def add_outputs(values: Floats) -> Floats:
+    """From `(K, n)` losses to one for each row."""
+    totals: Floats = np.add.reduce(values, axis=0)
+    return totals

@@ -5,17 +5,20 @@ from typing import Any
 import numpy as np
 
 from hornbeam._core import Link
+from hornbeam.losses.classes import LogLoss
 
-_NAMES = ("identity", "sigmoid", "exp", "softplus", "softmax")
+_NAMES = ("identity", "sigmoid", "exp", "softplus", "softmax", "sort")
 
 
-def link_of(loss: Any, class_count: int) -> Link:
-    """`class_count` is 0 for regression."""
+def link_of(loss: Any, class_count: int, outputs: int) -> Link:
+    """`class_count` is 0 where the target is numbers."""
     link = getattr(loss, "link", None)
     if link is None:
-        return Link({0: "identity", 2: "sigmoid"}.get(class_count, "softmax"))
+        if not class_count:
+            return Link("sigmoid" if isinstance(loss, LogLoss) else "identity")
+        return Link("sigmoid" if class_count > outputs else "softmax")
     for name in _NAMES:
-        if link == name or (callable(link) and _behaves_as(link, name, class_count)):
+        if link == name or (callable(link) and _behaves_as(link, name, outputs)):
             return Link(name)
     raise ValueError(
         f"the link of {type(loss).__name__} must be one of {', '.join(_NAMES)}, so that the model "
@@ -23,8 +26,7 @@ def link_of(loss: Any, class_count: int) -> Link:
     )
 
 
-def _behaves_as(function: Any, name: str, class_count: int) -> bool:
-    outputs = class_count if class_count > 2 else 1
+def _behaves_as(function: Any, name: str, outputs: int) -> bool:
     margins = np.linspace(-9, 9, 37 * outputs).reshape(outputs, -1).T.copy()
     expected = Link(name).apply(margins)
     actual = function(margins if outputs > 1 else margins[:, 0])

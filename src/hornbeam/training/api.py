@@ -5,17 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from hornbeam import metrics
-from hornbeam.losses import LogLoss, SquaredError
-from hornbeam.losses.builtin import BY_NAME
+from hornbeam.losses.names import parse_loss
 from hornbeam.model import Model
 from hornbeam.params import Params, check_names
 from hornbeam.parts import ModelParts
-from hornbeam.training.dataset import (
-    DataArguments,
-    Dataset,
-    read_training_data,
-    read_validation_data,
-)
+from hornbeam.training import continuing
+from hornbeam.training.arguments import DataArguments, DataReader
+from hornbeam.training.callbacks import checked_callbacks
+from hornbeam.training.dataset import Dataset
 from hornbeam.training.presets import run_preset
 from hornbeam.training.progress import Progress
 from hornbeam.training.targets import Task
@@ -23,7 +20,16 @@ from hornbeam.warn import warn_user
 
 
 def train(
-    X: Any, y: Any, *, sample_weight: Any = None, eval_set: Any = None, **params: Any
+    X: Any,
+    y: Any,
+    *,
+    sample_weight: Any = None,
+    offset: Any = None,
+    group: Any = None,
+    eval_set: Any = None,
+    init_model: Any = None,
+    callbacks: Any = None,
+    **params: Any,
 ) -> Model:
     """Fits a model to a table.
 
@@ -31,45 +37,63 @@ def train(
         X: An array, a pandas, polars or Arrow frame, or a list of rows. Text, categories and
             missing values need no preparation.
         y: The target: an array, or the name of a column of `X`, which is then not a feature.
+            Several columns, or a list of their names, make several outputs.
         sample_weight: Row weights, in either of the same two forms.
+        offset: A known part of each row's margin, likewise. Prediction then requires one too.
+        group: Each row's query, or any other id whose rows must be held out together.
         eval_set: Rows to score after each round: `(X, y)`, a frame with the same named columns,
-            or a dict of `X`, `y` and `sample_weight`.
+            or a dict with the arguments above as keys.
+        init_model: A model to continue, or its file, or another library's.
+        callbacks: Functions of a `State`, called after each round.
         **params: See docs/parameters.md. Those not given come from the preset.
     """
     check_names(params)
-    return fit_model(DataArguments(X, y, sample_weight), eval_set, Params(**params), None)
+    arguments = DataArguments(X, y, sample_weight, offset, group)
+    return fit_model(arguments, Params(**params), None, eval_set, init_model, callbacks)
 
 
-def fit_model(arguments: DataArguments, eval_set: Any, params: Params, task: Task | None) -> Model:
-    params = _look_up_names(params)
-    data = read_training_data(arguments, params, task)
-    validation = None if eval_set is None else read_validation_data(eval_set, arguments, data)
-    if params.loss is None:
-        params = replace(params, loss=SquaredError() if data.classes is None else LogLoss())
-    if (
-        data.classes is not None
-        and len(data.classes) == 1
-        and data.classes != (1,)
-        and task is None
-    ):
+def fit_model(
+    arguments: DataArguments,
+    params: Params,
+    task: Task | None,
+    eval_set: Any,
+    init_model: Any,
+    callbacks: Any,
+) -> Model:
+    callbacks = checked_callbacks(callbacks)
+    reader, params = read_data(arguments, params, task, init_model)
+    data = reader.training
+    validation = None if eval_set is None else reader.read_validation(eval_set)
+    del reader  # it holds the rows of no weight
+    if data.classes and len(data.classes) == 1 and data.classes != (1,) and task is None:
         warn_user(f"y has only the class {data.classes[0]!r}, so predict gives 1, its probability")
     with closing(Progress(params.verbose)) as progress:
-        parts = run_preset(data, validation, params, progress)
+        parts = run_preset(data, validation, params, callbacks, progress)
     _warn_if_too_light(data, parts)
     return Model(parts)
 
 
-def _look_up_names(params: Params) -> Params:
-    for argument, known in (("loss", list(BY_NAME)), ("metric", metrics.__all__)):
-        name = params[argument]
-        if isinstance(name, str) and name not in known:
-            raise ValueError(f"unknown {argument} {name!r}; the names are {', '.join(known)}")
-    return replace(params, loss=BY_NAME[params.loss]()) if isinstance(params.loss, str) else params
+def read_data(
+    arguments: DataArguments, params: Params, task: Task | None, init_model: Any
+) -> tuple[DataReader, Params]:
+    """The parameters come back with the loss as an object."""
+    if base := continuing.open_base(init_model):
+        params = continuing.inherit(base, params)
+        if arguments.offset is None and base.schema.offset:
+            arguments = arguments._replace(offset=base.schema.offset.column)
+    for name in params.metric if isinstance(params.metric, tuple) else [params.metric]:
+        if isinstance(name, str) and name not in metrics.NAMES:
+            raise ValueError(f"unknown metric {name!r}; the names are {', '.join(metrics.NAMES)}")
+    if isinstance(params.loss, str):
+        params = replace(params, loss=parse_loss(params.loss))
+    reader = DataReader(arguments, params, task, base)
+    return reader, replace(params, loss=reader.training.loss)
 
 
 def _warn_if_too_light(data: Dataset, parts: ModelParts) -> None:
     forest, least = parts.forest, parts.params["min_child_weight"]
-    if data.weights is None or forest.leaf_count > forest.tree_count or not forest.tree_count:
+    has_splits = forest.leaf_count > forest.tree_count
+    if data.targets.weight is None or has_splits or not forest.tree_count:
         return
     # No hessian of log loss is above 1/4 under Newton's method.
     if data.total_weight < (8 if data.classes else 2) * least:

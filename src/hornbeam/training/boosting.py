@@ -1,5 +1,6 @@
 """The boosting loop."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,14 +8,17 @@ import numpy as np
 from hornbeam import _core
 from hornbeam._types import Floats
 from hornbeam.data.values import Kind
-from hornbeam.losses.links import link_of
+from hornbeam.losses.names import describe_loss
+from hornbeam.model import Model
 from hornbeam.params import Params
 from hornbeam.parts import ModelParts
 from hornbeam.runtime import thread_count
+from hornbeam.training.callbacks import Callback, State
+from hornbeam.training.constraints import interaction_groups, monotone_directions
 from hornbeam.training.dataset import Dataset
-from hornbeam.training.monitor import Monitor, choose_judge, name_of
-from hornbeam.training.objective import Objective
-from hornbeam.training.progress import Progress
+from hornbeam.training.judges import choose_judges, metric_name
+from hornbeam.training.monitor import Monitor
+from hornbeam.training.objective import make_objective
 
 _GROWTH_PARAMETERS = (
     *("max_depth", "max_leaves", "min_samples_leaf", "min_samples_category", "min_child_weight"),
@@ -23,84 +27,117 @@ _GROWTH_PARAMETERS = (
 
 
 def boost(
-    data: Dataset, validation: Dataset | None, params: Params, progress: Progress
+    data: Dataset, validation: Dataset | None, params: Params, callbacks: Sequence[Callback]
 ) -> ModelParts:
     """One run with resolved parameters, cut at its best round if it stops early."""
-    run = _Run(data, params)
-    objective, grower, margins = run.objective, run.grower, run.margins
-    metric, monitor = run.watch(validation) if validation else ("", None)
-    rounds: list[list[_core.Tree]] = []
+    run = _Run(data, validation, params)
+    objective, grower, margins, monitor = run.objective, run.grower, run.margins, run.monitor
+    state = State(params["learning_rate"], lambda: Model(run.finish(len(run.rounds))))
 
-    for number in range(params["n_estimators"]):
+    for number in range(run.first_round, run.first_round + params["n_estimators"]):
         trees = grower.grow(*objective.gradients(margins), number)
-        if objective.searches_line:
+        if run.searches_line:
             run.search_leaves(trees)
         for tree in trees:
-            tree.shrink(params["learning_rate"], objective.largest_step)
+            tree.shrink(state.learning_rate, objective.largest_step)
         grower.add_leaves(trees, margins)
-        rounds.append(trees)
-        progress.advance()
-        if monitor and monitor.should_stop(trees):
+        run.rounds.append(trees)
+        state.round, state.scores = number + 1, run.score(trees)
+        for callback in callbacks:
+            callback(state)
+        if state.stopped or (monitor and monitor.should_stop()):
             break
 
-    if monitor and params.early_stopping_rounds:
-        del rounds[monitor.best_rounds :]
-    return run.finish(rounds, {metric: tuple(monitor.scores)} if monitor else {})
+    return run.finish(monitor.best_rounds if monitor and params.early_stopping_rounds else None)
 
 
 class _Run:
     """The state of one run, and the steps before and after its loop."""
 
-    def __init__(self, data: Dataset, params: Params) -> None:
+    def __init__(self, data: Dataset, validation: Dataset | None, params: Params) -> None:
         self._data, self._params = data, params
-        self._threads = threads = thread_count(params.n_jobs)
-        self._link = link_of(params.loss, len(data.classes or ()))
-        self.objective = Objective(params.loss, data, params["method"], threads)
-        self.margins = self.objective.start(params.initial_margin)
-        self._initial_margins = self.margins[:, 0].tolist()
-        self._binning = _core.Binning(
+        threads, weights = thread_count(params.n_jobs), data.targets.weight
+        settings = _growth_settings(data, params)
+        self.objective = make_objective(data, params["method"], threads)
+        self._constants = self._initial_margins()
+        self.margins = data.margins_at(self._constants)
+        self.searches_line = self.objective.begin(self.margins)
+        self.first_round = data.base.forest.round_count if data.base else 0
+        self.rounds: list[list[_core.Tree]] = []
+        binning = _core.Binning(
             data.features,
             [len(c.labels) if c.kind is Kind.CATEGORY else -1 for c in data.schema.columns],
-            data.weights,
+            weights,
             None if params.max_bins == "exact" else params.max_bins,
             threads,
         )
-        settings = _core.GrowthSettings(
-            fit_least_squares=params.method == "gradient",
-            seed=params["random_state"],
-            **{name: params[name] for name in _GROWTH_PARAMETERS},
-        )
-        table = _core.BinnedTable(data.features, self._binning, True, threads)
-        self.grower = _core.Grower(table, data.weights, settings, data.outputs, threads)
+        table = _core.BinnedTable(data.features, binning, True, threads)
+        self.grower = _core.Grower(table, weights, settings, data.outputs, threads)
+        self.monitor = None
+        if validation:
+            table = _core.BinnedTable(validation.features, binning, False, threads)
+            self._router = _core.Router(table, threads)
+            self._held_margins = validation.margins_at(self._constants)
+            judges = choose_judges(params.metric, validation)
+            self.monitor = Monitor(judges, self._held_margins, params["early_stopping_rounds"])
 
-    def watch(self, validation: Dataset) -> tuple[str, Monitor]:
-        params = self._params
-        table = _core.BinnedTable(validation.features, self._binning, False, self._threads)
-        margins: Floats = np.repeat(self.margins[:, :1], validation.rows, axis=1)
-        metric, judge = choose_judge(params.metric, params.loss, self._link, validation)
-        router = _core.Router(table, self._threads)
-        return metric, Monitor(router, margins, judge, params["early_stopping_rounds"])
+    def _initial_margins(self) -> Floats:
+        outputs, given = self._data.outputs, self._params.initial_margin
+        if self._data.base:
+            return np.zeros(outputs)
+        constants = np.ravel(self.objective.best_constants() if given is None else given)
+        if len(constants) not in (1, outputs) or not np.isfinite(constants).all():
+            source = "the loss's best constant" if given is None else "initial_margin"
+            raise ValueError(f"{source} must be one finite number or {outputs}: {constants}")
+        return np.resize(constants, outputs).astype(np.float64)
 
     def search_leaves(self, trees: list[_core.Tree]) -> None:
         for output, tree in enumerate(trees):
             leaf_of_row, leaves = self.grower.leaf_of_row(output), len(tree.leaf_values)
             tree.leaf_values = self.objective.best_steps(self.margins, output, leaf_of_row, leaves)
 
-    def finish(
-        self, rounds: list[list[_core.Tree]], history: dict[str, tuple[float, ...]]
-    ) -> ModelParts:
-        data, params = self._data, self._params
-        trees = [tree for trees in rounds for tree in trees]
-        # What is saved holds no code, and nothing that depends on the machine.
-        metric = None if params.metric is None else name_of(params.metric)
-        saved = replace(params, loss=name_of(params.loss), metric=metric, n_jobs=None, verbose=None)
-        return ModelParts(
+    def score(self, trees: list[_core.Tree]) -> dict[str, float]:
+        if not self.monitor:
+            return {}
+        self._router.add_leaves(trees, self._held_margins)
+        self.monitor.record()
+        return {name: scores[-1] for name, scores in self.monitor.history.items()}
+
+    def finish(self, rounds: int | None) -> ModelParts:
+        data, history = self._data, self.monitor.history if self.monitor else {}
+        start = data.base or ModelParts(
             data.schema,
-            _core.assemble_forest(
-                len(data.schema.columns), self._initial_margins, len(rounds), trees
-            ),
-            self._link,
+            _core.constant_forest(len(data.schema.columns), self._constants.tolist()),
+            data.link,
             data.classes,
-            params=saved,
-            history=history,
         )
+        return replace(
+            start,
+            schema=data.schema,
+            forest=_core.extend_forest(start.forest, self.rounds[:rounds]),
+            params=_as_saved(self._params),
+            history={name: tuple(scores) for name, scores in history.items()},
+            inherited_rounds=self.first_round,
+            calibration=None,
+        )
+
+
+def _growth_settings(data: Dataset, params: Params) -> _core.GrowthSettings:
+    settings = _core.GrowthSettings()
+    for name in _GROWTH_PARAMETERS:
+        setattr(settings, name, params[name])
+    settings.fit_least_squares, settings.seed = params.method == "gradient", params["random_state"]
+    settings.monotone = monotone_directions(data, params)
+    settings.interactions = interaction_groups(data, params)
+    return settings
+
+
+def _as_saved(params: Params) -> Params:
+    """Without code, or anything that depends on the machine."""
+    metric = params.metric
+    if metric is not None:
+        metric = (
+            tuple(map(metric_name, metric)) if isinstance(metric, tuple) else metric_name(metric)
+        )
+    loss = describe_loss(params.loss)
+    return replace(params, loss=loss, metric=metric, n_jobs=None, verbose=None)

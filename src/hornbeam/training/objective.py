@@ -7,25 +7,17 @@ import numpy as np
 
 from hornbeam import _core
 from hornbeam._types import Array, Floats
-from hornbeam.losses.base import KernelLoss, by_output, by_row
+from hornbeam.losses import LogLoss
+from hornbeam.losses.base import KernelLoss, LineSearchLoss, by_output, by_row
+from hornbeam.losses.line_search import find_constants, find_steps
+from hornbeam.losses.names import is_built_in
 from hornbeam.training.dataset import Dataset
-from hornbeam.training.line_search import find_steps
-
-# A margin this large already makes a probability 1 in float64. Without λ, the Newton step of a
-# confidently wrong row can be many orders of magnitude larger.
-_LARGEST_CLASS_STEP = 36.0
-
-
-def has_kernel(loss: Any) -> bool:
-    """False for a subclass with gradients of its own, which its parent's kernel would ignore."""
-    return isinstance(loss, KernelLoss) and type(loss).gradients is KernelLoss.gradients
 
 
 def own_method(loss: Any, name: str) -> Any:
-    """An optional method of the loss, unless it belongs to a built-in that the user has changed."""
+    """An optional method that the user wrote, and did not merely inherit from a built-in."""
     method = getattr(loss, name, None)
-    inherited = getattr(method, "__module__", "").startswith("hornbeam.")
-    return None if inherited and not has_kernel(loss) else method
+    return None if getattr(method, "__module__", "").startswith("hornbeam.") else method
 
 
 def call_gradients(loss: Any, target: Floats, margins: Floats) -> tuple[Floats, Floats]:
@@ -40,81 +32,79 @@ def call_gradients(loss: Any, target: Floats, margins: Floats) -> tuple[Floats, 
     return by_output(answer[0]), by_output(np.broadcast_to(answer[1], shape))
 
 
-class Objective:
-    """Margins, gradients and hessians are `(outputs, rows)`."""
+class BuiltInObjective:
+    """Margins, gradients and hessians are `(outputs, rows)`; hessians of None count as 1."""
+
+    def __init__(self, loss: KernelLoss, data: Dataset, threads: int) -> None:
+        self._loss, self._data, self._threads = loss, data, threads
+        self._columns = by_output(data.targets.y)
+        with_hessians = loss.constant_hessian is None
+        self.gradients = loss.derivatives(data.targets, data.outputs, threads, with_hessians)
+        self.largest_step = loss.largest_step
+
+    def best_constants(self) -> Any:
+        return self._loss.best_margins(self._data.targets, self._data.outputs)
+
+    def begin(self, margins: Floats) -> bool:
+        """Whether the leaves need a line search."""
+        return isinstance(self._loss, LineSearchLoss)
+
+    def best_steps(self, margins: Floats, output: int, leaf_of_row: Array, leaves: int) -> Floats:
+        assert isinstance(self._loss, LineSearchLoss)
+        residuals = self._columns[output % len(self._columns)] - margins[output]
+        weight = self._data.targets.weight
+        return self._loss.best_steps(residuals, weight, output, leaf_of_row, leaves, self._threads)
+
+
+class OwnObjective:
+    """The same for a user's loss, of which only the gradients are sure to be known."""
 
     def __init__(self, loss: Any, data: Dataset, method: str, threads: int) -> None:
         self._loss, self._data, self._method, self._threads = loss, data, method, threads
-        self._buffers: tuple[Floats, Floats | None] | None = None
-        self.searches_line = False
-        self.largest_step = math.inf if data.classes is None else _LARGEST_CLASS_STEP
-        if has_kernel(loss):
-            shape = data.outputs, data.rows
-            hessians = np.empty(shape) if loss.constant_hessian is None else None
-            self._buffers = np.empty(shape), hessians
-            self.searches_line = loss.constant_hessian == 0
-
-    def start(self, initial_margin: float | tuple[float, ...] | None) -> Floats:
-        """The margins before the first round."""
-        data = self._data
-        constants = np.ravel(self._best_constant() if initial_margin is None else initial_margin)
-        if len(constants) not in (1, data.outputs) or not np.isfinite(constants).all():
-            source = "the loss's best constant" if initial_margin is None else "initial_margin"
-            raise ValueError(f"{source} must be one finite number or {data.outputs}: {constants}")
-        margins = np.empty((data.outputs, data.rows))
-        margins[:] = constants[:, None]
-        if self._buffers is None:
-            self.searches_line = not self._has_useful_hessian(margins)
-        return margins
+        self._searches_line = False
+        self.largest_step = math.inf if data.classes is None else LogLoss.largest_step
 
     def gradients(self, margins: Floats) -> tuple[Floats, Floats | None]:
-        """The hessians are None where the trees should take them as 1."""
-        if self._buffers is not None:
-            kernel = self._loss.gradient_kernel(len(margins))
-            _core.run_loss_kernel(kernel, self._data.target, margins, *self._buffers, self._threads)
-            return self._buffers
-        gradients, hessians = call_gradients(self._loss, self._data.target, margins)
+        gradients, hessians = self._call(margins)
         self._require(np.isfinite(gradients), "a gradient that is not finite")
         self._require(np.isfinite(hessians), "a hessian that is not finite")
         self._require(hessians >= 0, "a negative hessian, which you could clip at 0,")
-        return gradients, None if self.searches_line else hessians
+        return gradients, None if self._searches_line else hessians
+
+    def best_constants(self) -> Any:
+        data, targets = self._data, self._data.targets
+        if targets.offset is None and (method := own_method(self._loss, "best_constant")):
+            return method(
+                targets.y, np.ones(data.rows) if targets.weight is None else targets.weight
+            )
+        self.gradients(data.margins_at(np.zeros(1)))  # names a faulty row; the search could not
+        return find_constants(self._call, targets, data.outputs)
+
+    def begin(self, margins: Floats) -> bool:
+        self._searches_line = not self._has_useful_hessian(margins)
+        return self._searches_line
 
     def best_steps(self, margins: Floats, output: int, leaf_of_row: Array, leaves: int) -> Floats:
-        """The step that minimises the loss over each leaf's rows."""
-        data = self._data
-        if exact := own_method(self._loss, "best_steps"):
-            steps: Floats = exact(
-                data.target, margins[output], data.weights, leaf_of_row, leaves, self._threads
-            )
-            return steps
+        targets = self._data.targets
 
         def slopes(steps: Floats) -> Floats:
             moved = margins.copy()
             moved[output] += steps[leaf_of_row]
-            gradients = call_gradients(self._loss, data.target, moved)[0][output]
-            return _core.grouped_sums(gradients, data.weights, leaf_of_row, leaves, self._threads)
+            gradients = self._call(moved)[0][output]
+            return _core.grouped_sums(gradients, targets.weight, leaf_of_row, leaves, self._threads)
 
-        return find_steps(slopes, leaves, float(np.abs(data.target - margins[output]).max()))
+        return find_steps(slopes, leaves, float(np.abs(targets.y.T - margins[output]).max()))
 
-    def _best_constant(self) -> Any:
-        data = self._data
-        if method := own_method(self._loss, "best_constant"):
-            has_ones = data.weights is None and not has_kernel(self._loss)
-            return method(data.target, np.ones(data.rows) if has_ones else data.weights)
-        margins, one_leaf = np.zeros((data.outputs, data.rows)), np.zeros(data.rows, np.int32)
-        self.gradients(margins)  # names a faulty row, which the search could not
-        for output in range(data.outputs):
-            margins[output] += self.best_steps(margins, output, one_leaf, 1)
-        return margins[:, 0]
+    def _call(self, margins: Floats) -> tuple[Floats, Floats]:
+        return call_gradients(self._loss, self._data.targets.y, margins)
 
     def _has_useful_hessian(self, margins: Floats) -> bool:
         """Zeros never are. Under Friedman's method, nor is a constant that only stands in."""
-        gradients, hessians = call_gradients(self._loss, self._data.target, margins)
+        gradients, hessians = self._call(margins)
         if not hessians.any() or self._method != "gradient":
             return bool(hessians.any())
         with np.errstate(all="ignore"):
-            first_output = np.eye(len(margins), 1)
-            moved = call_gradients(self._loss, self._data.target, margins + first_output)
+            moved = self._call(margins + np.eye(len(margins), 1))
         is_constant = np.array_equal(moved[1], hessians)
         return not is_constant or np.allclose(moved[0][0] - gradients[0], hessians[0], rtol=1e-3)
 
@@ -122,3 +112,9 @@ class Objective:
         if not holds.all():
             row = int(np.argmin(holds.all(axis=0)))
             raise ValueError(f"{type(self._loss).__name__} gave {problem} at training row {row}")
+
+
+def make_objective(data: Dataset, method: str, threads: int) -> BuiltInObjective | OwnObjective:
+    if is_built_in(data.loss):
+        return BuiltInObjective(data.loss, data, threads)
+    return OwnObjective(data.loss, data, method, threads)

@@ -7,8 +7,10 @@ from typing import Any
 from hornbeam.params import PLAIN_VALUES, Params
 from hornbeam.parts import ModelParts
 from hornbeam.training.boosting import boost
-from hornbeam.training.dataset import Dataset, hold_out
+from hornbeam.training.callbacks import Callback
+from hornbeam.training.dataset import Dataset
 from hornbeam.training.progress import Progress
+from hornbeam.training.splitting import Shuffle, hold_out
 
 _VALIDATION_FRACTION = 0.15
 # Fewer held-out rows than this leaves say nothing about when to stop.
@@ -17,16 +19,26 @@ _MOST_ROUNDS, _PATIENCE, _PROBE_RATE = 1000, 30, 0.1
 
 
 def run_preset(
-    data: Dataset, validation: Dataset | None, given: Params, progress: Progress
+    data: Dataset,
+    validation: Dataset | None,
+    given: Params,
+    callbacks: list[Callback],
+    progress: Progress,
 ) -> ModelParts:
     if given.preset == "plain":
-        return _run_once(data, validation, _resolve(given, PLAIN_VALUES), progress)
+        return _run_once(data, validation, _resolve(given, PLAIN_VALUES), callbacks, progress)
     params = _resolve(given, PLAIN_VALUES | _automatic_values(data, validation, given))
     is_free = validation is None and given.n_estimators is None and given.learning_rate is None
     if not (is_free and params.early_stopping_rounds):
-        return _run_once(data, validation, params, progress)
-    probe = _run_once(data, None, params, progress)
-    refit = _run_once(data, None, _refit_params(params, probe.forest.round_count), progress)
+        return _run_once(data, validation, params, callbacks, progress)
+    probe = _run_once(data, None, params, [], progress)
+    refit = _run_once(
+        data,
+        None,
+        _refit_params(params, probe.forest.round_count - probe.inherited_rounds),
+        callbacks,
+        progress,
+    )
     return replace(refit, history=probe.history)
 
 
@@ -44,6 +56,8 @@ def _automatic_values(data: Dataset, validation: Dataset | None, given: Params) 
     can_stop = validation is not None or data.rows >= _LEAST_ROWS_TO_STOP
     if data.classes is not None and validation is None:
         can_stop &= data.rows >= 2 * len(data.classes)
+    if data.targets.group is not None and validation is None:
+        can_stop &= bool(Shuffle(data, 0).held_out(_VALIDATION_FRACTION).any())
     stops = given.early_stopping_rounds
     if stops is None:
         stops = _PATIENCE if can_stop and given.n_estimators is None else 0
@@ -77,7 +91,11 @@ def _refit_params(params: Params, best_rounds: int) -> Params:
 
 
 def _run_once(
-    data: Dataset, validation: Dataset | None, params: Params, progress: Progress
+    data: Dataset,
+    validation: Dataset | None,
+    params: Params,
+    callbacks: list[Callback],
+    progress: Progress,
 ) -> ModelParts:
     if validation is None and (params.early_stopping_rounds or params.validation_fraction):
         params = replace(
@@ -88,4 +106,4 @@ def _run_once(
         progress.begin("finding when to stop", None)
     else:
         progress.begin("training", params.n_estimators)
-    return boost(data, validation, params, progress)
+    return boost(data, validation, params, [progress.advance, *callbacks])

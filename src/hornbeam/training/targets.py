@@ -1,18 +1,19 @@
-"""Reads and checks the arguments that hold one value for each row."""
+"""What the target is: classes or numbers, and for which loss."""
 
 from enum import Enum
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from hornbeam._types import Array, Floats, Label
-from hornbeam.data.raw import Coded, Numbers, RawColumn
-from hornbeam.data.table import Table, open_table, read_vector
-from hornbeam.data.values import Kind, is_missing, kind_of, to_label
-from hornbeam.losses import LogLoss
+from hornbeam.data.raw import Numbers, RawColumn
+from hornbeam.data.row_values import as_numbers, read_columns, require_present
+from hornbeam.data.table import Table
+from hornbeam.data.values import Kind, is_missing, to_label
+from hornbeam.losses import LambdaRank, LogLoss, SquaredError
 from hornbeam.losses.base import KernelLoss
-from hornbeam.sums import total
+from hornbeam.losses.survival import SurvivalLoss
+from hornbeam.parts import ModelParts
 from hornbeam.warn import warn_user
 
 _FEW_VALUES = 10
@@ -21,126 +22,122 @@ _FEW_VALUES = 10
 class Task(Enum):
     REGRESSION = "regression"
     CLASSIFICATION = "classification"
+    RANKING = "ranking"
 
 
-def is_column_name(value: Any) -> bool:
-    return isinstance(value, str | Integral) and not isinstance(value, bool)
+_USUAL_LOSSES = {
+    Task.REGRESSION: SquaredError,
+    Task.CLASSIFICATION: LogLoss,
+    Task.RANKING: LambdaRank,
+}
 
 
-def read_argument(table: Table, value: Any, argument: str) -> RawColumn:
-    """The column that `value` names, or `value` itself."""
-    if value is None:
-        raise ValueError(f"training requires {argument} to be passed, but the target y is None")
-    if is_column_name(value):
-        if value not in table.names:
-            raise ValueError(f"{argument} names the column {value!r}, which the table lacks")
-        return table.column(table.names.index(value))
-    column = read_given(value, argument)
-    if len(column) != table.rows:
-        raise ValueError(f"{argument} has {len(column):,} rows, but the table has {table.rows:,}")
-    return column
+class Target:
+    def __init__(self, table: Table, value: Any, argument: str) -> None:
+        if value is None:
+            raise ValueError(f"training requires {argument} to be passed, but the target y is None")
+        self.columns, self._argument = read_columns(table, value, argument), argument
 
+    def choose_loss(
+        self, loss: Any, required: Task | None, base: ModelParts | None
+    ) -> tuple[Any, bool]:
+        """The loss, and whether the target is one column of classes."""
+        if isinstance(loss, KernelLoss):
+            task = _task_of(loss)
+            if required not in (None, task):
+                raise ValueError(f"loss={loss.name!r} is for {task.value}, not this estimator")
+        elif required or (base and base.classes):
+            task = required or Task.CLASSIFICATION
+        else:
+            task = self._suggested_task(by_values=loss is None and base is None)
+        loss = _USUAL_LOSSES[task]() if loss is None else loss
+        if task is not Task.CLASSIFICATION:
+            return loss, False
+        if required and len(self.columns) > 1 and not all(map(_is_binary, self.columns)):
+            raise ValueError(f"several columns of {self._argument} must be labels of 0 and 1")
+        is_soft = required is None and self._has_fractions()
+        keeps_numbers = base is not None and base.classes is None
+        return loss, len(self.columns) == 1 and not is_soft and not keeps_numbers
 
-def read_given(value: Any, argument: str) -> RawColumn:
-    """A vector, or a table of one column."""
-    if tuple(getattr(value, "shape", ()))[1:] == (1,):
-        return open_table(value).column(0)
-    try:
-        return read_vector(value)
-    except TypeError as error:
-        raise ValueError(f"{argument} holds {error}") from None
+    def as_numbers(self, loss: Any) -> Floats:
+        columns = self.columns
+        if isinstance(loss, SurvivalLoss) and len(columns) == 2 and _is_boolean(columns[0]):
+            columns = columns[::-1]  # scikit-survival puts the event first
+        y = as_numbers(columns, self._argument, finite=not isinstance(loss, SurvivalLoss))
+        if isinstance(loss, KernelLoss):
+            loss.check_target(y, self._argument)
+        return y
 
+    def find_classes(self, keep: Array | None) -> tuple[tuple[Label, ...], Floats]:
+        """The classes of the rows in `keep`, and those rows' class numbers."""
+        (column,), argument = self.columns, self._argument
+        if isinstance(column, Numbers) and column.kind is not Kind.NUMBER:
+            raise ValueError(f"{argument} holds {column.kind.plural}; give such classes as text")
+        labels, numbers = column.as_coded().as_labels()
+        require_present(numbers, argument)
+        if column.kind is Kind.NUMBER and (odd := [x for x in labels if isinstance(x, float)]):
+            row = np.argmax(numbers == labels.index(odd[0]))
+            raise ValueError(
+                f"{argument} must be classes, but it is continuous: row {row} is {odd[0]}. Give "
+                "such labels as text or categories"
+            )
+        if keep is None:
+            return labels, numbers
+        present, numbers = np.unique(numbers[keep], return_inverse=True)
+        return tuple(labels[int(number)] for number in present), numbers.astype(np.float64)
 
-def read_numbers(column: RawColumn, argument: str) -> Floats:
-    values = np.ascontiguousarray(column.as_feature(), np.float64)
-    if isinstance(column, Numbers) and column.kind is not Kind.NUMBER:
-        raise ValueError(f"{argument} must be numbers, but it holds {column.kind.plural}")
-    if isinstance(column, Coded):
-        for value in column.in_use():
-            if kind_of(value) is not Kind.NUMBER:
-                row = np.argmax(column.codes == column.distinct.index(value))
-                raise ValueError(f"{argument} must be numbers, but row {row} is {value!r}")
-    _require_finite(values, argument)
-    return values
-
-
-def _require_finite(values: Array, argument: str) -> None:
-    if not np.isfinite(values).all():
-        row = int(np.argmin(np.isfinite(values)))
-        problem = "missing (NaN)" if np.isnan(values[row]) else "infinite"
-        raise ValueError(f"{argument} is {problem} at row {row}")
-
-
-def read_weights(table: Table, value: Any, argument: str) -> tuple[Floats | None, Array | None]:
-    """The weights, and the rows to keep if any weight is zero."""
-    if value is None:
-        return None, None
-    weights = read_numbers(read_argument(table, value, argument), argument)
-    if (weights < 0).any():
-        row = int(np.argmax(weights < 0))
-        raise ValueError(f"{argument} is negative at row {row}: {weights[row]}")
-    if not weights.any():
-        raise ValueError(f"{argument} is zero for every row")
-    if not np.isfinite(total(weights)):
-        raise ValueError(f"the sum of {argument} is too large for float64")
-    return weights, None if weights.all() else np.flatnonzero(weights)
-
-
-def read_classes(
-    column: RawColumn, keep: Array | None, argument: str
-) -> tuple[tuple[Label, ...], Floats]:
-    """The classes of the rows in `keep`, and every row's class number."""
-    if isinstance(column, Numbers) and column.kind is not Kind.NUMBER:
-        raise ValueError(f"{argument} holds {column.kind.plural}; give such classes as text")
-    labels, numbers = column.as_coded().as_labels()
-    _require_finite(numbers, argument)
-    if column.kind is Kind.NUMBER and (odd := [x for x in labels if isinstance(x, float)]):
-        row = np.argmax(numbers == labels.index(odd[0]))
-        raise ValueError(
-            f"{argument} must be classes, but it is continuous: row {row} is {odd[0]}. Give such "
-            "labels as text or categories"
+    def look_up(self, by_class: dict[Label, float], otherwise: float) -> Floats:
+        if len(self.columns) > 1:
+            raise ValueError(f"{self._argument} must be one column of classes")
+        coded = self.columns[0].as_coded()
+        numbers = coded.look_up(
+            np.nan if is_missing(value) else by_class.get(to_label(value), otherwise)
+            for value in coded.distinct
         )
-    if keep is None:
-        return labels, numbers
-    present = np.unique(numbers[keep])
-    classes = tuple(labels[int(number)] for number in present)
-    return classes, np.searchsorted(present, numbers).astype(np.float64)
+        require_present(numbers, self._argument)
+        return numbers
+
+    def as_class_numbers(self, classes: tuple[Label, ...], keep: Array | None) -> Floats:
+        numbers = self.look_up({label: number for number, label in enumerate(classes)}, -1)
+        unseen = np.flatnonzero(numbers < 0)
+        for row in (unseen if keep is None else np.intersect1d(unseen, keep))[:1]:
+            coded = self.columns[0].as_coded()
+            raise ValueError(
+                f"{self._argument} has the class {coded.distinct[coded.codes[row]]!r} at row "
+                f"{row}, which the model lacks"
+            )
+        return numbers
+
+    def _has_fractions(self) -> bool:
+        values = (
+            self.columns[0].as_feature() if self.columns[0].kind is Kind.NUMBER else np.zeros(0)
+        )
+        return values.dtype.kind == "f" and bool((values > np.floor(values)).any())
+
+    def _suggested_task(self, by_values: bool) -> Task:
+        if all(column.kind is Kind.CATEGORY or _is_boolean(column) for column in self.columns):
+            return Task.CLASSIFICATION
+        if not by_values:
+            return Task.REGRESSION
+        if len(self.columns) == 1:
+            return _task_of_numbers(self.columns[0].as_feature())
+        return Task.CLASSIFICATION if all(map(_is_binary, self.columns)) else Task.REGRESSION
 
 
-def match_classes(
-    column: RawColumn, keep: Array | None, classes: tuple[Label, ...], argument: str
-) -> Floats:
-    coded, number_of = column.as_coded(), {label: index for index, label in enumerate(classes)}
-    numbers = coded.look_up(
-        np.nan if is_missing(value) else number_of.get(to_label(value), -1)
-        for value in coded.distinct
-    )
-    _require_finite(numbers, argument)
-    unseen = np.flatnonzero(numbers < 0)
-    for row in (unseen if keep is None else np.intersect1d(unseen, keep))[:1]:
-        label = coded.distinct[coded.codes[row]]
-        raise ValueError(f"{argument} has the class {label!r} at row {row}, which training lacks")
-    return numbers
-
-
-def choose_task(target: RawColumn, loss: Any, required: Task | None) -> Task:
-    """The task that the estimator or the loss requires, and otherwise what the target suggests."""
-    if isinstance(loss, KernelLoss):
-        implied = Task.CLASSIFICATION if isinstance(loss, LogLoss) else Task.REGRESSION
-        if required not in (None, implied):
-            raise ValueError(f"loss={loss.name!r} is for {implied.value}, not this estimator")
-        return implied
-    if required is not None:
-        return required
-    if target.kind is Kind.CATEGORY or _is_boolean(target):
+def _task_of(loss: KernelLoss) -> Task:
+    if isinstance(loss, LogLoss):
         return Task.CLASSIFICATION
-    return Task.REGRESSION if loss is not None else _task_of_numbers(target.as_feature())
+    return Task.RANKING if isinstance(loss, LambdaRank) else Task.REGRESSION
 
 
-def _is_boolean(target: RawColumn) -> bool:
-    if isinstance(target, Numbers):
-        return target.values.dtype == bool
-    return all(isinstance(value, bool | np.bool_) for value in target.in_use())
+def _is_boolean(column: RawColumn) -> bool:
+    if isinstance(column, Numbers):
+        return column.values.dtype == bool
+    return all(isinstance(value, bool | np.bool_) for value in column.in_use())
+
+
+def _is_binary(column: RawColumn) -> bool:
+    return bool(np.isin(column.as_feature(), (0, 1)).all())
 
 
 def _task_of_numbers(values: Array) -> Task:

@@ -1,10 +1,13 @@
 """A line search that needs only the slope of a convex loss."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from hornbeam._types import Array, Floats
+from hornbeam.losses.base import Derivatives, Targets, by_output
+from hornbeam.sums import total
 
 _HALVINGS = 54
 
@@ -32,3 +35,21 @@ def find_steps(slopes: Callable[[Floats], Floats], count: int, scale: float) -> 
             near, far = np.where(falling, middle, near), np.where(falling, far, middle)
     steps: Floats = direction * far
     return steps
+
+
+def find_constants(derivatives: Derivatives, targets: Targets, outputs: int) -> Floats:
+    """The best constant of each output in turn, for a loss that has no formula for it."""
+    offsets = 0.0 if targets.offset is None else by_output(targets.offset)
+    margins = np.zeros((outputs, len(targets.y))) + offsets
+    scale = np.abs(margins).max() + np.abs(targets.y[np.isfinite(targets.y)]).max()
+    constants = np.zeros(outputs)
+
+    def slope(output: int, step: Floats) -> Floats:
+        moved = margins.copy()
+        moved[output] += step
+        return np.array([total(derivatives(moved)[0][output], targets.weight)])
+
+    for output in range(outputs):
+        constants[output] = find_steps(partial(slope, output), 1, float(scale))[0]
+        margins[output] += constants[output]
+    return constants

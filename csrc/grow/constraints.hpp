@@ -1,0 +1,38 @@
+// What monotone and interaction constraints leave open to a node.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "grow/settings.hpp"
+#include "support/numbers.hpp"
+
+namespace hornbeam {
+
+// The values that the leaves below a node may take.
+struct Bounds {
+  double lowest = -kInfinity, highest = kInfinity;
+
+  bool are_open() const { return lowest == -kInfinity && highest == kInfinity; }
+  double clamp(double value) const { return std::clamp(value, lowest, highest); }
+
+  // The bounds of the left and the right child, which meet midway between their values if the
+  // direction is 1 (rising) or -1 (falling).
+  std::pair<Bounds, Bounds> divide(int direction, double left_value, double right_value) const;
+};
+
+// The interaction groups that hold every feature on the path to a node.
+class OpenGroups {
+ public:
+  OpenGroups() = default;
+  explicit OpenGroups(const GrowthSettings& settings);
+
+  OpenGroups after_split_on(uint32_t feature) const;
+  // Sets `allowed` to 1 for each feature that the node may test, and to 0 for the rest.
+  void mark_features(std::vector<uint8_t>& allowed) const;
+
+ private:
+  std::vector<const FeatureGroup*> groups_;  // empty for no constraint
+};
+
+}  // namespace hornbeam

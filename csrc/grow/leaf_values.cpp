@@ -1,0 +1,83 @@
+// The last steps for a tree's leaves, whether they came from Newton steps or from a line search.
+#include <stdexcept>
+
+#include "grow/grown_tree.hpp"
+
+namespace hornbeam {
+namespace {
+
+// Something for each split and each leaf, found by child number.
+template <class T>
+class ByChild {
+ public:
+  explicit ByChild(const Tree& tree) : leaves_(tree.leaf_count()), items_(2 * leaves_ - 1) {}
+  T& operator[](Child child) { return items_[leaves_ + static_cast<size_t>(ptrdiff_t{child})]; }
+
+ private:
+  size_t leaves_;
+  std::vector<T> items_;
+};
+
+// The leaves below a node.
+struct Summary {
+  double mean = 0, mass = 0, lowest = 0, highest = 0;
+};
+
+ByChild<Summary> summarise(const GrownTree& grown) {
+  const Tree& tree = grown.tree;
+  ByChild<Summary> summaries(tree);
+  for (size_t leaf = 0; leaf < tree.leaf_count(); ++leaf) {
+    const double value = tree.leaf_values[leaf];
+    summaries[~static_cast<Child>(leaf)] = {value, grown.leaf_masses[leaf], value, value};
+  }
+  for (size_t index = tree.splits.size(); index-- > 0;) {
+    const Summary left = summaries[tree.splits[index].left];
+    const Summary right = summaries[tree.splits[index].right];
+    const double mass = left.mass + right.mass, share = mass > 0 ? left.mass / mass : 0.5;
+    const Bounds range{std::min(left.lowest, right.lowest), std::max(left.highest, right.highest)};
+    const double mean = range.clamp(left.mean * share + right.mean * (1 - share));
+    summaries[static_cast<Child>(index)] = {mean, mass, range.lowest, range.highest};
+  }
+  return summaries;
+}
+
+// The search only saw rounded gradients, and no line search, so the order is imposed here.
+void impose_order(GrownTree& grown) {
+  Tree& tree = grown.tree;
+  ByChild<Summary> summaries = summarise(grown);
+  ByChild<Bounds> bounds(tree);
+  for (size_t index = 0; index < tree.splits.size(); ++index) {
+    const Split& split = tree.splits[index];
+    const Summary left = summaries[split.left], right = summaries[split.right];
+    const int direction = grown.tests[index].direction;
+    // Clamping keeps an order that the leaves already have.
+    const bool holds = direction > 0 ? left.highest <= right.lowest : left.lowest >= right.highest;
+    std::tie(bounds[split.left], bounds[split.right]) =
+        bounds[static_cast<Child>(index)].divide(holds ? 0 : direction, left.mean, right.mean);
+  }
+  for (size_t leaf = 0; leaf < tree.leaf_count(); ++leaf) {
+    tree.leaf_values[leaf] = bounds[~static_cast<Child>(leaf)].clamp(tree.leaf_values[leaf]);
+  }
+}
+
+double round_to_24_bits(double value) {
+  constexpr uint64_t kDropped = (uint64_t{1} << 29) - 1;
+  return bit_cast<double>((bit_cast<uint64_t>(value + 0.0) + kDropped / 2 + 1) & ~kDropped);
+}
+
+}  // namespace
+
+void GrownTree::shrink(double learning_rate, double limit) {
+  const auto is_monotone = [](const BinTest& test) { return test.direction != 0; };
+  if (std::any_of(tests.begin(), tests.end(), is_monotone)) impose_order(*this);
+  for (double& value : tree.leaf_values) {
+    value = round_to_24_bits(std::clamp(value * learning_rate, -limit, limit));
+    if (!std::isfinite(value)) {
+      throw std::invalid_argument(
+          "a leaf value is not finite: the fit has diverged, so lower learning_rate or raise "
+          "reg_lambda");
+    }
+  }
+}
+
+}  // namespace hornbeam

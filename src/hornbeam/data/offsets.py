@@ -1,0 +1,52 @@
+"""The offsets of rows that are being scored."""
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from hornbeam._types import ColumnName, Floats
+from hornbeam.data.row_values import read_offset
+from hornbeam.data.schema import Offset
+from hornbeam.data.table import Table, open_table
+
+
+def _required(name: ColumnName | None) -> ValueError:
+    column = "" if name is None else f", or include the column {name!r}"
+    return ValueError(
+        f"an offset is required, as the model was trained with one: pass offset={column}"
+    )
+
+
+def offsets_of_table(trained: Offset | None, table: Table, given: Any, outputs: int) -> Floats:
+    """`(rows, outputs)`. A number is the offset of every row, and text names a column."""
+    if given is None:
+        given = trained.column if trained else None
+        if not table.has_names or given not in table.names:
+            raise _required(given)
+    elif isinstance(given, Real):
+        given = float(given)
+    offsets = read_offset(table, given, "offset")
+    assert offsets is not None
+    if offsets.shape[1:] not in ((), (outputs,)):
+        raise ValueError(
+            f"offset has {offsets.shape[1]} columns, but the model has {outputs} outputs"
+        )
+    return np.broadcast_to(
+        offsets[:, None] if offsets.ndim == 1 else offsets, (table.rows, outputs)
+    )
+
+
+def offsets_of_row(trained: Offset | None, row: Any, given: Any, outputs: int) -> Sequence[float]:
+    if given is None or isinstance(given, str):
+        name = given or (trained.column if trained else None)
+        fields = row._asdict() if hasattr(row, "_asdict") else row
+        if not hasattr(fields, "keys") or name not in fields:
+            raise _required(name)
+        given = fields[name]
+    if isinstance(given, float | int) and math.isfinite(given):
+        return (given,) * outputs
+    values = [list(given)] if np.ndim(given) == 1 else [given]
+    return list(offsets_of_table(None, open_table([[0]]), values, outputs)[0])

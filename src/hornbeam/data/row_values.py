@@ -1,0 +1,89 @@
+"""Reads the arguments that hold a value, or a few, for each row of a table."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from hornbeam._types import Array, ColumnName, Floats
+from hornbeam.data.raw import Coded, Numbers, RawColumn
+from hornbeam.data.table import Table, open_table, read_vector
+from hornbeam.data.values import Kind, kind_of
+
+
+def is_column_name(value: Any) -> bool:
+    return isinstance(value, str | Integral) and not isinstance(value, bool)
+
+
+def named_columns(table: Table, value: Any) -> list[ColumnName]:
+    """The columns that `value` names. A list as long as the table holds values, not names."""
+    if is_column_name(value):
+        return [value]
+    is_list = isinstance(value, list | tuple) and 0 < len(value) != table.rows
+    is_known = is_list and all(isinstance(name, str) for name in value) and value[0] in table.names
+    return list(value) if is_known else []
+
+
+def read_columns(table: Table, value: Any, argument: str) -> list[RawColumn]:
+    """The columns that `value` names, or those of `value` itself."""
+    if names := named_columns(table, value):
+        if absent := [name for name in names if name not in table.names]:
+            raise ValueError(f"{argument} names the column {absent[0]!r}, which the table lacks")
+        return [table.column(table.names.index(name)) for name in names]
+    try:
+        columns = _given_columns(value)
+    except TypeError as error:
+        raise ValueError(f"{argument} holds {error}") from None
+    if (rows := len(columns[0]) if columns else 0) != table.rows:
+        raise ValueError(f"{argument} has {rows:,} rows, but the table has {table.rows:,}")
+    return columns
+
+
+def _given_columns(value: Any) -> list[RawColumn]:
+    has_fields = getattr(getattr(value, "dtype", None), "names", None)
+    has_rows = isinstance(value, list | tuple) and value and np.ndim(value[0]) == 1
+    if len(getattr(value, "shape", ())) != 2 and not has_fields and not has_rows:
+        return [read_vector(value)]
+    table = open_table(value)
+    return [table.column(position) for position in range(len(table.names))]
+
+
+def read_column(table: Table, value: Any, argument: str) -> RawColumn:
+    column, *others = read_columns(table, value, argument)
+    if others:
+        raise ValueError(f"{argument} must be one column, not {1 + len(others)}")
+    return column
+
+
+def as_numbers(columns: list[RawColumn], argument: str, finite: bool = True) -> Floats:
+    """`(rows,)` for one column, and otherwise `(rows, columns)`. None may be missing."""
+    vectors = [_as_vector(column, argument) for column in columns]
+    values = vectors[0] if len(vectors) == 1 else np.array(vectors).T
+    require_present(values, argument)
+    if finite and not np.isfinite(values).all():
+        raise ValueError(f"{argument} is infinite at row {np.argwhere(np.isinf(values))[0, 0]}")
+    return values
+
+
+def _as_vector(column: RawColumn, argument: str) -> Floats:
+    if isinstance(column, Numbers) and column.kind is not Kind.NUMBER:
+        raise ValueError(f"{argument} must be numbers, but it holds {column.kind.plural}")
+    if isinstance(column, Coded):
+        for value in column.in_use():
+            if kind_of(value) is not Kind.NUMBER:
+                row = np.argmax(column.codes == column.distinct.index(value))
+                raise ValueError(f"{argument} must be numbers, but row {row} is {value!r}")
+    return np.ascontiguousarray(column.as_feature(), np.float64)
+
+
+def require_present(values: Array, argument: str) -> None:
+    if (missing := np.isnan(values)).any():
+        raise ValueError(f"{argument} is missing (NaN) at row {np.argwhere(missing)[0, 0]}")
+
+
+def read_offset(table: Table, value: Any, argument: str) -> Floats | None:
+    if value is None:
+        return None
+    if isinstance(value, float | np.floating):
+        value = np.full(table.rows, value)
+    return as_numbers(read_columns(table, value, argument), argument)

@@ -1,0 +1,102 @@
+"""The loss of classes and of probabilities."""
+
+from typing import Any
+
+import numpy as np
+
+from hornbeam import _core
+from hornbeam._types import Floats
+from hornbeam.losses import _kernels
+from hornbeam.losses.base import Derivatives, KernelLoss, Targets, add_outputs, by_output
+from hornbeam.losses.line_search import find_constants
+from hornbeam.sums import total, weighted_mean
+
+_SOFTMAX = _core.Link("softmax")
+
+
+def _is_softmax(y: Floats, outputs: int) -> bool:
+    return y.ndim == 1 and outputs > 1
+
+
+def _log_shares(totals: Floats) -> Floats:
+    # A class whose weight vanishes beside the others' still gets a finite margin.
+    return _core.log(np.maximum(totals / totals.max(), 2.0**-64))
+
+
+class LogLoss(KernelLoss):
+    """Cross-entropy: of a softmax for three or more classes, and otherwise of a sigmoid.
+
+    A sigmoid's target may be any probability, and each column of `y` gets a sigmoid of its own.
+    """
+
+    name = "log_loss"
+    # A margin this large already makes a probability 1 in float64. Without λ, the Newton step of a
+    # confidently wrong row can be many orders of magnitude larger.
+    largest_step = 36.0
+    _kernel = _kernels.BINARY_GRADIENTS
+
+    def check_target(self, y: Floats, argument: str) -> None:
+        domain = "classes, or probabilities from 0 to 1 if it is continuous"
+        self._require((y >= 0) & (y <= 1), y, argument, domain)
+
+    def value(self, y: Floats, margin: Floats) -> Floats:
+        margins, targets = by_output(margin), by_output(y)
+        if _is_softmax(np.asarray(y), len(margins)):
+            if not 0 <= targets.min() <= targets.max() < len(margins):
+                raise ValueError("y must hold class numbers, from 0")
+            kernel = _kernels.SOFTMAX_VALUES
+        else:
+            self.check_target(targets.T, "y")
+            kernel, targets, margins = _kernels.BINARY_VALUES, *_end_to_end(targets, margins)
+        values = np.empty(margins.shape[1])
+        _core.run_loss_kernel(kernel, (), targets, margins, values, None, None, 1)
+        return add_outputs(values.reshape(-1, len(y)))
+
+    def best_constant(self, y: Floats, weight: Floats | None = None) -> Any:
+        if np.ndim(y) == 1 and np.max(y) > 1:
+            return self.best_margins(Targets(np.asarray(y), weight), int(np.max(y)) + 1)
+        return super().best_constant(y, weight)
+
+    def best_margins(self, targets: Targets, outputs: int) -> Floats:
+        """The log-odds of a sigmoid, and the centred logarithms of the shares for a softmax."""
+        y, weight = targets.y, targets.weight
+        if _is_softmax(y, outputs):
+            return self._softmax_margins(targets, outputs)
+        if targets.offset is not None:
+            return find_constants(self.derivatives(targets, outputs, 1), targets, outputs)
+        totals = [[total(1 - column, weight), total(column, weight)] for column in by_output(y)]
+        return np.array([np.diff(_log_shares(np.array(pair)))[0] for pair in totals])
+
+    def _softmax_margins(self, targets: Targets, outputs: int) -> Floats:
+        weights = np.ones(len(targets.y)) if targets.weight is None else targets.weight
+        wanted = _log_shares(
+            _core.grouped_sums(weights, None, targets.y.astype(np.int32), outputs, 1)
+        )
+        margins = wanted
+        # With offsets, every class is scaled again and again towards the share that it should have.
+        for _ in range(100 if targets.offset is not None else 0):
+            assert targets.offset is not None
+            shares = _SOFTMAX.apply(targets.offset.reshape(len(weights), -1) + margins)
+            gaps = wanted - _log_shares(np.array([total(each, weights) for each in shares.T]))
+            margins = margins + gaps
+            if np.ptp(gaps) < 1e-6:
+                break
+        return margins - weighted_mean(margins, None)
+
+    def derivatives(
+        self, targets: Targets, outputs: int, threads: int, with_hessians: bool = True
+    ) -> Derivatives:
+        if not _is_softmax(targets.y, outputs):
+            return super().derivatives(targets, outputs, threads)
+        classes, kernel = by_output(targets.y), _kernels.SOFTMAX_GRADIENTS
+        gradients, hessians = np.empty((2, outputs, len(targets.y)))
+
+        def compute(margins: Floats) -> tuple[Floats, Floats]:
+            _core.run_loss_kernel(kernel, (), classes, margins, gradients, hessians, None, threads)
+            return gradients, hessians
+
+        return compute
+
+
+def _end_to_end(*arrays: Floats) -> list[Floats]:
+    return [array.reshape(1, -1) for array in arrays]

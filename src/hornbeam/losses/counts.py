@@ -1,0 +1,83 @@
+"""Losses of counts and amounts, whose margin is the logarithm of the mean."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hornbeam import _core
+from hornbeam._types import Floats
+from hornbeam.losses import _kernels
+from hornbeam.losses.base import KernelLoss, Targets, add_outputs, by_output, checked_number
+from hornbeam.sums import total
+
+
+class _PowerVariance(KernelLoss):
+    """Half the deviance of a target whose variance grows as a power of its mean."""
+
+    link = "exp"
+    # Where the mean is far from the target, a Newton step goes many times too far.
+    largest_step = 2.0
+    power: float
+    _kernel = _kernels.TWEEDIE_GRADIENTS
+
+    def check_target(self, y: Floats, argument: str) -> None:
+        super().check_target(y, argument)
+        if self.power == 2:
+            self._require(y > 0, y, argument, "above 0")
+        self._require(y >= 0, y, argument, "0 or more")
+
+    def value(self, y: Floats, margin: Floats) -> Floats:
+        targets, margins, power = by_output(y), by_output(margin), self.power
+        # The logarithm of a zero is only ever multiplied by that zero.
+        logs = _core.log(np.where(targets == 0, 1, targets))
+        if power == 1:
+            return add_outputs(targets * (logs - margins) - targets + _core.exp(margins))
+        if power == 2:
+            return add_outputs(margins - logs + _core.exp(logs - margins) - 1)
+        saturated = targets * _core.exp((1 - power) * logs) / ((1 - power) * (2 - power))
+        observed = targets * _core.exp((1 - power) * margins) / (1 - power)
+        return add_outputs(saturated - observed + _core.exp((2 - power) * margins) / (2 - power))
+
+    def best_margins(self, targets: Targets, outputs: int) -> Floats:
+        shape = outputs, len(targets.y)
+        offsets = np.broadcast_to(
+            0.0 if targets.offset is None else by_output(targets.offset), shape
+        )
+        columns = zip(np.broadcast_to(by_output(targets.y), shape), offsets, strict=True)
+        return np.array([self._best_margin(y, offset, targets.weight) for y, offset in columns])
+
+    def _best_margin(self, y: Floats, offset: Floats, weight: Floats | None) -> float:
+        centre = offset.max() / 2 + offset.min() / 2
+        observed = total(y * _core.exp((1 - self.power) * (offset - centre)), weight)
+        expected = total(_core.exp((2 - self.power) * (offset - centre)), weight)
+        # A target that is always 0 still gets a finite margin.
+        return float(_core.log(np.array([observed / expected or 2.0**-64]))[0] - centre)
+
+    def _parameters(self, output: int) -> Sequence[float]:
+        return (self.power,)
+
+
+class Poisson(_PowerVariance):
+    """For counts, or for rates with their exposures as weights."""
+
+    name = "poisson"
+    default_metric = "poisson_deviance"
+    power = 1.0
+
+
+class Gamma(_PowerVariance):
+    """For positive amounts whose spread is in proportion to their size."""
+
+    name = "gamma"
+    default_metric = "gamma_deviance"
+    power = 2.0
+
+
+class Tweedie(_PowerVariance):
+    """For amounts that are often 0. A `power` of 1 is Poisson's loss, and of 2 the gamma loss."""
+
+    name = "tweedie"
+    default_metric = "tweedie_deviance"
+
+    def __init__(self, power: float = 1.5) -> None:
+        self.power = checked_number(power, "Tweedie's power", "from 1 to 2", lambda x: 1 <= x <= 2)

@@ -1,0 +1,82 @@
+"""Learning to rank."""
+
+import math
+
+import numpy as np
+
+from hornbeam import _core
+from hornbeam._types import Array, Floats
+from hornbeam.losses import _kernels
+from hornbeam.losses.base import Derivatives, KernelLoss, Targets, checked_number
+from hornbeam.losses.groups import GroupKernel
+
+_LOG_2 = math.log(2)
+_HIGHEST_RELEVANCE = 255
+
+
+class Queries:
+    """The rows of each query, and what each place in it is worth in a DCG cut at `k`."""
+
+    def __init__(self, group: Array, relevance: Floats, k: int) -> None:
+        self.number = np.unique(group, return_inverse=True)[1].astype(np.int32)
+        self.sizes = np.bincount(self.number)
+        self.bounds = np.r_[0, np.cumsum(self.sizes)]
+        places = np.arange(self.sizes.max())
+        self.discounts = np.where(places < k, _LOG_2 / _core.log(places + 2.0), 0)
+        whole = np.floor(relevance)
+        self.gains = np.ldexp(_core.exp((relevance - whole) * _LOG_2), whole.astype(np.int32)) - 1
+        self.best_dcg = self.dcg(relevance)
+
+    def dcg(self, scores: Floats) -> Floats:
+        """Each query's. Rows with equal scores share their places."""
+        order = np.lexsort((-scores, self.number))
+        numbers, ordered = self.number[order], scores[order]
+        discounts = self.discounts[np.arange(len(order)) - self.bounds[numbers]]
+        is_new = np.r_[True, (numbers[1:] != numbers[:-1]) | (ordered[1:] != ordered[:-1])]
+        ties = np.cumsum(is_new) - 1
+        shares = (np.bincount(ties, discounts) / np.bincount(ties))[ties]
+        return np.bincount(numbers, self.gains[order] * shares).astype(np.float64)
+
+
+def checked_cutoff(k: int) -> int:
+    return int(checked_number(k, "k", "a whole number above 0", lambda x: x >= 1 and x % 1 == 0))
+
+
+class LambdaRank(KernelLoss):
+    """The logistic loss of each pair of a query's rows, weighted by the change in NDCG if they
+    swapped places (Burges, 2010). A pair counts if either row is in the first `k`."""
+
+    name = "lambdarank"
+    default_metric = "ndcg"
+    largest_step = 36.0
+
+    def __init__(self, k: int = 10) -> None:
+        self.k = checked_cutoff(k)
+
+    def gradients(
+        self, y: Floats, margin: Floats, group: Array | None = None
+    ) -> tuple[Floats, Floats]:
+        """Without `group`, the rows are one query."""
+        group = np.zeros(len(y), np.int32) if group is None else group
+        return self._gradients_of(Targets(np.asarray(y, np.float64), group=group), margin)
+
+    def check_target(self, y: Floats, argument: str) -> None:
+        if y.ndim > 1:
+            raise ValueError(f"{argument} must be one relevance for each row")
+        holds = (y >= 0) & (y <= _HIGHEST_RELEVANCE)
+        self._require(holds, y, argument, f"a relevance from 0 to {_HIGHEST_RELEVANCE}")
+
+    def best_margins(self, targets: Targets, outputs: int) -> Floats:
+        return np.zeros(1)
+
+    def derivatives(
+        self, targets: Targets, outputs: int, threads: int, with_hessians: bool = True
+    ) -> Derivatives:
+        assert targets.group is not None
+        queries = Queries(targets.group, targets.y, len(targets.y))
+        best = queries.best_dcg[queries.number]
+        shares = np.divide(queries.gains, best, out=np.zeros(len(best)), where=best > 0)
+        order = np.argsort(queries.number, kind="stable")
+        parameters = [min(self.k, len(order)), *queries.discounts.tolist()]
+        kernel = _kernels.LAMBDARANK_GRADIENTS
+        return GroupKernel(kernel, shares[None], order, queries.bounds, parameters, threads)

@@ -1,0 +1,171 @@
+"""Losses of the residual y - F."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+
+from hornbeam import _core
+from hornbeam._types import Array, Floats
+from hornbeam.losses import _kernels
+from hornbeam.losses.base import (
+    KernelLoss,
+    LineSearchLoss,
+    Targets,
+    add_outputs,
+    by_output,
+    checked_number,
+    checked_positive,
+)
+from hornbeam.sums import weighted_mean, weighted_median
+
+
+def _residuals(y: Floats, margin: Floats) -> Floats:
+    return by_output(y) - by_output(margin)
+
+
+class SquaredError(KernelLoss):
+    """½(y - F)²."""
+
+    name = "squared_error"
+    default_metric = "rmse"
+    constant_hessian = 1
+    _kernel = _kernels.SQUARED_GRADIENTS
+
+    def value(self, y: Floats, margin: Floats) -> Floats:
+        return add_outputs(np.square(_residuals(y, margin)) / 2)
+
+    def best_margins(self, targets: Targets, outputs: int) -> Floats:
+        return np.array([weighted_mean(y, targets.weight) for y in targets.less_offset(outputs)])
+
+
+class AbsoluteError(LineSearchLoss):
+    """|y - F|."""
+
+    name = "absolute_error"
+    default_metric = "mae"
+    _kernel = _kernels.PINBALL_GRADIENTS
+
+    def value(self, y: Floats, margin: Floats) -> Floats:
+        return add_outputs(np.abs(_residuals(y, margin)))
+
+    def best_steps(
+        self,
+        residuals: Floats,
+        weight: Floats | None,
+        output: int,
+        leaf_of_row: Array | None,
+        leaf_count: int,
+        threads: int,
+    ) -> Floats:
+        return _core.grouped_quantiles(residuals, weight, leaf_of_row, leaf_count, 0.5, threads)
+
+    def _parameters(self, output: int) -> Sequence[float]:
+        return 1, 1
+
+
+class Quantile(LineSearchLoss):
+    """The pinball loss at one level, or at several rising levels, whose predictions never cross."""
+
+    name = "quantile"
+    default_metric = "pinball"
+    _kernel = _kernels.PINBALL_GRADIENTS
+
+    def __init__(self, levels: float | Sequence[float] = 0.5) -> None:
+        given: Any = levels
+        self.levels = tuple(
+            checked_number(level, "a quantile's level", "between 0 and 1", lambda x: 0 < x < 1)
+            for level in (given if np.ndim(given) else [given])
+        )
+        if not self.levels or any(low >= high for low, high in pairwise(self.levels)):
+            raise ValueError(f"the levels of Quantile must rise, but they are {levels!r}")
+
+    @property
+    def link(self) -> str:
+        return "sort" if len(self.levels) > 1 else "identity"
+
+    def output_count(self, y: Floats) -> int:
+        if y.ndim > 1 and len(self.levels) > 1:
+            raise ValueError("Quantile takes several levels or several columns of y, but not both")
+        return max(len(self.levels), super().output_count(y))
+
+    def value(self, y: Floats, margin: Floats) -> Floats:
+        residuals, levels = _residuals(y, margin), np.array(self.levels)[:, None]
+        return add_outputs(np.maximum(levels * residuals, (levels - 1) * residuals))
+
+    def best_steps(
+        self,
+        residuals: Floats,
+        weight: Floats | None,
+        output: int,
+        leaf_of_row: Array | None,
+        leaf_count: int,
+        threads: int,
+    ) -> Floats:
+        level = self._parameters(output)[0]
+        return _core.grouped_quantiles(residuals, weight, leaf_of_row, leaf_count, level, threads)
+
+    def _parameters(self, output: int) -> Sequence[float]:
+        level = self.levels[output if len(self.levels) > 1 else 0]
+        return level, 1 - level
+
+
+class Huber(LineSearchLoss):
+    """Squared error for residuals up to `delta`, and linear beyond.
+
+    By default `delta` is twice the median absolute deviation of the target, which for a normal
+    target is Huber's 1.345 standard deviations.
+    """
+
+    name = "huber"
+    default_metric = "huber"
+    _kernel = _kernels.HUBER_GRADIENTS
+
+    def __init__(self, delta: float | None = None) -> None:
+        self.delta = None if delta is None else checked_positive(delta, "Huber's delta")
+
+    def fitted_to(self, targets: Targets) -> Self:
+        if self.delta is not None:
+            return self
+        outputs = max(len(by_output(x)) for x in (targets.y, targets.offset) if x is not None)
+        spreads = []
+        for y in targets.less_offset(outputs):
+            deviations = np.abs(y - weighted_median(y, targets.weight))
+            # Where most of the target is one value, the median deviation is 0.
+            spread = weighted_median(deviations, targets.weight)
+            spreads.append(spread or weighted_mean(deviations, targets.weight))
+        return type(self)(2 * max(spreads) or 1.0)
+
+    def value(self, y: Floats, margin: Floats) -> Floats:
+        (delta,) = self.fitted_to(Targets(np.asarray(y, np.float64)))._parameters(0)
+        sizes = np.abs(_residuals(y, margin))
+        clipped = np.minimum(sizes, delta)
+        return add_outputs(clipped * (sizes - clipped / 2))
+
+    def best_steps(
+        self,
+        residuals: Floats,
+        weight: Floats | None,
+        output: int,
+        leaf_of_row: Array | None,
+        leaf_count: int,
+        threads: int,
+    ) -> Floats:
+        """From each leaf's median, by reweighted means, each of which lowers the loss."""
+        (delta,), leaves = self._parameters(output), (leaf_of_row, leaf_count)
+        steps = _core.grouped_quantiles(residuals, weight, *leaves, 0.5, threads)
+        for _ in range(100):
+            left = residuals - steps[0 if leaf_of_row is None else leaf_of_row]
+            trust = delta / np.maximum(np.abs(left), delta)
+            pulls = _core.grouped_sums(left * trust, weight, *leaves, threads)
+            totals = _core.grouped_sums(trust, weight, *leaves, threads)
+            moves = np.divide(pulls, totals, out=np.zeros(leaf_count), where=totals > 0)
+            steps += moves
+            if np.abs(moves).max() <= 2**-16 * delta:
+                break
+        return steps
+
+    def _parameters(self, output: int) -> Sequence[float]:
+        assert self.delta is not None
+        return (self.delta,)

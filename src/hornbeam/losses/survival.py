@@ -1,0 +1,131 @@
+"""Losses of the time until an event that may not have been seen."""
+
+from typing import Any
+
+import numpy as np
+
+from hornbeam import _core
+from hornbeam._types import Floats
+from hornbeam.losses import _kernels
+from hornbeam.losses.base import Derivatives, KernelLoss, Targets, by_output, checked_positive
+from hornbeam.losses.groups import GroupKernel
+from hornbeam.losses.line_search import find_constants
+
+_SOFTPLUS = _core.Link("softplus")
+
+
+def times_and_events(y: Floats) -> tuple[Floats, Floats]:
+    """A lone column is of times at which the event was seen."""
+    return (y, np.ones(len(y))) if y.ndim == 1 else (y[:, 0], y[:, 1])
+
+
+def by_time(kernel: object, targets: Targets) -> GroupKernel:
+    times, events = times_and_events(targets.y)
+    weights = np.ones(len(times)) if targets.weight is None else targets.weight
+    # Only their ratios matter, and the kernels square their sums.
+    columns = np.array([times, events, weights / weights.max()])
+    return GroupKernel(kernel, columns, np.lexsort((-events, times)))
+
+
+class SurvivalLoss(KernelLoss):
+    """`y` has two columns: the time, and 1 if the event was seen then, or 0 if it was not yet."""
+
+    link = "exp"
+    largest_step = 2.0
+
+    def check_target(self, y: Floats, argument: str) -> None:
+        if y.ndim > 1 and y.shape[1] != 2:
+            raise ValueError(f"the {self.name} loss needs {argument} to have two columns")
+        self._check_rows(y, argument)
+
+    def output_count(self, y: Floats) -> int:
+        return 1
+
+    def _check_rows(self, y: Floats, argument: str) -> None:
+        times, events = times_and_events(y)
+        holds = (times >= 0) & (times < np.inf) & ((events == 0) | (events == 1))
+        self._require(holds, y, argument, "a finite time from 0 and then an event of 0 or 1")
+
+
+class Cox(SurvivalLoss):
+    """Cox's partial likelihood, with Breslow's rule for ties. It predicts relative hazards."""
+
+    name = "cox"
+    default_metric = "cox"
+
+    def value(self, y: Floats, margin: Floats, weight: Floats | None = None) -> Floats:
+        """Each event's term, which depends on the weights of all who were at risk."""
+        targets = Targets(np.asarray(y, np.float64), weight)
+        values: Floats = by_time(_kernels.COX_VALUES, targets)(by_output(margin))[0][0]
+        if weight is not None:  # the kernel saw them divided by the largest
+            values += times_and_events(targets.y)[1] * _core.log(weight.max(keepdims=True))
+        return values
+
+    def best_margins(self, targets: Targets, outputs: int) -> Floats:
+        return np.zeros(1)
+
+    def derivatives(
+        self, targets: Targets, outputs: int, threads: int, with_hessians: bool = True
+    ) -> Derivatives:
+        return by_time(_kernels.COX_GRADIENTS, targets)
+
+
+class AFT(SurvivalLoss):
+    """Accelerated failure time: log time is the margin plus logistic noise of this `scale`.
+
+    It predicts median times. With `intervals`, the columns of `y` are the earliest and the latest
+    time at which the event can have been, which may be 0 and infinity.
+    """
+
+    name = "aft"
+    default_metric = "aft"
+
+    def __init__(self, scale: float = 1.0, intervals: bool = False) -> None:
+        self.scale, self.intervals = checked_positive(scale, "AFT's scale"), bool(intervals)
+
+    def metric_options(self) -> dict[str, Any]:
+        return {**vars(self), "risk": False}
+
+    def value(self, y: Floats, margin: Floats) -> Floats:
+        """The negative log-likelihood of the log time."""
+        earliest, latest = self._log_bounds(np.asarray(y, np.float64))
+        tails = _SOFTPLUS.apply(np.array([earliest - margin, margin - latest]) / self.scale)
+        widths = (earliest - latest) / self.scale
+        masses = np.where(widths == 0, 1 / self.scale, 1 - _core.exp(widths))
+        values: Floats = tails[0] + tails[1] - _core.log(masses)
+        return values
+
+    def best_margins(self, targets: Targets, outputs: int) -> Floats:
+        bounds = Targets(self._log_bounds(targets.y).T, targets.weight, targets.offset)
+        return find_constants(self.derivatives(targets, 1, 1), bounds, 1)
+
+    def derivatives(
+        self, targets: Targets, outputs: int, threads: int, with_hessians: bool = True
+    ) -> Derivatives:
+        bounds, kernel = self._log_bounds(targets.y), _kernels.AFT_GRADIENTS
+        gradients, hessians = np.empty((2, 1, len(targets.y)))
+
+        def compute(margins: Floats) -> tuple[Floats, Floats]:
+            scale = (self.scale,)
+            _core.run_loss_kernel(
+                kernel, scale, bounds, margins, gradients, hessians, None, threads
+            )
+            return gradients, hessians
+
+        return compute
+
+    def _check_rows(self, y: Floats, argument: str) -> None:
+        if self.intervals and y.ndim > 1:
+            earliest, latest = y.T
+            holds = (earliest >= 0) & (earliest < np.inf) & (earliest <= latest) & (latest > 0)
+            self._require(holds, y, argument, "two times in order, from 0 and not both 0")
+        else:
+            super()._check_rows(y, argument)
+            times, events = times_and_events(y)
+            self._require((times > 0) | (events == 0), y, argument, "above 0 at an event")
+
+    def _log_bounds(self, y: Floats) -> Floats:
+        if self.intervals and y.ndim > 1:
+            return _core.log(by_output(y))
+        times, events = times_and_events(y)
+        return _core.log(np.array([times, np.where(events, times, np.inf)]))

@@ -1,0 +1,50 @@
+"""What a callback sees after each round."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
+
+from hornbeam.model import Model
+from hornbeam.params import Params
+
+
+class State:
+    """The fit so far.
+
+    Attributes:
+        round: how many rounds the model has, counting those of `init_model`.
+        scores: the latest held-out score by each metric; empty if no rows are held out.
+        learning_rate: that of the next round, which the callback may set.
+    """
+
+    __slots__ = ("_learning_rate", "_snapshot", "round", "scores", "stopped")
+
+    def __init__(self, learning_rate: float, snapshot: Callable[[], Model]) -> None:
+        self._learning_rate, self._snapshot = learning_rate, snapshot
+        self.round, self.stopped = 0, False
+        self.scores: dict[str, float] = {}
+
+    @property
+    def learning_rate(self) -> float:
+        return self._learning_rate
+
+    @learning_rate.setter
+    def learning_rate(self, value: float) -> None:
+        self._learning_rate = Params(learning_rate=float(value))["learning_rate"]
+
+    def model(self) -> Model:
+        """A model of the rounds so far, which later ones leave as it is."""
+        return self._snapshot()
+
+    def stop(self) -> None:
+        """Makes this round the last."""
+        self.stopped = True
+
+
+Callback: TypeAlias = Callable[[State], Any]
+
+
+def checked_callbacks(given: Any) -> list[Callback]:
+    callbacks = list(given) if isinstance(given, Iterable) else [] if given is None else [given]
+    if not all(map(callable, callbacks)):
+        raise TypeError(f"callbacks must be functions of the state of the fit, not {given!r}")
+    return callbacks

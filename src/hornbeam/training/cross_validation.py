@@ -1,0 +1,154 @@
+"""Scores of a fit on rows that it has not seen."""
+
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from hornbeam import _core
+from hornbeam._types import Array, Floats
+from hornbeam.losses.base import by_row
+from hornbeam.model import Model
+from hornbeam.params import Params, check_names
+from hornbeam.parts import ModelParts
+from hornbeam.runtime import thread_count
+from hornbeam.training.api import read_data
+from hornbeam.training.arguments import DataArguments, DataReader
+from hornbeam.training.callbacks import checked_callbacks
+from hornbeam.training.dataset import Dataset
+from hornbeam.training.judges import LossChange, choose_judges
+from hornbeam.training.presets import run_preset
+from hornbeam.training.progress import Progress
+from hornbeam.training.splitting import Shuffle
+from hornbeam.training.weights import read_groups
+
+_Fold = tuple[Array, Array]
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    """Each fold's score by `metric` and its model, and each row's out-of-fold prediction.
+
+    A row that several folds hold out gets their mean, and one that none does gets NaN.
+    """
+
+    metric: str
+    scores: Floats
+    predictions: Floats
+    models: list[Model]
+
+
+def cross_validate(
+    X: Any,
+    y: Any,
+    folds: Any = 5,
+    *,
+    stratify: bool = True,
+    sample_weight: Any = None,
+    offset: Any = None,
+    group: Any = None,
+    init_model: Any = None,
+    callbacks: Any = None,
+    **params: Any,
+) -> CrossValidation:
+    """Trains as `hb.train` does once for each fold, without that fold's rows.
+
+    Args:
+        folds: A number of random folds, which never part a group; each row's fold; pairs of
+            training and test positions; or a scikit-learn splitter.
+        stratify: Whether random folds keep the shares of the classes.
+    """
+    check_names(params)
+    if isinstance(folds, str):
+        raise TypeError(f"folds cannot be a name; take the column {folds!r} out of X and pass it")
+    arguments = DataArguments(X, y, sample_weight, offset, group)
+    reader, given = read_data(arguments, Params(**params), None, init_model)
+    data = reader.dataset_of(reader.table, arguments, reader.all_targets)
+    name = choose_judges(given.metric, data)[0].name
+    if name == LossChange.NAME:
+        raise ValueError("cross_validate needs a metric, as the loss has no value method")
+    models, scores = [], []
+    sums, counts = np.zeros((data.rows, data.outputs)), np.zeros((data.rows, 1))
+    with closing(Progress(given.verbose)) as progress:
+        for training, test in _folds(folds, reader, data, given.random_state or 0, stratify):
+            rows = data.take(_with_weight(data, training))
+            parts = run_preset(rows, None, given, checked_callbacks(callbacks), progress)
+            margins = _margins(parts, data.take(test), reader, test, thread_count(given.n_jobs))
+            sums[test] += parts.link.apply(margins)
+            counts[test] += 1
+            judged = _with_weight(data, test)
+            judge = choose_judges(given.metric, data.take(judged))[0]
+            scores.append(judge.score(margins[np.isin(test, judged)].T.copy()))
+            models.append(Model(parts))
+    predictions = np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0)
+    return CrossValidation(name, np.array(scores), by_row(predictions.T), models)
+
+
+def _with_weight(data: Dataset, rows: Array) -> Array:
+    weights = data.targets.weight
+    kept = rows if weights is None else rows[weights[rows] > 0]
+    if not len(kept):
+        raise ValueError("a fold has no rows with weight to train or to test on")
+    return kept
+
+
+def _margins(
+    parts: ModelParts, data: Dataset, reader: DataReader, rows: Array, threads: int
+) -> Floats:
+    margins = parts.scorer().predict(data.features, _core.Link(), threads, _core.Engine.AUTOMATIC)
+    offset = reader.all_targets.offset
+    return margins if offset is None else margins + offset[rows].reshape(len(rows), -1)
+
+
+def _folds(folds: Any, reader: DataReader, data: Dataset, seed: int, stratify: bool) -> list[_Fold]:
+    if isinstance(folds, Integral):
+        # A row of no weight may be of a class that the model lacks.
+        known = replace(data.targets, y=np.maximum(data.targets.y, 0))
+        shuffle = Shuffle(replace(data, targets=known), seed, stratify)
+        if not 2 <= int(folds) <= shuffle.count:
+            raise ValueError(
+                f"folds must be from 2 to {shuffle.count}, the rows or groups: {folds}"
+            )
+        return _by_number(shuffle.folds(int(folds)))
+    if hasattr(folds, "split"):
+        groups = () if data.targets.group is None else (data.targets.group,)
+        folds = folds.split(np.zeros((data.rows, 1)), data.targets.y, *groups)
+    if not isinstance(folds, Iterable):
+        raise TypeError(f"folds must be a number, a list or a splitter, not {folds!r}")
+    folds = folds if hasattr(folds, "__len__") else list(folds)
+    if isinstance(folds, list | tuple) and folds and isinstance(folds[0], list | tuple):
+        pairs = [tuple(_positions(rows, data.rows) for rows in pair) for pair in folds]
+        return [_checked_pair(data, *pair) for pair in pairs]
+    numbers = read_groups(reader.table, folds, "folds")
+    assert numbers is not None
+    return [_checked_pair(data, *pair) for pair in _by_number(numbers)]
+
+
+def _by_number(numbers: Array) -> list[_Fold]:
+    tests = (numbers == fold for fold in range(numbers.max() + 1))
+    return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tests]
+
+
+def _positions(rows: Any, count: int) -> Array:
+    array = np.asarray(rows)
+    if array.dtype == bool and array.shape == (count,):
+        return np.flatnonzero(array)
+    if (
+        array.ndim != 1
+        or array.dtype.kind not in "iu"
+        or not ((array >= 0) & (array < count)).all()
+    ):
+        raise ValueError(f"a fold must list positions of rows, from 0 to {count - 1}")
+    return array
+
+
+def _checked_pair(data: Dataset, training: Array, test: Array) -> _Fold:
+    group = data.targets.group
+    units = np.arange(data.rows) if group is None else group
+    if (shared := np.isin(units[test], units[training])).any():
+        what = "row" if group is None else "the group of row"
+        raise ValueError(f"a fold both trains and tests on {what} {test[shared.argmax()]}")
+    return training, np.unique(test)

@@ -1,0 +1,110 @@
+"""Turns a metric, or the loss itself, into a score of margins."""
+
+import inspect
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hornbeam import metrics
+from hornbeam._types import Floats
+from hornbeam.losses import LogLoss
+from hornbeam.losses.base import by_row
+from hornbeam.losses.names import describe_loss, is_built_in
+from hornbeam.sums import weighted_mean
+from hornbeam.training.dataset import Dataset
+from hornbeam.training.objective import call_gradients, own_method
+
+
+class Judge(NamedTuple):
+    name: str
+    # From `(outputs, rows)` margins.
+    score: Callable[[Floats], float]
+    higher_is_better: bool = False
+
+
+def metric_name(metric: Any) -> str:
+    if isinstance(metric, str):
+        return metric
+    function = getattr(metric, "func", metric)  # functools.partial
+    return str(getattr(function, "__name__", type(function).__name__))
+
+
+def choose_judges(metric: Any, data: Dataset) -> list[Judge]:
+    """The first decides when to stop."""
+    if metric is None:
+        return [_judge_by_loss(data)]
+    judges = [_judge_by(each, data) for each in (metric if isinstance(metric, tuple) else [metric])]
+    if len({judge.name for judge in judges}) < len(judges):
+        raise ValueError("two metrics have the same name")
+    return judges
+
+
+def _judge_by(metric: Any, data: Dataset) -> Judge:
+    function, targets = (
+        getattr(metrics, metric) if isinstance(metric, str) else metric,
+        data.targets,
+    )
+    options = {"group": targets.group}
+    # hornbeam's own metrics share the loss's arguments, such as its quantile levels.
+    if is_built_in(data.loss) and getattr(function, "__module__", "") == metrics.__name__:
+        options |= data.loss.metric_options()
+    options = {name: options[name] for name in options.keys() & _parameter_names(function)}
+    weights = np.ones(data.rows) if targets.weight is None else targets.weight
+
+    def score(margins: Floats) -> float:
+        return float(function(targets.y, by_row(data.link.apply(margins.T).T), weights, **options))
+
+    rises = any(
+        getattr(f, "higher_is_better", False) for f in (function, getattr(function, "func", 0))
+    )
+    return Judge(metric_name(metric), score, rises)
+
+
+def _parameter_names(function: Any) -> set[str]:
+    try:
+        return set(inspect.signature(function).parameters)
+    except (TypeError, ValueError):  # compiled code may not tell
+        return set()
+
+
+def _judge_by_loss(data: Dataset) -> Judge:
+    loss, targets = data.loss, data.targets
+    value, name = own_method(loss, "value"), describe_loss(loss)
+    if is_built_in(loss) and value is None:
+        if not isinstance(loss, LogLoss):
+            return _judge_by(loss.default_metric, data)
+        value = loss.value  # margins tell more than probabilities that have been rounded to 1
+    if value is None:
+        return Judge(LossChange.NAME, LossChange(data))
+    columns = data.outputs if targets.y.ndim > 1 else 1
+
+    def score(margins: Floats) -> float:
+        values = np.asarray(value(targets.y, by_row(margins)), np.float64)
+        if values.ndim == 0:
+            return float(values)
+        return weighted_mean(values.reshape(data.rows, -1).sum(axis=1), targets.weight) / columns
+
+    return Judge(name, score)
+
+
+class LossChange:
+    """Follows a loss that gives no values, by integrating its gradient along the margins' path."""
+
+    NAME = "loss_change"
+
+    def __init__(self, data: Dataset) -> None:
+        self._loss, self._targets = data.loss, data.targets
+        self._last: Floats | None = None
+        self._change = 0.0
+
+    def __call__(self, margins: Floats) -> float:
+        if self._last is not None:
+            # Two-point Gauss quadrature of the step.
+            step, targets = margins - self._last, self._targets
+            for share in (0.5 - math.sqrt(3) / 6, 0.5 + math.sqrt(3) / 6):
+                slopes = call_gradients(self._loss, targets.y, self._last + share * step)[0]
+                self._change += weighted_mean((slopes * step).sum(axis=0), targets.weight) / 2
+        self._last = margins.copy()
+        return self._change
