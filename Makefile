@@ -5,7 +5,8 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 CPP_FILES = $(shell find csrc tests/native -type f)
 
-.PHONY: demo test lint format sanitize sanitize-memory sanitize-threads fuzz bench build clean
+.PHONY: demo test lint format sanitize sanitize-memory sanitize-threads fuzz bench
+.PHONY: build build-sanitized clean
 .PRECIOUS: $(VENV)/has-%
 
 demo: $(VENV)/has-demo build
@@ -25,7 +26,9 @@ format: $(VENV)/has-lint
 	$(BIN)/ruff format .
 	@$(BIN)/clang-format -i $(CPP_FILES)
 
-sanitize: sanitize-memory sanitize-threads
+# The tests use one core, so the other job runs beside them.
+sanitize: build-sanitized
+	@$(MAKE) --no-print-directory -j2 sanitize-memory sanitize-threads
 
 # $(call instrumented,FOLDER,COMPILER,FLAGS) builds a copy of the package, apart from src.
 instrumented = rm -rf $(1) && HORNBEAM_DEBUG=1 HORNBEAM_WERROR=0 CXX="$(2)" \
@@ -36,9 +39,11 @@ MEMORY_CHECKS := -fsanitize=address,undefined -fno-sanitize-recover=undefined
 # Python is not instrumented, so it must preload the runtime, and the C++ library for exceptions.
 MEMORY_RUNTIME = $(shell g++ -print-file-name=libasan.so) $(shell g++ -print-file-name=libstdc++.so)
 
-# Reports go straight to the terminal: pytest would lose what it had captured when they end it.
-sanitize-memory: $(VENV)/has-test
+build-sanitized: $(VENV)/has-test
 	$(call instrumented,build/memory,g++,$(MEMORY_CHECKS))
+
+# Reports go straight to the terminal: pytest would lose what it had captured when they end it.
+sanitize-memory: build-sanitized
 	PYTHONPATH="$(CURDIR)/build/memory" LD_PRELOAD="$(MEMORY_RUNTIME)" ASAN_OPTIONS=detect_leaks=0 \
 		$(BIN)/python -m pytest --capture=sys --ignore=tests/test_resources.py $(ARGS)
 
