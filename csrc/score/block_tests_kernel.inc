@@ -58,7 +58,8 @@ Bits missing_rows(const double* values) {
 }
 
 // What a table of these sets would hold for the entry.
-uint64_t ask_each_set(const std::vector<BlockPlan::Set>& sets, uint32_t entry) {
+[[gnu::cold, gnu::noinline]] uint64_t ask_each_set(const std::vector<BlockPlan::Set>& sets,
+                                                   uint32_t entry) {
   uint64_t goes_right = 0;
   for (size_t index = 0; index < sets.size(); ++index) {
     const auto [tree, split] = sets[index];
@@ -68,7 +69,9 @@ uint64_t ask_each_set(const std::vector<BlockPlan::Set>& sets, uint32_t entry) {
   return goes_right;
 }
 
-void fetch_answers(const BlockPlan::SetGroup& group, const uint32_t* entries, char* words) {
+[[gnu::always_inline]] inline void fetch_answers(const BlockPlan::SetGroup& group,
+                                                 const uint32_t* __restrict entries,
+                                                 char* __restrict words) {
   if (group.goes_right.empty()) {
     for (size_t word = 0; word < kBlockRows; ++word) {
       store(words + 8 * word, ask_each_set(group.untabulated, entries[word]));
