@@ -188,19 +188,21 @@ def test_many_lists_of_labels_find_their_columns():
     assert [list(column.labels) for column in columns] == [labels] * count + [[]] * (count // 2)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads its peak memory from /proc")
 def test_wide_sets_are_scored_without_a_table_each():
     """Their tables would take 2 GiB."""
     script = """
-import resource, sys
+import sys
 import numpy as np
 import hornbeam as hb
 model = hb.load(sys.stdin.buffer.read())
 rows = np.tril(np.full((17, 16), 2.0**24 - 1), -1)
-before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+peak = lambda: int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024
+before = peak()
 scores = model._scorer.predict(rows, hb._core.Link(), 1, hb._core.Engine.BLOCK)
-grown = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
+grown = peak() - before
 assert scores[:, 0].tolist() == list(range(16, 33)), scores
-assert grown * (1 if sys.platform == "darwin" else 1024) < 2**28, grown
+assert grown < 2**28, grown
 """
     trees = [set_stump(2**24 - 1, feature) for feature in range(16)]
     content = xgboost_file(trees, num_feature=16)

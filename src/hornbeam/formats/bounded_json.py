@@ -4,12 +4,14 @@ Python's parser recurses in C, so in a program that has raised that limit it ove
 """
 
 import json
+import re
 from typing import Any
 
 import numpy as np
 
 MAX_NESTING = 200
 
+_ESCAPE = re.compile(rb"\\.")
 _STEPS = bytes.maketrans(b'[{]}"', b"\x01\x01\xff\xff\x00")
 _OTHER_BYTES = bytes(set(range(256)) - set(b'[{]}"'))
 
@@ -26,8 +28,6 @@ def check_nesting(depth: int) -> None:
 
 
 def _deepest_nesting(content: bytes) -> int:
-    if b"\\" in content:
-        content = content.replace(b"\\\\", b"").replace(b'\\"', b"")
-    steps = np.frombuffer(content.translate(_STEPS, _OTHER_BYTES), np.int8)
+    steps = np.frombuffer(_ESCAPE.sub(b"", content).translate(_STEPS, _OTHER_BYTES), np.int8)
     in_text = np.logical_xor.accumulate(steps == 0)
     return int(np.cumsum(steps[~in_text], dtype=np.int32).max(initial=0))

@@ -1,7 +1,6 @@
 """Small checks and conversions that several importers need."""
 
 import array
-import contextlib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -46,9 +45,11 @@ def _packed(values: Any, code: str, what: str) -> Array:
     """NumPy must not guess a list's type: it would widen every item to the longest text there."""
     if isinstance(values, np.ndarray) and (np.can_cast(values.dtype, code) or not values.size):
         return values.astype(code)
-    if isinstance(values, list):
-        with contextlib.suppress(TypeError, OverflowError):
-            return np.asarray(array.array(code, values))
+    try:
+        if isinstance(values, list):
+            return np.frombuffer(array.array(code, values), code)
+    except (TypeError, OverflowError):
+        pass
     raise ValueError(f"a list of {what} holds something else")
 
 
