@@ -23,8 +23,12 @@ def check_file(content: bytes) -> None:
             model = hb.load(content)
         except ValueError:
             return
+        schema = model._parts.schema
+        rows = [[None] * len(schema.columns), list(map(_sample_value, schema.columns))]
+        offset = 0.5 if schema.offset else None
         _check_engines(model)
-        _check_methods(model)
+        _check_methods(model, rows, offset)
+        _check_copies(model, rows, offset)
 
 
 def _check_engines(model: hb.Model) -> None:
@@ -42,21 +46,24 @@ def _check_engines(model: hb.Model) -> None:
         assert margins(_core.Engine.BLOCK) == expected, f"the {isa} block engine differs"
 
 
-def _check_methods(model: hb.Model) -> None:
-    columns = model._parts.schema.columns
-    rows = [[None] * len(columns), [_sample_value(column) for column in columns]]
-    predictions = model.predict(rows, n_jobs=1)
-    singles = [model.predict_one(row) for row in rows]
+def _check_methods(model: hb.Model, rows: list[list[Any]], offset: float | None) -> None:
+    predictions = model.predict(rows, offset=offset)
+    singles = [model.predict_one(row, offset=offset) for row in rows]
     assert np.array_equal(singles, predictions, equal_nan=True), "predict_one differs"
-    assert model.predict_leaves(rows, n_jobs=1).shape == (len(rows), model.n_trees)
+    assert model.predict_leaves(rows).shape == (len(rows), model.n_trees)
     if model.classes is not None:
-        assert len(model.predict_label(rows, n_jobs=1)) == len(rows)
-    assert hb.load(model[:1].to_bytes()).n_rounds == min(1, model.n_rounds)
+        assert len(model.predict_label(rows, offset=offset)) == len(rows)
+    if model._parts.calibration:
+        assert model.predict_interval(rows, 0.5, offset=offset).shape == (len(rows), 2)
 
+
+def _check_copies(model: hb.Model, rows: list[list[Any]], offset: float | None) -> None:
     content = model.to_bytes()
     copy = hb.load(content)
     assert copy.to_bytes() == content, "saving the copy gives other bytes"
-    assert np.array_equal(copy.predict(rows, n_jobs=1), predictions, equal_nan=True)
+    original, copied = (each.predict(rows, offset=offset) for each in (model, copy))
+    assert np.array_equal(original, copied, equal_nan=True), "the copy predicts otherwise"
+    assert hb.load(model[:1].to_bytes()).n_rounds == min(1, model.n_rounds)
 
 
 def _sample_value(column: Column) -> Any:

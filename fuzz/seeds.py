@@ -39,12 +39,17 @@ MORE_KINDS = FRAME.assign(
 def own_models() -> list[hb.Model]:
     """Between them, these use every array of the file."""
     small = {"preset": "plain", "n_estimators": 2, "max_depth": 2}
+    first = hb.train(FRAME, REAL, eval_set=(FRAME, REAL), **small)
     return [
-        hb.train(FRAME, REAL, eval_set=(FRAME, REAL), **small),
+        first,
         hb.train(MORE_KINDS, REAL > 0.5, **small),
         hb.train(FRAME, np.array(["low", "mid", "high"])[CLASSES], **small),
         hb.train(NUMBERS, REAL, preset="plain", n_estimators=5, max_leaves=12),
         hb.train(NUMBERS, REAL, preset="plain", n_estimators=1, max_leaves=70),
+        hb.train(FRAME, np.exp(REAL), loss="poisson", offset="age", monotone={"width": 1}, **small),
+        hb.train(FRAME, CLASSES == 1, offset=REAL, class_weight={True: 2}, **small),
+        hb.train(FRAME, REAL, loss="quantile([0.1, 0.9])", **small).calibrate(FRAME[:9], REAL[:9]),
+        hb.train(FRAME, REAL, init_model=first, interactions=[["tree", "age"]], **small),
     ]
 
 
