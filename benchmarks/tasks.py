@@ -91,7 +91,11 @@ def survival(_: Path) -> None:
         data = xgboost.DMatrix(X[rows], np.where(events, times, -times))
         data.set_info(label_lower_bound=times, label_upper_bound=np.where(events, times, np.inf))
         params = {"objective": f"survival:{loss}", "eta": RATE, "max_depth": 3}
-        params |= {"aft_loss_distribution": "logistic"} if loss == "aft" else {}
+        params |= (
+            {"aft_loss_distribution": "logistic", "base_score": times.max()}
+            if loss == "aft"
+            else {}
+        )
         return xgboost.train(params, data, ROUNDS).inplace_predict
 
     print("\nflchain: concordance over five folds")

@@ -34,7 +34,7 @@ def check_file(content: bytes) -> None:
 def _check_engines(model: hb.Model) -> None:
     forest, scorer, identity = model._parts.forest, model._scorer, _core.Link()
     values = np.concatenate([_AWKWARD, forest.arrays()["split_threshold"]])
-    features = np.random.default_rng(0).choice(values, (_ROWS, forest.feature_count))
+    features = np.random.default_rng(0).choice(values, (_ROWS, len(model.columns)))
 
     def margins(engine: _core.Engine) -> bytes:
         return scorer.predict(features, identity, 1, engine).tobytes()

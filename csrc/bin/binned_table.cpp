@@ -33,16 +33,15 @@ void transpose_bytes(uint64_t* words) {
 
 }  // namespace
 
-BinnedTable::BinnedTable(const Table& table, std::shared_ptr<const Binning> binning,
+BinnedTable::BinnedTable(const Table& whole, std::shared_ptr<const Binning> binning,
                          Purpose purpose, size_t threads)
-    : rows_(table.rows),
+    : rows_(whole.rows),
       // An odd number of cache lines spreads the columns over the cache's sets.
       pitch_((divide_up(rows_, kCacheLine) | 1) * kCacheLine),
       binning_(std::move(binning)),
       purpose_(purpose) {
-  if (rows_ > kMaxTrainingRows || table.columns.size() != binning_->size()) {
-    throw std::invalid_argument("the table does not fit its binning");
-  }
+  if (rows_ > kMaxTrainingRows) throw std::invalid_argument("the table has too many rows");
+  const Table table = binned_columns(whole, *binning_);
   choose_storage(table);
   fill_dense(table, threads);
   if (!sparse_features_.empty()) fill_sparse(table, threads);

@@ -83,17 +83,29 @@ void FeatureBins::find_bins(const double* values, size_t count, uint32_t* bins) 
   }
 }
 
-Binning fit_binning(const Table& table, const std::vector<int64_t>& category_counts,
+Table binned_columns(const Table& table, const Binning& binning) {
+  Table chosen{table.rows, {}};
+  for (const FeatureBins& bins : binning) chosen.columns.push_back(table.columns.at(bins.column));
+  return chosen;
+}
+
+Binning fit_binning(const Table& whole, const std::vector<int64_t>& category_counts,
                     const double* weights, size_t max_bins, size_t threads) {
-  if (table.rows > kMaxTrainingRows || category_counts.size() != table.columns.size()) {
+  if (whole.rows > kMaxTrainingRows || category_counts.size() != whole.columns.size()) {
     throw std::invalid_argument("binning needs fewer than 2^31 rows and a kind for each column");
   }
-  Binning binning(table.columns.size());
+  Binning binning;
+  for (uint32_t column = 0; column < category_counts.size(); ++column) {
+    const int64_t count = category_counts[column];
+    if (count == kUnusedColumn) continue;
+    binning.push_back(
+        {column, count != kNumericColumn, static_cast<uint32_t>(count + 1), Ranker(), {}});
+  }
+  const Table table = binned_columns(whole, binning);
   const std::vector<Range> ranges = find_ranges(table, threads);
   std::vector<size_t> dense_numeric, sparse;
   for (size_t feature = 0; feature < binning.size(); ++feature) {
-    const bool categorical = binning[feature].categorical = category_counts[feature] >= 0;
-    binning[feature].bin_count = static_cast<uint32_t>(category_counts[feature] + 1);
+    const bool categorical = binning[feature].categorical;
     const bool is_sparse = table.columns[feature].is_sparse();
     if (is_sparse && categorical) throw std::invalid_argument("category codes must be dense");
     if (!categorical) (is_sparse ? sparse : dense_numeric).push_back(feature);

@@ -13,6 +13,7 @@ namespace hornbeam {
 // Bin 0 is for missing values. A category's bin is its code plus 1; a number's is 1 plus the count
 // of edges below it.
 struct FeatureBins {
+  uint32_t column = 0;  // of the table, and so the feature that the finished tree tests
   bool categorical = false;
   uint32_t bin_count = 0;
   Ranker edges;
@@ -31,7 +32,12 @@ using Binning = std::vector<FeatureBins>;
 constexpr size_t kExactBins = SIZE_MAX;
 constexpr size_t kMaxTrainingRows = INT32_MAX;
 
-// `category_counts` has -1 for each numeric column. `weights` may be null.
+constexpr int64_t kNumericColumn = -1, kUnusedColumn = -2;
+
+// The columns that have bins, in their order.
+Table binned_columns(const Table& table, const Binning& binning);
+
+// `category_counts` has one of the constants above for each other column. `weights` may be null.
 Binning fit_binning(const Table& table, const std::vector<int64_t>& category_counts,
                     const double* weights, size_t max_bins, size_t threads);
 

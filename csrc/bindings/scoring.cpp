@@ -46,6 +46,31 @@ Array<int32_t> find_leaves(const Scorer& scorer, py::handle features, size_t thr
   return result;
 }
 
+template <class T>
+std::vector<T> to_vector(py::handle object) {
+  const auto array = object.cast<Array<T>>();
+  return {array.data(), array.data() + array.size()};
+}
+
+Lookups lookups_from(const py::tuple& given, size_t column_count) {
+  std::vector<LookupTable> tables;
+  for (const py::handle table : given) {
+    tables.push_back({table.attr("columns").cast<std::vector<uint32_t>>(),
+                      to_vector<uint64_t>(table.attr("keys")),
+                      to_vector<float>(table.attr("values"))});
+  }
+  return {std::move(tables), column_count};
+}
+
+Array<float> look_up(const Lookups& lookups, py::handle features) {
+  const Table table = view_table(features);
+  if (table.columns.size() != lookups.column_count()) throw py::value_error("wrong columns");
+  Array<float> result({lookups.width(), table.rows});
+  float* out = result.mutable_data();
+  long_work([&] { lookups.write(table, 0, table.rows, out, table.rows); });
+  return result;
+}
+
 }  // namespace
 
 void bind_scoring(py::module_& module) {
@@ -79,9 +104,13 @@ void bind_scoring(py::module_& module) {
       .value("ROW", Engine::kRow)
       .value("BLOCK", Engine::kBlock);
 
+  py::class_<Lookups, std::shared_ptr<Lookups>>(module, "Lookups")
+      .def(py::init(&lookups_from))
+      .def("values_of", &look_up);
+
   py::class_<Scorer>(module, "Scorer")
-      .def(py::init([](std::shared_ptr<Forest> forest) { return new Scorer(std::move(forest)); }),
-           "forest"_a.none(false))
+      .def(py::init<std::shared_ptr<Forest>, std::shared_ptr<Lookups>>(), "forest"_a.none(false),
+           "lookups"_a = py::none())
       .def("predict", &predict, "features"_a, "link"_a, "threads"_a, "engine"_a,
            "offsets"_a = py::none())
       .def("find_leaves", &find_leaves);

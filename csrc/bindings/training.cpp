@@ -59,6 +59,9 @@ void bind_settings(py::module_& module) {
       .def_readwrite("reg_lambda", &GrowthSettings::reg_lambda)
       .def_readwrite("reg_alpha", &GrowthSettings::reg_alpha)
       .def_readwrite("reg_gamma", &GrowthSettings::reg_gamma)
+      .def_readwrite("threshold_stride", &GrowthSettings::threshold_stride)
+      .def_readwrite("split_noise", &GrowthSettings::split_noise)
+      .def_readwrite("symmetric", &GrowthSettings::symmetric)
       .def_readwrite("subsample", &GrowthSettings::subsample)
       .def_readwrite("colsample", &GrowthSettings::colsample)
       .def_readwrite("seed", &GrowthSettings::seed)
@@ -74,14 +77,29 @@ void bind_trees(py::module_& module) {
             const size_t size = self.tree.leaf_values.size();
             std::copy_n(checked_data<double>(values, size), size, self.tree.leaf_values.data());
           })
-      .def("shrink", &GrownTree::shrink);
+      .def("shrink", &GrownTree::shrink)
+      .def("rounded", &GrownTree::rounded);
   module.def("constant_forest", [](size_t features, const std::vector<double>& initial_margins) {
     return Forest{features, 1, 0, kNan, initial_margins, {}};
   });
   module.def("extend_forest", &extend_forest);
 }
 
+std::vector<std::vector<GrownTree>> grow(
+    const std::vector<Grower*>& growers,
+    const std::vector<std::pair<Doubles, std::optional<Doubles>>>& derivatives, uint32_t round,
+    size_t threads) {
+  std::vector<Gradients> inputs;
+  for (size_t index = 0; index < growers.size(); ++index) {
+    const size_t size = growers[index]->rows() * growers[index]->outputs();
+    const auto& [gradients, hessians] = derivatives.at(index);
+    inputs.push_back({checked_data<double>(gradients, size), checked_data(hessians, size)});
+  }
+  return long_work([&] { return grow_side_by_side(growers, inputs, round, threads); });
+}
+
 void bind_grower(py::module_& module) {
+  module.def("grow", &grow);
   py::class_<Grower>(module, "Grower")
       .def(py::init([](const BinnedTable& table, const std::optional<Doubles>& weights,
                        const GrowthSettings& settings, size_t outputs, size_t threads) {
@@ -90,15 +108,6 @@ void bind_grower(py::module_& module) {
            }),
            "table"_a, "weights"_a.noconvert(), "settings"_a, "outputs"_a, "threads"_a,
            py::keep_alive<1, 2>(), py::keep_alive<1, 3>())
-      .def("grow",
-           [](Grower& self, const Doubles& gradients, const std::optional<Doubles>& hessians,
-              uint32_t round) {
-             const size_t size = self.rows() * self.outputs();
-             const Gradients input{checked_data<double>(gradients, size),
-                                   checked_data(hessians, size)};
-             const LongWork work;
-             return self.grow(input, round);
-           })
       .def("leaf_of_row",
            [](const Grower& self, size_t output) {
              if (output >= self.outputs()) throw py::index_error("no such output");

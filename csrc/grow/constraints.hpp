@@ -28,6 +28,9 @@ class OpenGroups {
   explicit OpenGroups(const GrowthSettings& settings);
 
   OpenGroups after_split_on(uint32_t feature) const;
+  bool allow(uint32_t feature) const {
+    return groups_.empty() || !after_split_on(feature).groups_.empty();
+  }
   // Sets `allowed` to 1 for each feature that the node may test, and to 0 for the rest.
   void mark_features(std::vector<uint8_t>& allowed) const;
 

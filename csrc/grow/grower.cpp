@@ -74,4 +74,14 @@ void Grower::add_leaves(const std::vector<const GrownTree*>& trees, double* marg
   });
 }
 
+std::vector<std::vector<GrownTree>> grow_side_by_side(const std::vector<Grower*>& growers,
+                                                      const std::vector<Gradients>& gradients,
+                                                      uint32_t round, size_t threads) {
+  std::vector<std::vector<GrownTree>> rounds(growers.size());
+  parallel_for(growers.size(), threads, [&](size_t index, size_t) {
+    rounds[index] = growers[index]->grow(gradients[index], round);
+  });
+  return rounds;
+}
+
 }  // namespace hornbeam

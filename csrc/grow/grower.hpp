@@ -41,4 +41,9 @@ class Grower {
   Buffer<int32_t> leaf_of_row_;
 };
 
+// Grows a round for each of several growers, which have a thread each.
+std::vector<std::vector<GrownTree>> grow_side_by_side(const std::vector<Grower*>& growers,
+                                                      const std::vector<Gradients>& gradients,
+                                                      uint32_t round, size_t threads);
+
 }  // namespace hornbeam

@@ -103,6 +103,7 @@ void set_leaves(const std::vector<Node>& nodes, const Layout& layout, const Tree
     tree.leaf_values.push_back(
         newton_step(sums[leaf].gradient.value() / scales.gradient, hessian, inputs.settings));
     grown.leaf_masses.push_back(hessian);
+    grown.leaf_rows.push_back(static_cast<double>(nodes[layout.leaves[leaf]].total.count));
     tree.leaf_covers.push_back(weight);
     tree.leaf_ids.push_back(static_cast<uint32_t>(leaf));
   }
@@ -119,7 +120,7 @@ void append_set(const BinTest& test, size_t codes, std::vector<uint32_t>& words)
 }
 
 void describe_test(const BinTest& test, const FeatureBins& bins, Tree& tree, Split& split) {
-  split.feature = test.feature;
+  split.feature = bins.column;
   split.flags = (test.missing_left ? kMissingLeft : 0) | (bins.categorical ? kCategorical : 0);
   split.set_begin = static_cast<uint32_t>(tree.set_words.size());
   if (bins.categorical) {
@@ -146,7 +147,7 @@ void widen_leaves(Tree& tree, size_t width, size_t outputs) {
 GrownTree finish_tree(std::vector<Node>& nodes, const TreeBuilder& builder,
                       const LeafInputs& inputs, int32_t* leaf_of_row) {
   const Layout layout(nodes);
-  GrownTree grown{{}, std::vector<BinTest>(layout.splits.size()), {}};
+  GrownTree grown{{}, std::vector<BinTest>(layout.splits.size()), {}, {}};
   Tree& tree = grown.tree;
   set_leaves(nodes, layout, builder, inputs, leaf_of_row, grown);
   tree.splits.resize(layout.splits.size());

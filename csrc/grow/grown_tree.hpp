@@ -8,12 +8,15 @@ namespace hornbeam {
 
 struct GrownTree {
   Tree tree;
-  std::vector<BinTest> tests;       // one for each split
-  std::vector<double> leaf_masses;  // hessian sums
+  std::vector<BinTest> tests;                  // one for each split
+  std::vector<double> leaf_masses, leaf_rows;  // hessian sums, and counts
 
-  // Puts the leaves in their monotone order, multiplies them by the rate, holds them within the
-  // limit, and rounds them to 24 significant bits, which lets the scorer hold them as float32.
-  void shrink(double learning_rate, double limit);
+  // Smooths the leaves, puts them in their monotone order, holds them within the limit and
+  // multiplies them by the rate.
+  void shrink(double smoothing, double limit, double learning_rate);
+  // Multiplies the leaves and rounds them to 24 significant bits, which lets the scorer hold them
+  // as float32.
+  GrownTree rounded(double factor) const;
 };
 
 struct LeafInputs {

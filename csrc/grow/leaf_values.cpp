@@ -20,7 +20,7 @@ class ByChild {
 
 // The leaves below a node.
 struct Summary {
-  double mean = 0, mass = 0, lowest = 0, highest = 0;
+  double mean = 0, mass = 0, lowest = 0, highest = 0, rows = 0;
 };
 
 ByChild<Summary> summarise(const GrownTree& grown) {
@@ -28,7 +28,8 @@ ByChild<Summary> summarise(const GrownTree& grown) {
   ByChild<Summary> summaries(tree);
   for (size_t leaf = 0; leaf < tree.leaf_count(); ++leaf) {
     const double value = tree.leaf_values[leaf];
-    summaries[~static_cast<Child>(leaf)] = {value, grown.leaf_masses[leaf], value, value};
+    summaries[~static_cast<Child>(leaf)] = {value, grown.leaf_masses[leaf], value, value,
+                                            grown.leaf_rows[leaf]};
   }
   for (size_t index = tree.splits.size(); index-- > 0;) {
     const Summary left = summaries[tree.splits[index].left];
@@ -36,9 +37,25 @@ ByChild<Summary> summarise(const GrownTree& grown) {
     const double mass = left.mass + right.mass, share = mass > 0 ? left.mass / mass : 0.5;
     const Bounds range{std::min(left.lowest, right.lowest), std::max(left.highest, right.highest)};
     const double mean = range.clamp(left.mean * share + right.mean * (1 - share));
-    summaries[static_cast<Child>(index)] = {mean, mass, range.lowest, range.highest};
+    summaries[static_cast<Child>(index)] = {mean, mass, range.lowest, range.highest,
+                                            left.rows + right.rows};
   }
   return summaries;
+}
+
+// Each node moves towards its smoothed parent, as if it had this many more rows at that value.
+void smooth(GrownTree& grown, double rows) {
+  Tree& tree = grown.tree;
+  ByChild<Summary> summaries = summarise(grown);
+  for (size_t index = 0; index < tree.splits.size(); ++index) {
+    const Summary parent = summaries[static_cast<Child>(index)];
+    const double strength = rows * parent.mass / parent.rows;
+    for (const Child child : {tree.splits[index].left, tree.splits[index].right}) {
+      Summary& own = summaries[child];
+      if (strength > 0) own.mean += (parent.mean - own.mean) * (strength / (own.mass + strength));
+      if (is_leaf(child)) tree.leaf_values[leaf_number(child)] = own.mean;
+    }
+  }
 }
 
 // The search only saw rounded gradients, and no line search, so the order is imposed here.
@@ -67,17 +84,24 @@ double round_to_24_bits(double value) {
 
 }  // namespace
 
-void GrownTree::shrink(double learning_rate, double limit) {
+void GrownTree::shrink(double smoothing, double limit, double learning_rate) {
   const auto is_monotone = [](const BinTest& test) { return test.direction != 0; };
+  if (smoothing > 0) smooth(*this, smoothing);
   if (std::any_of(tests.begin(), tests.end(), is_monotone)) impose_order(*this);
   for (double& value : tree.leaf_values) {
-    value = round_to_24_bits(std::clamp(value * learning_rate, -limit, limit));
+    value = std::clamp(value, -limit, limit) * learning_rate;
     if (!std::isfinite(value)) {
       throw std::invalid_argument(
           "a leaf value is not finite: the fit has diverged, so lower learning_rate or raise "
           "reg_lambda");
     }
   }
+}
+
+GrownTree GrownTree::rounded(double factor) const {
+  GrownTree copy = *this;
+  for (double& value : copy.tree.leaf_values) value = round_to_24_bits(value * factor);
+  return copy;
 }
 
 }  // namespace hornbeam

@@ -16,6 +16,9 @@ struct GrowthSettings {
   double min_child_weight = 0;
   double reg_lambda = 0, reg_alpha = 0, reg_gamma = 0;
   double subsample = 1, colsample = 1;
+  double split_noise = 0;
+  size_t threshold_stride = 1;
+  bool symmetric = false;
   uint64_t seed = 0;
   std::vector<int8_t> monotone;            // 1, -1 or 0 for each feature; empty for all 0
   std::vector<FeatureGroup> interactions;  // a path keeps within one; empty for no constraint

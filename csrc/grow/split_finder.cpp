@@ -19,21 +19,52 @@ struct Cut {
 #define HORNBEAM_KERNEL_FILE "grow/split_finder_kernel.inc"
 #include "support/each_isa.inc"
 
+// The score of both sides together, if their leaf values may be what they would be. Missing values
+// have no place in the order, so a cut that parts only them is free of it.
+double score_of_cut(const SplitQuery& query, Sums left, Sums right, bool parts_only_missing) {
+  const Objective& objective = query.objective;
+  if (query.direction != 0 || !query.bounds.are_open()) {
+    const double step =
+        query.bounds.clamp(objective.step(right)) - query.bounds.clamp(objective.step(left));
+    if (step == 0 || (step * query.direction < 0 && !parts_only_missing)) return -kInfinity;
+  }
+  return objective.score(left, query.bounds) + objective.score(right, query.bounds);
+}
+
 // Like scan_cuts, for leaf values that are bounded or must be in order.
 Cut scan_constrained_cuts(const SplitQuery& query, CellSpan cells, size_t begin, size_t end,
                           Sums moved) {
-  const Objective& objective = query.objective;
   Cut best;
   for (size_t index = begin; index < end; ++index) {
     const Sums left = cells[index].sums - moved, right = cells[cells.size - 1].sums - left;
-    const double rise =
-        query.bounds.clamp(objective.step(right)) - query.bounds.clamp(objective.step(left));
-    // The last cut has only missing values on its right, and they have no place in the order.
-    if (rise == 0 || (rise * query.direction < 0 && index + 1 < cells.size)) continue;
-    const double score = objective.score(left, query.bounds) + objective.score(right, query.bounds);
+    const double score = score_of_cut(query, left, right, index + 1 == cells.size);
     if (score > best.score) best = {score, index};
   }
   return best;
+}
+
+// What one cut gains with missing values on their better side, and whether that is the left.
+std::pair<double, bool> rise_of_cut(const SplitQuery& query, CellSpan cells, size_t index) {
+  const Objective& objective = query.objective;
+  const auto rise_with = [&](Sums left) {
+    const Sums right = cells[cells.size - 1].sums - left;
+    if (!objective.allows_leaf(left) || !objective.allows_leaf(right)) return 0.0;
+    return query.rise_to(score_of_cut(query, left, right, index + 1 == cells.size));
+  };
+  const double with_missing = rise_with(cells[index].sums);
+  if (cells[0].bin != 0) return {with_missing, false};
+  const double without = rise_with(cells[index].sums - cells[0].sums);
+  return {std::max(with_missing, without), with_missing > without};
+}
+
+Candidate threshold_candidate(const SplitQuery& query, CellSpan cells, size_t index,
+                              bool missing_left, int64_t last_left_bin) {
+  const bool saw_missing = cells[0].bin == 0, parts_only_missing = index + 1 == cells.size;
+  const auto last_left =
+      static_cast<uint32_t>(parts_only_missing ? query.bins.bin_count - 1 : last_left_bin);
+  const Sums left = cells[index].sums - (saw_missing && !missing_left ? cells[0].sums : Sums{});
+  const int direction = parts_only_missing ? 0 : query.direction;
+  return {0, 0, left, {query.feature, saw_missing, missing_left, last_left, {}, {}, direction}};
 }
 
 // `moved` is taken out of every left side. Counts and hessians only rise along the cells, so the
@@ -51,23 +82,22 @@ Cut best_cut(const SplitQuery& query, CellSpan cells, size_t begin, Sums moved) 
   return HORNBEAM_KERNEL(scan_cuts)(objective, cells.cells, begin, end, moved, total);
 }
 
-void improve_by_threshold(const SplitQuery& query, Candidate& best) {
-  const CellSpan cells = query.cells;
+void improve_by_threshold(const SplitQuery& query, CellSpan cells, double handicap,
+                          Candidate& best) {
   const bool saw_missing = cells[0].bin == 0;
   for (const bool missing_left : {false, true}) {
     if (missing_left && !saw_missing) break;
     const Sums moved = saw_missing && !missing_left ? cells[0].sums : Sums{};
     const Cut cut = best_cut(query, cells, saw_missing, moved);
-    if (!best.loses_to(cut.score, query.feature)) continue;
-    const bool parts_only_missing = cut.index + 1 == cells.size;
+    const double rise = query.rise_to(cut.score);
+    if (!best.loses_to(rise * handicap, query.feature)) continue;
     // The threshold goes midway across any bins that are empty in this node.
-    const auto last_left = static_cast<uint32_t>(
-        parts_only_missing ? query.bins.bin_count - 1
-                           : (cells[cut.index].bin + cells[cut.index + 1].bin - 1) / 2);
-    const int direction = parts_only_missing ? 0 : query.direction;
-    best = {cut.score,
-            cells[cut.index].sums - moved,
-            {query.feature, saw_missing, missing_left, last_left, {}, {}, direction}};
+    const int64_t next =
+        cells[std::min(cut.index + 1, cells.size - 1)].bin - query.thresholds.stride;
+    best = threshold_candidate(query, cells, cut.index, missing_left,
+                               (cells[cut.index].bin + next) / 2);
+    best.rise = rise;
+    best.merit = rise * handicap;
   }
 }
 
@@ -106,14 +136,77 @@ double Objective::score(Sums sums, Bounds bounds) const {
   return shrunk * shrunk / curvature;
 }
 
-double Objective::score_to_beat(Sums sums, Bounds bounds) const {
-  const double own = score(sums, bounds);
-  return own + std::abs(own) * 0x1p-48;
+void SplitFinder::improve(const SplitQuery& query, double handicap, Candidate& best) {
+  if (query.cells.size < 2) return;
+  if (query.bins.categorical) return improve_by_set(query, handicap, best);
+  improve_by_threshold(query, coarsen(query), handicap, best);
 }
 
-void SplitFinder::improve(const SplitQuery& query, Candidate& best) {
+// Merges the bins between the allowed thresholds. The sums are cumulative, so the last one serves.
+CellSpan SplitFinder::coarsen(const SplitQuery& query) {
+  const CellSpan cells = query.cells;
+  const Thresholds thresholds = query.thresholds;
+  if (thresholds.stride == 1) return cells;
+  if (ordered_.size() < cells.size) ordered_.resize(cells.size);
+  Cell* merged = ordered_.data();
+  const Cell *cell = cells.cells, *const end = cell + cells.size;
+  if (cell->bin == 0) *merged++ = *cell++;
+  while (cell < end) {
+    // Bins rise by at least one, so the last of this stretch is no further than this.
+    const int64_t last = thresholds.from(cell->bin);
+    for (size_t span = static_cast<size_t>(std::min(last - cell->bin + 1, end - cell)); span > 1;) {
+      const size_t half = span / 2;
+      cell += cell[half].bin <= last ? half : 0;
+      span -= half;
+    }
+    *merged++ = {cell++->sums, last};
+  }
+  return {ordered_.data(), static_cast<size_t>(merged - ordered_.data())};
+}
+
+Candidate SplitFinder::split_at(const SplitQuery& query, uint32_t last_left_bin) {
+  const CellSpan cells = query.cells;
+  Candidate found;
+  if (query.bins.categorical) {
+    improve(query, 1, found);
+    return found;
+  }
+  size_t count = 0;
+  while (count < cells.size && cells[count].bin <= last_left_bin) ++count;
+  if (count == 0 || cells[count - 1].bin == 0) return found;
+  const auto [rise, missing_left] = rise_of_cut(query, cells, count - 1);
+  if (rise > 0) found = threshold_candidate(query, cells, count - 1, missing_left, last_left_bin);
+  found.rise = rise;
+  return found;
+}
+
+void SplitFinder::begin_level(const FeatureBins& bins, Thresholds thresholds) {
+  level_rises_.assign(bins.categorical ? 1 : thresholds.number(bins.bin_count - 1) + 1, 0);
+}
+
+void SplitFinder::add_to_level(const SplitQuery& query) {
   if (query.cells.size < 2) return;
-  query.bins.categorical ? improve_by_set(query, best) : improve_by_threshold(query, best);
+  if (query.bins.categorical) {
+    level_rises_[0] += split_at(query, 0).rise;
+    return;
+  }
+  const CellSpan cells = coarsen(query);
+  for (size_t index = cells[0].bin == 0; index < cells.size; ++index) {
+    const double rise = rise_of_cut(query, cells, index).first;
+    if (rise == 0) continue;
+    // Every threshold up to the next occupied bin makes the same cut.
+    const size_t end = index + 1 < cells.size ? query.thresholds.number(cells[index + 1].bin)
+                                              : level_rises_.size();
+    for (size_t at = query.thresholds.number(cells[index].bin); at < end; ++at)
+      level_rises_[at] += rise;
+  }
+}
+
+std::pair<double, uint32_t> SplitFinder::best_of_level(Thresholds thresholds) const {
+  const auto best = std::max_element(level_rises_.begin(), level_rises_.end());
+  const int64_t last_left_bin =
+      (best - level_rises_.begin() + 1) * thresholds.stride - 1 - thresholds.phase;
+  return {*best, static_cast<uint32_t>(last_left_bin)};
 }
 
 // The best set is a prefix of the categories in the order of their mean gradient (Fisher, 1958).
@@ -149,10 +242,11 @@ void SplitFinder::order_categories(const Objective& objective, CellSpan cells) {
   }
 }
 
-void SplitFinder::improve_by_set(const SplitQuery& query, Candidate& best) {
+void SplitFinder::improve_by_set(const SplitQuery& query, double handicap, Candidate& best) {
   order_categories(query.objective, query.cells);
   const Cut cut = best_cut(query, {ordered_.data(), ordered_.size()}, 0, {});
-  if (!best.loses_to(cut.score, query.feature)) return;
+  const double rise = query.rise_to(cut.score);
+  if (!best.loses_to(rise * handicap, query.feature)) return;
   const std::vector<uint32_t> no_bins(divide_up(query.bins.bin_count, 32));
   BinTest test{query.feature, false, false, 0, no_bins, no_bins};
   for (size_t i = 0; i < ordered_.size(); ++i) {
@@ -161,7 +255,7 @@ void SplitFinder::improve_by_set(const SplitQuery& query, Candidate& best) {
   }
   test.saw_missing = (test.left_bins[0] | test.right_bins[0]) & 1;
   test.missing_left = test.left_bins[0] & 1;
-  best = {cut.score, ordered_[cut.index].sums, std::move(test)};
+  best = {rise, rise * handicap, ordered_[cut.index].sums, std::move(test)};
 }
 
 }  // namespace hornbeam

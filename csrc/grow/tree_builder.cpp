@@ -11,17 +11,6 @@ namespace {
 // Beyond this, a waiting leaf gives up its histogram and builds it again when its turn comes.
 constexpr size_t kHistogramBudget = size_t{1} << 30;
 
-// Selection sampling: keeps exactly the share of the chosen features, and at least one.
-void sample_features(RandomKey key, double share, std::vector<uint8_t>& chosen) {
-  auto left = static_cast<size_t>(std::count(chosen.begin(), chosen.end(), 1));
-  auto wanted = static_cast<size_t>(std::max(1.0, std::round(share * static_cast<double>(left))));
-  for (size_t feature = 0; feature < chosen.size(); ++feature) {
-    if (!chosen[feature]) continue;
-    chosen[feature] = ((key.draw(feature) >> 32) * left-- >> 32) < wanted;
-    wanted -= chosen[feature];
-  }
-}
-
 }  // namespace
 
 TreeBuilder::TreeBuilder(const BinnedTable& table, const RowWeights& weights,
@@ -35,21 +24,25 @@ TreeBuilder::TreeBuilder(const BinnedTable& table, const RowWeights& weights,
       finders_(threads),
       findings_(threads) {}
 
-std::vector<Node>& TreeBuilder::build(Gradients gradients, RowSample sample, RandomKey column_key) {
+std::vector<Node>& TreeBuilder::build(Gradients gradients, RowSample sample, RandomKey key) {
   gradients_.prepare(gradients, settings_.fit_least_squares, threads_);
   objective_.emplace(settings_, gradients_.gradient_scale(), gradients_.hessian_scale());
-  column_key_ = column_key;
+  choices_.emplace(settings_, table_.binning(), key);
   nodes_.clear();
   open_ = {};
   start(sample);
+  settings_.symmetric ? grow_symmetric() : grow_best_first();
+  for (Node& node : nodes_) pool_.give_back(std::move(node.histogram));
+  prune();
+  return nodes_;
+}
+
+void TreeBuilder::grow_best_first() {
   while (!open_.empty() && nodes_.size() + 1 != 2 * settings_.max_leaves) {
     const auto node = static_cast<size_t>(-open_.top().second);
     open_.pop();
     split(node);
   }
-  for (Node& node : nodes_) pool_.give_back(std::move(node.histogram));
-  prune();
-  return nodes_;
 }
 
 size_t TreeBuilder::threads_for(size_t work) const {
@@ -158,43 +151,52 @@ bool TreeBuilder::may_split(const Node& node) const {
   return has_room && is_shallow && objective_->allows_split(node.total);
 }
 
+SplitQuery TreeBuilder::query(const Node& node, uint32_t feature, Thresholds thresholds) const {
+  const int direction = settings_.monotone.empty() ? 0 : settings_.monotone[feature];
+  return {*objective_,
+          feature,
+          table_.binning()[feature],
+          node.histogram.feature(feature),
+          node.score,
+          node.bounds,
+          direction,
+          thresholds};
+}
+
+// A symmetric tree searches later, once a level's histograms are all there.
 void TreeBuilder::begin_search(size_t side, size_t node) {
   Search& search = searches_[side];
+  nodes_[node].score = objective_->score(nodes_[node].total, nodes_[node].bounds);
   search.node = node;
-  search.wanted = may_split(nodes_[node]);
+  search.wanted = may_split(nodes_[node]) && !settings_.symmetric;
   if (!search.wanted) return;
   search.uses_feature.resize(table_.binning().size());
   nodes_[node].open_groups.mark_features(search.uses_feature);
-  if (settings_.colsample < 1) {
-    sample_features(column_key_.branch(node), settings_.colsample, search.uses_feature);
-  }
-  const double score = objective_->score_to_beat(nodes_[node].total, nodes_[node].bounds);
-  for (Findings& findings : findings_) findings.best[side] = {score, {}, {}};
+  choices_->sample_features(node, search.uses_feature);
+  for (Findings& findings : findings_) findings.best[side] = {};
 }
 
 void TreeBuilder::search_feature(size_t side, uint32_t feature, size_t worker) {
   const Search& search = searches_[side];
   if (!search.wanted || !search.uses_feature[feature]) return;
-  const Node& node = nodes_[search.node];
-  const int direction = settings_.monotone.empty() ? 0 : settings_.monotone[feature];
-  finders_[worker].improve({*objective_, feature, table_.binning()[feature],
-                            node.histogram.feature(feature), node.bounds, direction},
-                           findings_[worker].best[side]);
+  finders_[worker].improve(
+      query(nodes_[search.node], feature, choices_->thresholds(search.node, feature)),
+      choices_->handicap(search.node, feature), findings_[worker].best[side]);
 }
 
 void TreeBuilder::finish_search(size_t side) {
   const Search& search = searches_[side];
   Node& node = nodes_[search.node];
+  if (settings_.symmetric && may_split(node)) return;
   for (Findings& findings : findings_) {
     Candidate& found = findings.best[side];
-    if (search.wanted && found.exists() && node.best.loses_to(found.score, found.test.feature)) {
+    if (search.wanted && found.exists() && node.best.loses_to(found.merit, found.test.feature)) {
       node.best = std::move(found);
     }
   }
   if (node.best.exists()) {
-    const double rise = node.best.score - objective_->score(node.total, node.bounds);
-    node.gain = objective_->gain(rise);
-    open_.emplace(rise, -static_cast<ptrdiff_t>(search.node));
+    node.gain = objective_->gain(node.best.rise);
+    open_.emplace(node.best.merit, -static_cast<ptrdiff_t>(search.node));
   }
   if (!node.best.exists() || (search.node > 0 && pool_.bytes_in_use() > kHistogramBudget)) {
     pool_.give_back(std::move(node.histogram));

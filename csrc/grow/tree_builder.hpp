@@ -1,9 +1,10 @@
-// Grows the shape of one tree, best split first, and prunes it.
+// Grows the shape of one tree, best split first or level by level, and prunes it.
 #pragma once
 
 #include <optional>
 #include <queue>
 
+#include "grow/choices.hpp"
 #include "grow/histogram_builder.hpp"
 #include "grow/split_finder.hpp"
 
@@ -14,7 +15,7 @@ struct Node {
   Sums total;
   size_t depth = 0;
   size_t left = 0;  // 0 in a leaf
-  double gain = 0;
+  double score = 0, gain = 0;
   Bounds bounds;
   OpenGroups open_groups;
   Candidate best;
@@ -30,7 +31,7 @@ class TreeBuilder {
   TreeBuilder(const TreeBuilder&) = delete;
 
   // The nodes last until the next call. Pruning leaves some that the root no longer reaches.
-  std::vector<Node>& build(Gradients gradients, RowSample sample, RandomKey column_key);
+  std::vector<Node>& build(Gradients gradients, RowSample sample, RandomKey key);
 
   const Partition& partition() const { return partition_; }
   const FixedGradients& fixed_gradients() const { return gradients_; }
@@ -49,7 +50,15 @@ class TreeBuilder {
     Candidate best[2];
   };
 
+  struct LevelTest {
+    double gain = 0;
+    uint32_t feature = 0, last_left_bin = 0;
+  };
+
   void start(RowSample sample);
+  void grow_best_first();
+  void grow_symmetric();
+  LevelTest best_level_test(const std::vector<size_t>& nodes, size_t level);
   void split(size_t node);
   void add_children(size_t node);
   void rebuild_histogram(size_t node);
@@ -57,6 +66,7 @@ class TreeBuilder {
   void prune();
 
   bool may_split(const Node& node) const;
+  SplitQuery query(const Node& node, uint32_t feature, Thresholds thresholds) const;
   void begin_search(size_t side, size_t node);
   void search_feature(size_t side, uint32_t feature, size_t worker);
   void finish_search(size_t side);
@@ -74,9 +84,9 @@ class TreeBuilder {
   Search searches_[2];
 
   std::optional<Objective> objective_;
-  RandomKey column_key_{0};
+  std::optional<Choices> choices_;
   std::vector<Node> nodes_;
-  // The rise in score and the negated node number, so that the earliest node wins a tie.
+  // The merit and the negated node number, so that the earliest node wins a tie.
   std::priority_queue<std::pair<double, ptrdiff_t>> open_;
 };
 

@@ -22,12 +22,6 @@ size_t useful_threads(size_t threads, double cycles) {
       std::clamp(cycles / kCyclesPerThread, 1.0, static_cast<double>(threads)));
 }
 
-void check_width(const Table& table, const Forest& forest) {
-  if (table.columns.size() != forest.feature_count) {
-    throw std::invalid_argument("the table does not have one column for each feature");
-  }
-}
-
 void add_offsets(const Table& offsets, size_t begin, size_t rows, double* margins) {
   const size_t outputs = offsets.columns.size();
   for (size_t k = 0; k < outputs; ++k) {
@@ -39,7 +33,13 @@ void add_offsets(const Table& offsets, size_t begin, size_t rows, double* margin
 
 }  // namespace
 
-Scorer::Scorer(std::shared_ptr<const Forest> forest) : forest_(std::move(forest)) {
+Scorer::Scorer(std::shared_ptr<const Forest> forest, std::shared_ptr<const Lookups> lookups)
+    : forest_(std::move(forest)), lookups_(std::move(lookups)) {
+  if (!lookups_)
+    lookups_ = std::make_shared<Lookups>(std::vector<LookupTable>{}, forest_->feature_count);
+  if (column_count() + lookups_->width() != forest_->feature_count) {
+    throw std::invalid_argument("invalid model: its columns do not match its features");
+  }
   for (const Tree& tree : forest_->trees) {
     splits_ += static_cast<double>(tree.splits.size());
     levels_ += bit_width(tree.splits.size());
@@ -58,6 +58,19 @@ double Scorer::block_engine_cost(size_t rows) const {
   const auto features = std::min(static_cast<double>(forest_->feature_count), splits_);
   return blocks * (4 * splits_ + 12 * set_splits_ + 200 * features + 2000) +
          static_cast<double>(rows * forest_->trees.size());
+}
+
+// Calls task(features, begin, end, worker) for ranges of rows.
+template <class Task>
+void Scorer::for_each_task(const Table& columns, size_t threads, const Task& task) const {
+  if (columns.columns.size() != column_count()) {
+    throw std::invalid_argument("the table does not have the model's columns");
+  }
+  std::vector<std::optional<CompletedRows>> rows(threads);
+  parallel_ranges(columns.rows, kTaskRows, threads, [&](size_t begin, size_t end, size_t worker) {
+    if (!rows[worker]) rows[worker].emplace(*lookups_, columns, kTaskRows);
+    task(rows[worker]->view(begin, end), begin, end, worker);
+  });
 }
 
 // Calls consume(keys, first row, row count) for batches small enough to stay in the cache.
@@ -84,7 +97,6 @@ void Scorer::walk_rows(const Table& table, size_t begin, size_t end, double* mar
 
 void Scorer::predict(const Table& table, const Link& link, size_t threads, Engine engine,
                      double* predictions, const Table* offsets) const {
-  check_width(table, *forest_);
   if (offsets &&
       (offsets->rows != table.rows || offsets->columns.size() != forest_->output_count())) {
     throw std::invalid_argument("there must be an offset for each row and output");
@@ -99,31 +111,33 @@ void Scorer::predict(const Table& table, const Link& link, size_t threads, Engin
   std::vector<std::optional<BlockEngine>> block_engines(threads);
   const size_t outputs = forest_->output_count(), width = link.width(outputs);
 
-  parallel_ranges(table.rows, kTaskRows, threads, [&](size_t begin, size_t end, size_t worker) {
-    // A link that narrows the rows needs room for the margins elsewhere.
-    std::vector<double> room(width < outputs ? (end - begin) * outputs : 0);
-    double* margins = room.empty() ? predictions + begin * width : room.data();
-    if (plan) {
-      if (!block_engines[worker]) block_engines[worker].emplace(*plan);
-      block_engines[worker]->score(table, begin, end, margins);
-    } else if (engine == Engine::kRow) {
-      with_keys(table, begin, end, [&](auto& walker, auto* keys, size_t first, size_t rows) {
-        walker.score(keys, rows, margins + (first - begin) * outputs);
+  for_each_task(
+      table, threads, [&](const Table& features, size_t begin, size_t end, size_t worker) {
+        // A link that narrows the rows needs room for the margins elsewhere.
+        std::vector<double> room(width < outputs ? (end - begin) * outputs : 0);
+        double* margins = room.empty() ? predictions + begin * width : room.data();
+        if (plan) {
+          if (!block_engines[worker]) block_engines[worker].emplace(*plan);
+          block_engines[worker]->score(features, begin, end, margins);
+        } else if (engine == Engine::kRow) {
+          with_keys(features, begin, end, [&](auto& walker, auto* keys, size_t first, size_t rows) {
+            walker.score(keys, rows, margins + (first - begin) * outputs);
+          });
+        } else {
+          walk_rows(features, begin, end, margins);
+        }
+        if (offsets) add_offsets(*offsets, begin, end - begin, margins);
+        link.apply(margins, end - begin, outputs);
+        if (!room.empty()) std::copy_n(margins, (end - begin) * width, predictions + begin * width);
       });
-    } else {
-      walk_rows(table, begin, end, margins);
-    }
-    if (offsets) add_offsets(*offsets, begin, end - begin, margins);
-    link.apply(margins, end - begin, outputs);
-    if (!room.empty()) std::copy_n(margins, (end - begin) * width, predictions + begin * width);
-  });
 }
 
-void Scorer::predict_row(const double* row, const Link& link, double* predictions,
+void Scorer::predict_row(double* row, const Link& link, double* predictions,
                          const double* offsets) const {
   const RowEngine& engine = row_engine_.get(*forest_);
   thread_local std::vector<uint64_t> keys;
   if (keys.size() < engine.key_count()) keys.resize(engine.key_count());
+  lookups_->complete(row);
   engine.prepare(row, keys.data());
   engine.score(keys.data(), 1, predictions);
   for (size_t k = 0; offsets && k < forest_->output_count(); ++k) predictions[k] += offsets[k];
@@ -131,10 +145,9 @@ void Scorer::predict_row(const double* row, const Link& link, double* prediction
 }
 
 void Scorer::find_leaves(const Table& table, size_t threads, int32_t* leaf_ids) const {
-  check_width(table, *forest_);
   threads = useful_threads(threads, row_engine_cost(table.rows));
-  parallel_ranges(table.rows, kTaskRows, threads, [&](size_t begin, size_t end, size_t) {
-    with_keys(table, begin, end, [&](auto& walker, auto* keys, size_t first, size_t rows) {
+  for_each_task(table, threads, [&](const Table& features, size_t begin, size_t end, size_t) {
+    with_keys(features, begin, end, [&](auto& walker, auto* keys, size_t first, size_t rows) {
       walker.find_leaves(keys, rows, leaf_ids + first * forest_->trees.size());
     });
   });

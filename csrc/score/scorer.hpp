@@ -5,6 +5,7 @@
 
 #include "score/block_plan.hpp"
 #include "score/link.hpp"
+#include "score/lookups.hpp"
 #include "score/row_engine.hpp"
 #include "support/lazy.hpp"
 #include "support/table.hpp"
@@ -15,17 +16,20 @@ enum class Engine { kAutomatic, kWalk, kRow, kBlock };
 
 class Scorer {
  public:
-  explicit Scorer(std::shared_ptr<const Forest> forest);
+  explicit Scorer(std::shared_ptr<const Forest> forest,
+                  std::shared_ptr<const Lookups> lookups = nullptr);
 
   const Forest& forest() const { return *forest_; }
+  size_t column_count() const { return lookups_->column_count(); }
 
   // Writes link.width(outputs) predictions for each row. `offsets` has a column for each output,
   // which is added to the finished margin.
   void predict(const Table& table, const Link& link, size_t threads, Engine engine,
                double* predictions, const Table* offsets = nullptr) const;
 
-  // `predictions` has room for every output. Allocates nothing after a thread's first call.
-  void predict_row(const double* row, const Link& link, double* predictions,
+  // `row` holds the columns and has room for every feature, and `predictions` for every output.
+  // Allocates nothing after a thread's first call.
+  void predict_row(double* row, const Link& link, double* predictions,
                    const double* offsets = nullptr) const;
 
   // Writes a leaf id for each row and tree.
@@ -36,11 +40,14 @@ class Scorer {
   double row_engine_cost(size_t rows) const;
   double block_engine_cost(size_t rows) const;
 
+  template <class Task>
+  void for_each_task(const Table& columns, size_t threads, const Task& task) const;
   template <class Consumer>
   void with_keys(const Table& table, size_t begin, size_t end, const Consumer& consume) const;
   void walk_rows(const Table& table, size_t begin, size_t end, double* margins) const;
 
   std::shared_ptr<const Forest> forest_;
+  std::shared_ptr<const Lookups> lookups_;
   double splits_ = 0, set_splits_ = 0, levels_ = 0;
   size_t most_leaves_ = 0;
   Lazy<RowEngine> row_engine_;

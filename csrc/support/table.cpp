@@ -41,7 +41,7 @@ void read_sparse(const Column& column, size_t begin, size_t count, double* out) 
 
 void Column::read(size_t begin, size_t count, double* out) const {
   if (is_sparse()) return read_sparse(*this, begin, count, out);
-  const char* first = data + static_cast<ptrdiff_t>(begin) * stride;
+  const char* first = data + static_cast<ptrdiff_t>(begin - first_row) * stride;
   visit_type(type, [=, step = stride](auto number) {
     using Number = decltype(number);
     if (step == sizeof(Number)) {  // a loop of its own, which the compiler vectorises

@@ -17,6 +17,7 @@ struct Column {
   const int32_t* stored_rows = nullptr;
   size_t stored_count = 0;
   double absent = 0;
+  size_t first_row = 0;  // the row at `data`, in a dense column that holds only a range of rows
 
   bool is_sparse() const { return stored_rows != nullptr; }
   Column stored_values() const { return {data, stride, type}; }

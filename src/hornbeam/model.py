@@ -117,13 +117,20 @@ class Model:
         return find_drift(self._parts.schema, self._encoder, X, thread_count(n_jobs))
 
     def importance(self, kind: Literal["gain", "splits"] = "gain") -> dict[ColumnName, float]:
-        """Each column's total gain, or its number of splits."""
+        """Each column's total gain, or its number of splits. Paired categories get half each."""
         if kind not in ("gain", "splits"):
             raise ValueError(f"kind must be 'gain' or 'splits', not {kind!r}")
         arrays = self._parts.forest.arrays()
         gains = arrays["split_gain"] if kind == "gain" else None
-        totals = np.bincount(arrays["split_feature"], gains, self._parts.forest.feature_count)
-        return dict(zip(self.columns, totals.astype(np.float64).tolist(), strict=True))
+        by_feature = np.bincount(arrays["split_feature"], gains, self._parts.forest.feature_count)
+        names = self.columns
+        totals = dict.fromkeys(names, 0.0)
+        for sources, amount in zip(
+            self._parts.schema.feature_sources(), by_feature.tolist(), strict=True
+        ):
+            for position in sources:
+                totals[names[position]] += amount / len(sources)
+        return totals
 
     def _score(self, X: Any, offset: Any, link: _core.Link, n_jobs: int | None) -> Floats:
         trained = self._parts.schema.offset

@@ -121,6 +121,12 @@ def _class_weights(value: Any) -> str | dict[Label, float]:
     )
 
 
+def _boolean(value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError("True or False")
+    return bool(value)
+
+
 def _switch(value: Any) -> bool | None:
     if isinstance(value, str) and value == "auto":
         return None
@@ -172,6 +178,30 @@ class Params(Mapping[str, Any]):
     reg_gamma: float | None = _parameter("γ, the price of a leaf", _NOT_NEGATIVE, 0.0)
     subsample: float | None = _parameter("share of the rows for each round", _SHARE, 1.0)
     colsample: float | None = _parameter("share of the columns for each split", _SHARE, 1.0)
+    leaf_smoothing: float | None = _parameter(
+        "each node's value moves towards its parent's, as if by this many rows", _NOT_NEGATIVE, 0.0
+    )
+    max_step: float | None = _parameter(
+        "largest leaf value before shrinkage; 0 for no limit", _NOT_NEGATIVE, 0.0
+    )
+    threshold_stride: int | None = _parameter(
+        "a split may use only one in this many of a column's thresholds, from a random start",
+        _integer(1),
+        1,
+    )
+    split_noise: float | None = _parameter(
+        "when columns compete for a split, each one's gain is cut at random by up to this share",
+        _real("a number from 0 to 1", lambda value: 0 <= value <= 1),
+        0.0,
+    )
+    symmetric: bool | None = _parameter(
+        "whether all the splits of a level test the same column and threshold", _boolean, False
+    )
+    category_statistics: bool | None = _parameter(
+        "whether trees test the target statistics of categories, rather than sets of them",
+        _boolean,
+        False,
+    )
     max_bins: int | Literal["exact"] | None = _parameter(
         'most bins of a numeric column, or `"exact"` for every distinct value',
         _integer(2, 65_535, also="exact"),
@@ -250,6 +280,11 @@ _PEER_NAMES = {
     "subsample": "bagging_fraction",
     "colsample": "colsample_bytree colsample_bylevel colsample_bynode feature_fraction "
     "feature_fraction_bynode max_features rsm",
+    "leaf_smoothing": "path_smooth",
+    "max_step": "max_delta_step",
+    "threshold_stride": "extra_trees",
+    "split_noise": "random_strength",
+    "symmetric": "grow_policy",
     "max_bins": "max_bin border_count tree_method",
     "categorical": "categorical_feature categorical_features cat_features",
     "monotone": "monotone_constraints monotonic_cst",

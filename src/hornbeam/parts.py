@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from hornbeam._core import Forest, Link, Scorer
+from hornbeam._core import Forest, Link, Lookups, Scorer
 from hornbeam._types import Label
 from hornbeam.calibration import Calibration
 from hornbeam.data.schema import Schema
@@ -25,7 +25,7 @@ class ModelParts:
     calibration: Calibration | None = None
 
     def __post_init__(self) -> None:
-        if len(self.schema.columns) != self.forest.feature_count or not self.schema.columns:
+        if self.schema.feature_count != self.forest.feature_count or not self.schema.columns:
             raise ValueError("invalid model: its columns do not match its features")
         outputs = self.forest.output_count
         if self.classes is not None and len(self.classes) not in (outputs, max(outputs, 2)):
@@ -40,4 +40,4 @@ class ModelParts:
         return is_single and self.classes is None
 
     def scorer(self) -> Scorer:
-        return Scorer(self.forest)
+        return Scorer(self.forest, Lookups(self.schema.lookups, len(self.schema.columns)))

@@ -127,9 +127,11 @@ def test_matches_lightgbm(name):
     X, y = X.round(1), TASKS[name][1](signal / 3, np.random.default_rng(0))
     theirs = {"objective": name, "tweedie_variance_power": 1.3, "min_data_in_bin": 1, "verbose": -1}
     peer = lightgbm.train(
-        theirs | {"num_leaves": 4, "min_data_in_leaf": 0}, lightgbm.Dataset(X, y), 10
+        theirs | {"num_leaves": 4, "min_data_in_leaf": 0, "min_child_weight": 20},
+        lightgbm.Dataset(X, y),
+        10,
     )
-    ours = {"learning_rate": 0.1, "max_leaves": 4, "reg_lambda": 0, "min_child_weight": 0}
+    ours = {"learning_rate": 0.1, "max_leaves": 4, "reg_lambda": 0, "min_child_weight": 20}
     model = fit(X, y, loss=TASKS[name][0], n_estimators=10, **ours)
     np.testing.assert_allclose(model.predict(X), peer.predict(X), rtol=1e-4)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import inf
 
-from hornbeam._types import ColumnName, Label
+from hornbeam._types import Array, ColumnName, Label
 from hornbeam.data.values import Kind
 
 
@@ -19,6 +19,17 @@ class Column:
     had_missing: bool = True
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Lookup:
+    """Features that are read from a table, by the codes of one category column or of two."""
+
+    columns: tuple[int, ...]
+    # Rising. A key is a code plus 1, or 0 if it is missing; a pair's first is in the high 32 bits.
+    keys: Array
+    # float32: a row for every key that is not listed, and then a row for each that is.
+    values: Array
+
+
 @dataclass(frozen=True, slots=True)
 class Offset:
     """The model was trained with an offset, which came from this column if it had a name."""
@@ -28,7 +39,10 @@ class Offset:
 
 @dataclass(frozen=True, slots=True)
 class Schema:
-    """Column i is the forest's feature i. Columns without names have their positions for names."""
+    """The forest's features are the columns, and then the values of each look-up.
+
+    Columns without names have their positions for names.
+    """
 
     columns: tuple[Column, ...]
     # The source library wrote each space in a name as an underscore.
@@ -42,6 +56,16 @@ class Schema:
     # The source library kept only the labels that its trees test.
     partial_labels: bool = False
     offset: Offset | None = None
+    lookups: tuple[Lookup, ...] = ()
+
+    @property
+    def feature_count(self) -> int:
+        return len(self.columns) + sum(lookup.values.shape[1] for lookup in self.lookups)
+
+    def feature_sources(self) -> list[tuple[int, ...]]:
+        """The positions of the columns that each feature is made from."""
+        own: list[tuple[int, ...]] = [(position,) for position in range(len(self.columns))]
+        return own + [each.columns for each in self.lookups for _ in range(each.values.shape[1])]
 
     def __post_init__(self) -> None:
         if len({column.name for column in self.columns}) < len(self.columns):

@@ -14,7 +14,7 @@ class SparseFeatures:
 
     def __init__(self, matrix: Any, absent: float = 0.0) -> None:
         self._matrix = matrix = matrix.tocsc()
-        self.rows, self.absent = matrix.shape[0], absent
+        self.shape, self.rows, self.absent = matrix.shape, matrix.shape[0], absent
         self.starts = np.ascontiguousarray(matrix.indptr, np.int64)
         self.stored_rows = np.ascontiguousarray(matrix.indices, np.int32)
         self.values = core_readable(matrix.data)

@@ -15,7 +15,7 @@ FORMAT_VERSION = 1
 _HEADER = struct.Struct("<8sIIQ")  # magic, version, array count, file size
 _ENTRY = struct.Struct("<30sBBQ")  # name, type, whether it is optional, item count
 _CHECKSUM = struct.Struct("<I")
-_TYPES = [np.dtype(code) for code in ("u1", "<i4", "<u4", "<u8", "<f8")]
+_TYPES = [np.dtype(code) for code in ("u1", "<i4", "<u4", "<u8", "<f8", "<f4")]
 
 
 def pack(arrays: Mapping[str, Array], optional: Collection[str]) -> bytes:

@@ -10,7 +10,7 @@ import numpy as np
 from hornbeam._core import Forest, Link
 from hornbeam._types import Array, Label
 from hornbeam.calibration import Calibration
-from hornbeam.data.schema import Column, Offset, Schema
+from hornbeam.data.schema import Column, Lookup, Offset, Schema
 from hornbeam.data.values import Kind
 from hornbeam.formats import container
 from hornbeam.params import Params
@@ -27,6 +27,7 @@ _FOREST_ARRAYS = {
     *("tree_splits", "tree_output", "tree_round", "split_feature", "split_threshold"),
     *("split_left", "split_right", "split_flags", "split_set_words"),
 }
+_MOST_LOOKUP_FEATURES = 2**20
 _LABEL_TYPES = (str, int, float, bool)
 _LABEL_PARSERS: tuple[Callable[[str], Label], ...] = (str, int, float, lambda text: text == "True")
 _SCHEMA_FLAGS = (
@@ -102,6 +103,7 @@ def _schema_arrays(schema: Schema) -> dict[str, Array]:
     offset_names = [] if offset is None or offset.column is None else [offset.column]
     return {
         **(_label_arrays("offset", offset_names) if offset else {}),
+        **(_lookup_arrays(schema.lookups) if schema.lookups else {}),
         "schema_flags": np.array([flags], np.uint8),
         **_label_arrays("column_name", [column.name for column in columns]),
         "column_kind": np.array([column.kind for column in columns], np.uint8),
@@ -110,6 +112,18 @@ def _schema_arrays(schema: Schema) -> dict[str, Array]:
         "column_lowest": np.array([column.lowest for column in columns], np.float64),
         "column_highest": np.array([column.highest for column in columns], np.float64),
         "column_had_missing": np.array([column.had_missing for column in columns], np.uint8),
+    }
+
+
+def _lookup_arrays(lookups: Sequence[Lookup]) -> dict[str, Array]:
+    shapes = [(len(each.columns), len(each.keys), each.values.shape[1]) for each in lookups]
+    return {
+        "lookup_shape": np.array(shapes, np.uint32).reshape(-1),
+        "lookup_columns": np.array(
+            [column for each in lookups for column in each.columns], np.uint32
+        ),
+        "lookup_keys": np.concatenate([each.keys for each in lookups]),
+        "lookup_values": np.concatenate([each.values.reshape(-1) for each in lookups]),
     }
 
 
@@ -172,7 +186,34 @@ def _read_schema(reader: _Reader) -> Schema:
         map(bool, reader.numbers("column_had_missing", "u1", len(names))),
     )
     switches = {name: bool(flags >> bit & 1) for bit, name in enumerate(_SCHEMA_FLAGS)}
-    return Schema(tuple(columns), **switches, offset=_read_offset(reader))
+    return Schema(
+        tuple(columns), **switches, offset=_read_offset(reader), lookups=_read_lookups(reader)
+    )
+
+
+def _read_lookups(reader: _Reader) -> tuple[Lookup, ...]:
+    if "lookup_shape" not in reader:
+        return ()
+    numbers = reader.numbers("lookup_shape", "u4")
+    if len(numbers) % 3 or 0 in numbers or not 0 < sum(numbers[2::3]) <= _MOST_LOOKUP_FEATURES:
+        raise ValueError("invalid model: a look-up is malformed, or they have too many features")
+
+    def pieces(name: str, dtype: str, sizes: list[int]) -> list[Array]:
+        return np.split(
+            reader.array(name, dtype, sum(sizes)).copy(), np.cumsum(sizes[:-1], dtype=int)
+        )
+
+    key_counts, widths = numbers[1::3], numbers[2::3]
+    value_counts = [(keys + 1) * width for keys, width in zip(key_counts, widths, strict=True)]
+    return tuple(
+        Lookup(tuple(columns.tolist()), keys, values.reshape(len(keys) + 1, -1))
+        for columns, keys, values in zip(
+            pieces("lookup_columns", "u4", numbers[::3]),
+            pieces("lookup_keys", "u8", key_counts),
+            pieces("lookup_values", "f4", value_counts),
+            strict=True,
+        )
+    )
 
 
 def _read_offset(reader: _Reader) -> Offset | None:

@@ -61,6 +61,11 @@ def start_from(base: ModelParts, data: Dataset, threads: int) -> Dataset:
         )
     if base.schema.offset and data.targets.offset is None:
         raise ValueError("an offset is required, as init_model was trained with one")
+    if base.schema.lookups:
+        warn_user(
+            "init_model's category statistics have seen the targets of its own training rows, so "
+            "new trees will trust them too much there; continue on new rows, or train afresh"
+        )
     data = add_margins(replace(data, base=base), threads)
     return replace(data, schema=_widen_ranges(data.schema, data.features, threads))
 

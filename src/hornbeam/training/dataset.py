@@ -31,6 +31,10 @@ class Dataset:
         return len(self.targets.y)
 
     @property
+    def first_round(self) -> int:
+        return self.base.forest.round_count if self.base else 0
+
+    @property
     def total_weight(self) -> float:
         return self.rows if self.targets.weight is None else total(self.targets.weight)
 
@@ -50,3 +54,18 @@ class Dataset:
 
 def take_rows(features: Features, rows: Array) -> Features:
     return [block[rows] for block in features] if isinstance(features, list) else features[rows]
+
+
+def as_blocks(features: Features) -> list[Any]:
+    return features if isinstance(features, list) else [features]
+
+
+def column_of(features: Features, position: int) -> Array:
+    """A feature that is not sparse."""
+    for block in as_blocks(features):
+        width = 1 if len(block.shape) == 1 else block.shape[1]
+        if position < width:
+            column: Array = block if len(block.shape) == 1 else block[:, position]
+            return column
+        position -= width
+    raise IndexError(position)

@@ -7,24 +7,29 @@ from hornbeam.training.judges import Judge, LossChange
 
 
 class Monitor:
-    def __init__(self, judges: list[Judge], margins: Floats, patience: int) -> None:
-        """`margins` are those of the held-out rows, which the caller keeps up to date."""
-        self._judges, self._margins, self._patience = judges, margins, patience
-        self.history: dict[str, list[float]] = {judge.name: [] for judge in judges}
-        self.best_rounds = 0
-        if isinstance(judges[0].score, LossChange):
-            judges[0].score(margins)
+    """The first judge decides. With none, there is nothing to record."""
 
-    def record(self) -> None:
-        for judge in self._judges:
-            scores = self.history[judge.name]
-            scores.append(judge.score(self._margins))
-            if math.isnan(scores[-1]):
-                raise ValueError(f"the metric {judge.name} is NaN after round {len(scores)}")
-        first = self._judges[0]
-        scores, sign = self.history[first.name], -1 if first.higher_is_better else 1
-        if self.best_rounds == 0 or sign * scores[-1] < sign * scores[self.best_rounds - 1]:
-            self.best_rounds = len(scores)
+    def __init__(self, judges: list[Judge], initial_margins: Floats, patience: int) -> None:
+        self._judges, self._patience = judges, patience
+        self.history: dict[str, list[float]] = {judge.name: [] for judge in judges}
+        self.rounds = self.best_rounds = 0
+        if judges and isinstance(judges[0].score, LossChange):
+            judges[0].score(initial_margins)
+
+    def record(self, margins: Floats) -> dict[str, float]:
+        self.rounds += 1
+        latest = {judge.name: judge.score(margins) for judge in self._judges}
+        for name, score in latest.items():
+            if math.isnan(score):
+                raise ValueError(f"the metric {name} is NaN after round {self.rounds}")
+            self.history[name].append(score)
+        if self.best_rounds == 0 or not self._judges or self._improves(self._judges[0]):
+            self.best_rounds = self.rounds
+        return latest
 
     def should_stop(self) -> bool:
-        return 0 < self._patience <= len(self.history[self._judges[0].name]) - self.best_rounds
+        return 0 < self._patience <= self.rounds - self.best_rounds
+
+    def _improves(self, judge: Judge) -> bool:
+        latest, best = (self.history[judge.name][k - 1] for k in (self.rounds, self.best_rounds))
+        return latest > best if judge.higher_is_better else latest < best

@@ -4,18 +4,27 @@ import math
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from hornbeam.params import PLAIN_VALUES, Params
 from hornbeam.parts import ModelParts
+from hornbeam.runtime import thread_count
+from hornbeam.sums import total
 from hornbeam.training.boosting import boost
 from hornbeam.training.callbacks import Callback
 from hornbeam.training.dataset import Dataset
+from hornbeam.training.objective import make_objective
 from hornbeam.training.progress import Progress
+from hornbeam.training.recipe import fit_blend
 from hornbeam.training.splitting import Shuffle, hold_out
 
-_VALIDATION_FRACTION = 0.15
+_VALIDATION_FRACTION, _PATIENCE = 0.15, 30
 # Fewer held-out rows than this leaves say nothing about when to stop.
 _LEAST_ROWS_TO_STOP = 40
-_MOST_ROUNDS, _PATIENCE, _PROBE_RATE = 1000, 30, 0.1
+# Above this many rows times outputs, further members gain too little for their time.
+_MOST_CELLS_TO_BLEND = 75_000
+
+_Values = dict[str, Any]
 
 
 def run_preset(
@@ -27,67 +36,107 @@ def run_preset(
 ) -> ModelParts:
     if given.preset == "plain":
         return _run_once(data, validation, _resolve(given, PLAIN_VALUES), callbacks, progress)
-    params = _resolve(given, PLAIN_VALUES | _automatic_values(data, validation, given))
+    shared = PLAIN_VALUES | _schedule(data, validation, given) | _regularisers(data, given)
     is_free = validation is None and given.n_estimators is None and given.learning_rate is None
-    if not (is_free and params.early_stopping_rounds):
-        return _run_once(data, validation, params, callbacks, progress)
-    probe = _run_once(data, None, params, [], progress)
-    refit = _run_once(
-        data,
-        None,
-        _refit_params(params, probe.forest.round_count - probe.inherited_rounds),
-        callbacks,
-        progress,
-    )
-    return replace(refit, history=probe.history)
+    if not (is_free and shared["early_stopping_rounds"]):
+        return _run_once(
+            data, validation, _resolve(given, shared | _alone(data)), callbacks, progress
+        )
+    members = [_resolve(given, shared | kind) for kind in _kinds_of_tree(data)]
+    seeds = ((member["random_state"] + number) % 2**64 for number, member in enumerate(members))
+    members = [replace(each, random_state=seed) for each, seed in zip(members, seeds, strict=True)]
+    return fit_blend(data, members, callbacks, progress)
 
 
-def _resolve(given: Params, preset: dict[str, Any]) -> Params:
+def _resolve(given: Params, preset: _Values) -> Params:
     values = dict(preset)
     if given.max_depth is not None or given.max_leaves is not None:
         values |= {"max_depth": 0, "max_leaves": 0}
     if given.method == "gradient":
         values |= {"reg_lambda": 0.0, "reg_alpha": 0.0, "reg_gamma": 0.0}
+    if given.min_samples_category is not None:
+        values |= {"category_statistics": False}  # it binds only sets of categories
     return Params(**values | {name: value for name, value in given.items() if value is not None})
 
 
-def _automatic_values(data: Dataset, validation: Dataset | None, given: Params) -> dict[str, Any]:
-    mean_weight = data.total_weight / data.rows
-    can_stop = validation is not None or data.rows >= _LEAST_ROWS_TO_STOP
-    if data.classes is not None and validation is None:
-        can_stop &= data.rows >= 2 * len(data.classes)
-    if data.targets.group is not None and validation is None:
-        can_stop &= bool(Shuffle(data, 0).held_out(_VALIDATION_FRACTION).any())
-    stops = given.early_stopping_rounds
-    if stops is None:
-        stops = _PATIENCE if can_stop and given.n_estimators is None else 0
-    rounds = given.n_estimators or (_MOST_ROUNDS if stops else 100)
+def _leaves(data: Dataset) -> int:
+    return min(max(round(math.sqrt(data.rows) / 3), 8), 128)
+
+
+def _alone(data: Dataset) -> _Values:
+    """The kind of tree that does best without others."""
+    if data.outputs > 2:
+        return _random(data)
+    stride = 16 if data.rows < 10_000 else 1
     return {
-        "preset": "auto",
-        "n_estimators": rounds,
-        "learning_rate": _PROBE_RATE if stops else min(0.3, 1 / math.sqrt(rounds)),
-        "early_stopping_rounds": stops,
-        "max_depth": 0,
-        "max_leaves": min(max(round(math.sqrt(data.rows) / 3), 8), 128),
-        "min_samples_leaf": min(max(data.rows // 50, 1), 10),
-        # Never 1, or a column of ids would be learnt by heart.
-        "min_samples_category": min(max(data.rows // 500, min(data.rows // 20, 5), 2), 100),
-        "min_child_weight": 1e-3 * mean_weight,
-        "reg_lambda": mean_weight,
-        "colsample": 0.5 if len(data.schema.columns) > 4 else 1.0,
+        "leaf_smoothing": 20,
+        "threshold_stride": stride,
+        "split_noise": 0.5,
+        "colsample": 0.6,
+        "subsample": 0.9,
     }
 
 
-def _refit_params(params: Params, best_rounds: int) -> Params:
-    """Smaller steps over a little more distance, since the refit sees more rows."""
-    rounds = min(max(2 * best_rounds, 100), _MOST_ROUNDS)
-    return replace(
-        params,
-        n_estimators=rounds,
-        learning_rate=params["learning_rate"] * 1.15 * best_rounds / rounds,
-        early_stopping_rounds=0,
-        validation_fraction=None,
+def _random(data: Dataset) -> _Values:
+    return {"leaf_smoothing": 2, "threshold_stride": 256, "colsample": 0.7}
+
+
+def _kinds_of_tree(data: Dataset) -> list[_Values]:
+    if data.rows * data.outputs > _MOST_CELLS_TO_BLEND:
+        return [_alone(data)]
+    greedy: _Values = {"max_leaves": 2 * _leaves(data), "max_depth": 8, "leaf_smoothing": 20}
+    greedy |= {"subsample": 0.9, "split_noise": 0.8}
+    symmetric: _Values = {"symmetric": True, "max_leaves": 0, "max_depth": 6, "leaf_smoothing": 5}
+    symmetric |= {"threshold_stride": 16, "split_noise": 0.5}
+    return [greedy, symmetric, _random(data)]
+
+
+def _schedule(data: Dataset, validation: Dataset | None, given: Params) -> _Values:
+    patience = given.early_stopping_rounds
+    if patience is None:
+        can_stop = validation is not None or _can_hold_out(data)
+        patience = _PATIENCE if can_stop and given.n_estimators is None else 0
+    # A large table gets fewer and longer steps, to keep the wait reasonable.
+    most = 1000 if data.outputs == 1 else 400
+    most = min(most, max(round(1e6 / math.sqrt(data.rows * data.outputs)), 200))
+    rounds = given.n_estimators or (most if patience else 100)
+    rate = max(0.1, 40 / most) if patience else min(0.3, 1 / math.sqrt(rounds))
+    return {"n_estimators": rounds, "learning_rate": rate, "early_stopping_rounds": patience}
+
+
+def _can_hold_out(data: Dataset) -> bool:
+    if data.rows < max(_LEAST_ROWS_TO_STOP, 2 * len(data.classes or ())):
+        return False
+    return data.targets.group is None or Shuffle(data, 0).count >= max(
+        4, 2 * len(data.classes or ())
     )
+
+
+def _regularisers(data: Dataset, given: Params) -> _Values:
+    unit = _hessian_of_a_row(data, given)
+    return {
+        "preset": "auto",
+        "category_statistics": True,
+        "max_depth": 0,
+        "max_leaves": _leaves(data),
+        "min_samples_leaf": 2 if data.rows >= _LEAST_ROWS_TO_STOP else 1,
+        # Never 1, or a column of ids would be learnt by heart.
+        "min_samples_category": min(max(data.rows // 500, min(data.rows // 20, 5), 2), 100),
+        "min_child_weight": 1e-3 * unit,
+        "reg_lambda": 0.1 * unit,
+        "max_step": 0.0 if data.link.name in ("identity", "sort") else 4.0,
+    }
+
+
+def _hessian_of_a_row(data: Dataset, given: Params) -> float:
+    """Its typical size, which under the exp link follows the scale of the target."""
+    mean_weight = data.total_weight / data.rows
+    if data.link.name != "exp" or given.method == "gradient":
+        return mean_weight
+    objective = make_objective(data, "newton", thread_count(given.n_jobs))
+    hessians = objective.gradients(data.margins_at(np.ravel(objective.best_constants())))[1]
+    assert hessians is not None
+    return min(total(row, data.targets.weight) for row in hessians) / data.rows or mean_weight
 
 
 def _run_once(
@@ -102,8 +151,5 @@ def _run_once(
             params, validation_fraction=params.validation_fraction or _VALIDATION_FRACTION
         )
         data, validation = hold_out(data, params["validation_fraction"], params["random_state"])
-    if params.early_stopping_rounds:
-        progress.begin("finding when to stop", None)
-    else:
-        progress.begin("training", params.n_estimators)
-    return boost(data, validation, params, [progress.advance, *callbacks])
+    progress.begin("training", None if params.early_stopping_rounds else params.n_estimators)
+    return boost(data, validation, params, [lambda _: progress.advance(), *callbacks])

@@ -28,7 +28,7 @@ class Progress:
             self._bar.set_description_str(stage, refresh=False)
             self._bar.total = None if rounds is None else self._bar.n + rounds
 
-    def advance(self, _state: object) -> None:
+    def advance(self) -> None:
         if self._bar is not None:
             self._bar.update()
 

@@ -36,14 +36,19 @@ class Shuffle:
         self._order = order[np.argsort(strata[order], kind="stable")]
         self._is_first = np.r_[True, np.diff(strata[self._order]) != 0]
 
-    def folds(self, count: int) -> Array:
-        """Each row's fold."""
-        return self._by_row(np.arange(self.count) % count)
+    def folds(self, count: int, keep_one: bool = False) -> Array:
+        """Each row's fold. With `keep_one`, a unit of each class is in none, and gets -1."""
+        return self._by_row(np.where(self._is_first & keep_one, -1, np.arange(self.count) % count))
 
     def held_out(self, fraction: float) -> Array:
         """Whether each row is. Every class keeps a unit to train on."""
         due = np.diff(np.floor(np.arange(self.count + 1) * fraction + 0.5)) > 0
-        return self._by_row(due & ~self._is_first)
+        if not (held := due & ~self._is_first).any():
+            raise ValueError(
+                f"validation_fraction={fraction} holds out none of the {self.count} rows or "
+                "groups; raise it, or give an eval_set"
+            )
+        return self._by_row(held)
 
     def _by_row(self, in_order: Array) -> Array:
         by_unit = np.empty_like(in_order)
@@ -57,11 +62,4 @@ def divide(data: Dataset, held: Array) -> tuple[Dataset, Dataset]:
 
 def hold_out(data: Dataset, fraction: float, seed: int) -> tuple[Dataset, Dataset]:
     """Training and validation rows."""
-    shuffle = Shuffle(data, seed)
-    if not (held := shuffle.held_out(fraction)).any():
-        units = "rows" if data.targets.group is None else "groups"
-        raise ValueError(
-            f"validation_fraction={fraction} holds out none of the {shuffle.count} {units}; raise "
-            "it, or give an eval_set"
-        )
-    return divide(data, held)
+    return divide(data, Shuffle(data, seed).held_out(fraction))

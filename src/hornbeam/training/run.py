@@ -1,0 +1,116 @@
+"""One sequence of boosting rounds, each on the residuals of those before."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from hornbeam import _core
+from hornbeam._types import Features, Floats
+from hornbeam.data.values import Kind
+from hornbeam.params import Params
+from hornbeam.training.constraints import feature_directions, feature_groups, may_meet
+from hornbeam.training.dataset import Dataset, as_blocks
+from hornbeam.training.objective import make_objective
+from hornbeam.training.statistics import CategoryStatistics
+
+_GROWTH_PARAMETERS = (
+    *("max_depth", "max_leaves", "min_samples_leaf", "min_samples_category", "min_child_weight"),
+    *("reg_lambda", "reg_alpha", "reg_gamma", "subsample", "colsample"),
+    *("threshold_stride", "split_noise", "symmetric"),
+)
+# In place of a count of categories, for the core.
+_NUMERIC, _UNUSED = -1, -2
+
+
+class Start:
+    """What runs on the same rows share: the initial margins, and the look-ups in `schema`."""
+
+    def __init__(self, data: Dataset, params: Params, threads: int) -> None:
+        self.data, self.schema, self._statistics = data, data.schema, None
+        objective = make_objective(data, params["method"], threads)
+        given = 0.0 if data.base else params.initial_margin
+        constants = np.ravel(objective.best_constants() if given is None else given)
+        if len(constants) not in (1, data.outputs) or not np.isfinite(constants).all():
+            source = "the loss's best constant" if given is None else "initial_margin"
+            raise ValueError(f"{source} must be one finite number or {data.outputs}: {constants}")
+        self.constants = np.resize(constants, data.outputs).astype(np.float64)
+        has_categories = any(column.kind is Kind.CATEGORY for column in data.schema.columns)
+        if params.category_statistics and has_categories and not data.base:
+            margins = data.margins_at(self.constants)
+            objective.begin(margins)
+            gradients, hessians = objective.gradients(margins)
+            pairs = may_meet(data.schema, params)
+            self._statistics = CategoryStatistics(data, gradients, hessians, pairs, threads)
+            self.schema = replace(data.schema, lookups=self._statistics.lookups)
+
+    def training_features(self, seed: int) -> Features:
+        if self._statistics is None:
+            return self.features_of(self.data)
+        return [*as_blocks(self.data.features), *self._statistics.training_features(seed)]
+
+    def features_of(self, rows: Dataset) -> Features:
+        """As a finished model would see them."""
+        if not self.schema.lookups:
+            return rows.features
+        lookups = _core.Lookups(self.schema.lookups, len(self.schema.columns))
+        return [*as_blocks(rows.features), lookups.values_of(rows.features).T]
+
+    def feature_kinds(self) -> list[int]:
+        """A column whose statistics cover every output needs no sets of categories as well."""
+        schema, statistics = self.schema, self._statistics
+        kinds = [len(c.labels) if c.kind is Kind.CATEGORY else _NUMERIC for c in schema.columns]
+        kinds += [_NUMERIC] * (schema.feature_count - len(kinds))
+        if statistics.covers_every_output if statistics else schema.lookups:
+            kinds = [_UNUSED if kind >= 0 else kind for kind in kinds]
+        return kinds if set(kinds) != {_UNUSED} else [0, *kinds[1:]]
+
+
+class Run:
+    def __init__(self, start: Start, held: Dataset | None, params: Params, threads: int) -> None:
+        data, weights = start.data, start.data.targets.weight
+        self._params = params
+        features, kinds = start.training_features(params["random_state"]), start.feature_kinds()
+        settings = _growth_settings(start, kinds, params)
+        self.objective = make_objective(data, params["method"], threads)
+        self.margins = data.margins_at(start.constants)
+        self._searches_line = self.objective.begin(self.margins)
+        max_bins = None if params.max_bins == "exact" else params.max_bins
+        binning = _core.Binning(features, kinds, weights, max_bins, threads)
+        table = _core.BinnedTable(features, binning, True, threads)
+        self.grower = _core.Grower(table, weights, settings, data.outputs, threads)
+        self._router, self.held_margins = None, np.empty((data.outputs, 0))
+        if held:
+            table = _core.BinnedTable(start.features_of(held), binning, False, threads)
+            self._router = _core.Router(table, threads)
+            self.held_margins = held.margins_at(start.constants)
+
+    def set_leaves(self, trees: list[_core.Tree], learning_rate: float) -> None:
+        params = self._params
+        limit = min(params["max_step"] or math.inf, self.objective.largest_step / learning_rate)
+        for output, tree in enumerate(trees):
+            if self._searches_line:
+                tree.leaf_values = self._best_steps(output, len(tree.leaf_values))
+            tree.shrink(params["leaf_smoothing"], limit, learning_rate)
+
+    def add(self, trees: list[_core.Tree]) -> None:
+        self.grower.add_leaves(trees, self.margins)
+        if self._router:
+            self._router.add_leaves(trees, self.held_margins)
+
+    def _best_steps(self, output: int, leaves: int) -> Floats:
+        return self.objective.best_steps(
+            self.margins, output, self.grower.leaf_of_row(output), leaves
+        )
+
+
+def _growth_settings(start: Start, kinds: list[int], params: Params) -> _core.GrowthSettings:
+    settings = _core.GrowthSettings()
+    for name in _GROWTH_PARAMETERS:
+        setattr(settings, name, params[name])
+    settings.fit_least_squares, settings.seed = params.method == "gradient", params["random_state"]
+    pairs = zip(start.schema.feature_sources(), kinds, strict=True)
+    sources = [columns for columns, kind in pairs if kind != _UNUSED]
+    settings.monotone = feature_directions(start.data, params, sources)
+    settings.interactions = feature_groups(start.schema, params, sources)
+    return settings
