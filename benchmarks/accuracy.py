@@ -101,7 +101,9 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     options = parser.parse_args()
     print(describe_machine())
-    print("Each triple is hornbeam, CatBoost and their ratio: loss; seconds to fit; µs to score a row")
+    print(
+        "Each triple is hornbeam, CatBoost and their ratio: loss; seconds to fit; µs to score a row"
+    )
     ratios: dict[str, list[np.ndarray]] = {"all": [], "without multiclass": []}
     for name in options.names or json.loads((options.data / "peer_scores.json").read_text()):
         splits = [

@@ -18,9 +18,9 @@ MODEL = fit(FRAME, "y", eval_set=mixed(seed=1))
 CONTENT = MODEL.to_bytes()
 
 
-def rewritten(**changes):
+def rewritten(content=CONTENT, /, **changes):
     """The file with some arrays changed, and a valid checksum."""
-    arrays, optional = container.unpack(CONTENT)
+    arrays, optional = container.unpack(content)
     for name, change in changes.items():
         arrays[name] = change(arrays.get(name))
     return container.pack({k: v for k, v in arrays.items() if v is not None}, optional | {"note"})
@@ -124,6 +124,24 @@ def test_sets_too_wide_for_tables_mean_the_same(each_isa):
     for _ in each_isa():
         scores = wide._scorer.predict(features, _core.Link(), 1, _core.Engine.BLOCK)
         np.testing.assert_array_equal(scores[:, 0], MODEL.predict(FRAME))
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"lookup_shape": first_becomes(2**32 - 1)},
+        {"lookup_shape": lambda shape: np.r_[shape[:2], 2**31].astype(shape.dtype)},
+        {"lookup_columns": first_becomes(4)},
+        {"lookup_keys": first_becomes(2**40)},
+        {"lookup_values": lambda values: values[1:]},
+        {"calibration_scores": first_becomes(np.nan)},
+        {"calibration_spread": first_becomes(0)},
+    ],
+)
+def test_bad_look_ups_and_calibrations_are_refused(changes):
+    model = fit(FRAME, "y", category_statistics=True).calibrate(FRAME, "y")
+    with pytest.raises(ValueError, match="invalid model"):
+        hb.load(rewritten(model.to_bytes(), **changes))
 
 
 def test_a_failed_save_leaves_the_old_file(tmp_path):

@@ -22,6 +22,8 @@ STUMP = {"n_estimators": 1, "learning_rate": 1, "max_depth": 1, "reg_lambda": 0}
             "reg_alpha": st.sampled_from([0, 2]),
             "reg_lambda": st.sampled_from([0, 30]),
             "reg_gamma": st.sampled_from([0, 1]),
+            "symmetric": st.booleans(),
+            "leaf_smoothing": st.sampled_from([0, 5]),
             "max_bins": st.sampled_from([16, "exact"]),
         }
     ),
@@ -54,7 +56,9 @@ def test_a_true_constraint_costs_little():
     assert r_squared(truth, fit(frame, y, monotone={"a": 1, "b": 1}).predict(fresh)) > 0.99
 
 
-@pytest.mark.parametrize("settings", [{}, {"colsample": 0.3}, {"preset": "auto"}])
+@pytest.mark.parametrize(
+    "settings", [{}, {"colsample": 0.3}, {"symmetric": True}, {"preset": "auto"}]
+)
 def test_every_path_keeps_within_one_group(settings):
     model = fit(X, Y, interactions=[[0, 1], [1, 2, 3]], **settings)
     met = {frozenset(path) for path in paths(model)}

@@ -41,6 +41,9 @@ def test_an_increasing_transform_leaves_training_predictions(
             "max_bins": st.sampled_from([255, 1000, "exact"]),
             "subsample": st.sampled_from([1, 0.7]),
             "colsample": st.sampled_from([1, 0.5]),
+            "symmetric": st.booleans(),
+            "threshold_stride": st.sampled_from([1, 16]),
+            "category_statistics": st.booleans(),
             "early_stopping_rounds": st.sampled_from([0, 2]),
         }
     ),

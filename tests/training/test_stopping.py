@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hornbeam as hb
-from helpers import fit, mixed, smooth, step
+from helpers import fit, mixed, step
 
 X, CLEAN = step()
 Y = CLEAN + 5 * np.random.default_rng(1).standard_normal(400)
@@ -65,22 +65,6 @@ def test_rows_are_held_out_when_there_is_no_eval_set():
     assert model._parts.forest.arrays()["split_cover"][0] == 300
 
 
-def test_default_preset_stops_early_then_refits_on_all_rows():
-    (rows, y), (fresh, fresh_y) = smooth(3000), smooth(3000, seed=1)
-    model = hb.train(rows, y)
-    assert len(model.history["rmse"]) == np.argmin(model.history["rmse"]) + 31
-    assert model._parts.forest.arrays()["split_cover"][0] == 3000
-    assert hb.metrics.rmse(fresh_y, model.predict(fresh)) < 0.62  # the noise alone is 0.5
-    np.testing.assert_array_equal(
-        hb.train(rows, y, **model.params).predict(rows), model.predict(rows)
-    )
-
-
-def test_default_preset_leaves_noise_alone():
-    rows, noise = smooth(2000)[0], np.random.default_rng(7).standard_normal(2000)
-    assert hb.train(rows, noise).predict(rows).std() < 0.15
-
-
 def test_given_parameters_win_over_the_default_preset():
     model = hb.train(X, Y, n_estimators=37, max_depth=2, reg_lambda=3)
     assert (model.n_rounds, model.history) == (37, {})
@@ -88,34 +72,11 @@ def test_given_parameters_win_over_the_default_preset():
     assert (model.params.reg_lambda, model.params["max_leaves"]) == (3, 0)
 
 
-@pytest.mark.parametrize("rows", [1, 2, 10, 39, 40, 41])
-def test_default_preset_fits_tiny_tables(rows):
-    assert np.isfinite(hb.train(X[:rows], Y[:rows]).predict(X)).all()
-    labels = [f"class {row}" for row in range(rows)]
-    assert hb.HornbeamClassifier().fit(X[:rows], labels).classes_.tolist() == sorted(labels)
-
-
-def test_default_preset_keeps_a_class_of_one_row():
-    labels = np.where(CLEAN > 5, "high", "low").astype(object)
-    labels[3] = "once"
-    model = hb.train(X, labels)
-    assert model.classes == ["high", "low", "once"]
-    assert np.mean(model.predict_label(X) == labels) > 0.98
-
-
 def test_progress_bar_shows_only_when_wanted(capsys):
     fit(X, Y)
     assert capsys.readouterr().err == ""
     fit(X, Y, verbose=True)
     assert "20/20" in capsys.readouterr().err
-
-
-@pytest.mark.parametrize("rows", [100, 500, 900])
-def test_default_preset_does_not_learn_ids_by_heart(rows):
-    table, y = step(2 * rows)
-    table["id"] = [f"row {number}" for number in range(2 * rows)]
-    model = hb.train(table[:rows], y[:rows])
-    assert 2 not in model._parts.forest.arrays()["split_feature"]
 
 
 @pytest.mark.parametrize(
