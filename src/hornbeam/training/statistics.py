@@ -11,7 +11,7 @@ from hornbeam._types import Array, Floats
 from hornbeam.data.schema import Lookup
 from hornbeam.data.values import Kind
 from hornbeam.metrics import rmse
-from hornbeam.sums import total
+from hornbeam.sums import total, weighted_mean
 from hornbeam.training.dataset import Dataset, column_of
 from hornbeam.training.splitting import Shuffle
 
@@ -20,6 +20,8 @@ _FEW_LABELS = 32
 _FOLDS = 10
 # Every statistic is pulled towards 0 as if by this many ordinary rows.
 _PRIOR_ROWS = 1.0
+# With fewer rows to a key, a table must show this many standard errors of signal to be kept.
+_ROWS_TO_TRUST, _LEAST_Z = 30, 2.0
 _MOST_OUTPUTS, _MOST_PAIRED_COLUMNS = 8, 9
 # A table keeps only its commonest keys: this many for a column, and for all the pairs together.
 _MOST_KEYS, _MOST_PAIR_KEYS = 2**17, 2**20
@@ -55,25 +57,45 @@ class CategoryStatistics:
         outputs = sorted(np.argsort(np.negative(masses), kind="stable")[:_MOST_OUTPUTS])
         self.covers_every_output = len(outputs) == data.outputs
         self._terms = [self._in_own_units(gradients[k], hessians[k]) for k in outputs]
-        self._tables = list(_choose_keys(data, may_pair))
+        folds = self._folds(0)
+        self._tables = [keys for keys in _choose_keys(data, may_pair) if self._tells(keys, folds)]
         self.lookups = tuple(map(self._look_up, self._tables))
 
     def training_features(self, seed: int) -> list[Array]:
-        """Where there are many labels, each row gets the statistics of the other folds' rows."""
-        folds = Shuffle(self._data, seed, stratify=False).folds(_FOLDS).astype(np.int32)
-        features = []
+        folds, features = self._folds(seed), []
         for table, lookup in zip(self._tables, self.lookups, strict=True):
-            if not table.is_wide:
+            if table.is_wide:
+                features += self._cross_fit(table, folds)
+            else:
                 features += [column.take(table.places) for column in lookup.values.T]
-                continue
-            cells = table.places * _FOLDS + folds
-            for terms in self._terms:
-                pulls, masses = (self._sums(x, cells, len(table.counts) * _FOLDS) for x in terms)
-                features.append(
-                    _ratios(_of_other_folds(pulls), _of_other_folds(masses)).take(cells)
-                )
-            features.append(self._counts_of_others(table))
         return features
+
+    def _folds(self, seed: int) -> Array:
+        return Shuffle(self._data, seed, stratify=False).folds(_FOLDS).astype(np.int32)
+
+    def _cross_fit(self, table: _Keys, folds: Array) -> list[Array]:
+        """Each row's statistics from the rows of the other folds, and then its count."""
+        cells, features = table.places * _FOLDS + folds, []
+        for terms in self._terms:
+            pulls, masses = (self._sums(x, cells, len(table.counts) * _FOLDS) for x in terms)
+            features.append(_ratios(_of_other_folds(pulls), _of_other_folds(masses)).take(cells))
+        return [*features, self._counts_of_others(table)]
+
+    def _tells(self, table: _Keys, folds: Array) -> bool:
+        """False for rare keys that say no more of the target than chance would."""
+        if not table.is_wide or self._data.rows >= _ROWS_TO_TRUST * len(table.keys):
+            return True
+        *statistics, counts = self._cross_fit(table, folds)
+        sizes = _core.log(counts + 1.0)
+        sizes -= weighted_mean(sizes, None)
+        for (pulls, _), statistic in zip(self._terms, statistics, strict=True):
+            # Two rows of a key each see the other, which doubles the variance.
+            if (
+                max(_agreement(pulls, statistic) / math.sqrt(2), abs(_agreement(pulls, sizes)))
+                > _LEAST_Z
+            ):
+                return True
+        return False
 
     def _in_own_units(self, gradients: Floats, hessians: Floats) -> tuple[Floats, Floats]:
         """So that neither the target's scale nor the weights' changes a statistic."""
@@ -106,6 +128,12 @@ class CategoryStatistics:
             own = counts[places]
         others: Array = np.maximum(table.counts.take(table.places) - own, 0)
         return others.astype(np.float32)
+
+
+def _agreement(pulls: Floats, feature: Array) -> float:
+    """In standard errors."""
+    products = pulls * feature
+    return total(products) / (math.sqrt(total(products * products)) or 1)
 
 
 def _of_other_folds(sums: Floats) -> Floats:
