@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "support/buffer.hpp"
+#include "support/random.hpp"
 #include "support/table.hpp"
 
 namespace hornbeam {
@@ -38,7 +39,7 @@ class Lookups {
   // Open addressing, at most half full.
   struct Index {
     explicit Index(LookupTable source);
-    size_t first_slot(uint64_t key) const { return key * 0x9e3779b97f4a7c15 >> shift; }
+    size_t first_slot(uint64_t key) const { return RandomKey(key).bits() >> shift; }
     const float* find(uint64_t key) const;
 
     std::vector<uint32_t> columns;

@@ -12,6 +12,7 @@ class RandomKey {
   // An independent stream for one round, output, node or purpose.
   RandomKey branch(uint64_t key) const { return RandomKey(draw(key)); }
 
+  uint64_t bits() const { return state_; }
   uint64_t draw(uint64_t counter) const { return mix(state_ + (counter + 1) * kGoldenRatio); }
 
  private:

@@ -2,6 +2,8 @@
 
 import datetime
 
+import catboost
+import lightgbm
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -73,3 +75,13 @@ def test_rows_that_cannot_be_scored_are_refused():
         MODEL.check(FRAME.drop(columns="shop"))
     with pytest.raises(ValueError, match="'size' holds the text 'big'"):
         MODEL.check(FRAME.assign(size="big"))
+
+
+def test_an_imported_model_reports_only_what_its_file_can_tell():
+    X, y = FRAME[["count", "shop"]].astype({"shop": "category"}), FRAME["y"]
+    fresh = pd.DataFrame({"count": [99, None], "shop": ["east", "north"]})
+    model = hb.convert(lightgbm.LGBMRegressor(verbose=-1).fit(X, y))
+    assert model.check(fresh) == [("shop", "unseen_category", 1, "east")]
+    peer = catboost.CatBoostRegressor(3, verbose=0, allow_writing_files=False).fit(X, y, ["shop"])
+    model = hb.convert(peer, categories={"shop": ["north", "south"]})
+    assert hb.load(model.to_bytes()).check(X) == []

@@ -6,6 +6,8 @@ from math import inf
 from hornbeam._types import Array, ColumnName, Label
 from hornbeam.data.values import Kind
 
+_MOST_LOOKUP_FEATURES = 2**18
+
 
 @dataclass(frozen=True, slots=True)
 class Column:
@@ -70,6 +72,10 @@ class Schema:
     def __post_init__(self) -> None:
         if len({column.name for column in self.columns}) < len(self.columns):
             raise ValueError("invalid model: two columns have the same name")
+        if self.feature_count - len(self.columns) > _MOST_LOOKUP_FEATURES:
+            raise ValueError(
+                f"invalid model: it has over {_MOST_LOOKUP_FEATURES:,} look-up features"
+            )
         for column in self.columns:
             if len(set(column.labels)) < len(column.labels):
                 raise ValueError(f"invalid model: column {column.name!r} has a label twice")

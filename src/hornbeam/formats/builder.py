@@ -60,6 +60,7 @@ class SourceModel:
     underscored_names: bool = False
     arrays_hold_codes: bool = False
     absent_is_missing: bool = False
+    partial_labels: bool = False
 
 
 def build(source: SourceModel, options: Options) -> ModelParts:
@@ -76,6 +77,7 @@ def build(source: SourceModel, options: Options) -> ModelParts:
         source.arrays_hold_codes,
         source.absent_is_missing,
         by_position=list(source.names) == list(range(len(columns))),
+        partial_labels=source.partial_labels,
     )
     return ModelParts(schema, forest, source.link, source.classes, source.decision_threshold)
 

@@ -27,7 +27,6 @@ _FOREST_ARRAYS = {
     *("tree_splits", "tree_output", "tree_round", "split_feature", "split_threshold"),
     *("split_left", "split_right", "split_flags", "split_set_words"),
 }
-_MOST_LOOKUP_FEATURES = 2**20
 _LABEL_TYPES = (str, int, float, bool)
 _LABEL_PARSERS: tuple[Callable[[str], Label], ...] = (str, int, float, lambda text: text == "True")
 _SCHEMA_FLAGS = (
@@ -195,8 +194,8 @@ def _read_lookups(reader: _Reader) -> tuple[Lookup, ...]:
     if "lookup_shape" not in reader:
         return ()
     numbers = reader.numbers("lookup_shape", "u4")
-    if len(numbers) % 3 or 0 in numbers or not 0 < sum(numbers[2::3]) <= _MOST_LOOKUP_FEATURES:
-        raise ValueError("invalid model: a look-up is malformed, or they have too many features")
+    if len(numbers) % 3 or 0 in numbers or not numbers:
+        raise ValueError("invalid model: a look-up is malformed")
 
     def pieces(name: str, dtype: str, sizes: list[int]) -> list[Array]:
         return np.split(

@@ -97,6 +97,7 @@ def _read_model(document: Any, options: Options) -> SourceModel:
         link=Link(_LINKS[loss]),
         round_count=len(trees),
         labels=features.labels(),
+        partial_labels=True,
         classes=_classes(loss, info.get("class_params", {}), outputs),
         decision_threshold=float(info.get("binclass_probability_threshold", 0.5)),
     )
