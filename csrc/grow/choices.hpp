@@ -1,7 +1,7 @@
 // The random choices that narrow the search for a split.
 #pragma once
 
-#include "grow/split_finder.hpp"
+#include "grow/split_query.hpp"
 #include "support/random.hpp"
 
 namespace hornbeam {

@@ -1,11 +1,30 @@
 """Sums over rows in the core's fixed point, whose bits do not depend on the order of the rows."""
 
+from typing import NamedTuple
+
 from hornbeam import _core
-from hornbeam._types import Floats
+from hornbeam._types import Array, Floats
+
+
+class Leaves(NamedTuple):
+    """Weighted rows, each in one of some leaves or in none (-1); by default, all in one."""
+
+    weights: Floats | None
+    of_row: Array | None = None
+    count: int = 1  # type: ignore[assignment]
+    threads: int = 1
+
+    def sums(self, values: Floats) -> Floats:
+        return _core.grouped_sums(values, *self)
+
+    def quantiles(self, values: Floats, level: float) -> Floats:
+        return _core.grouped_quantiles(
+            values, self.weights, self.of_row, self.count, level, self.threads
+        )
 
 
 def total(values: Floats, weights: Floats | None = None) -> float:
-    return float(_core.grouped_sums(values, weights, None, 1, 1)[0])
+    return float(Leaves(weights).sums(values)[0])
 
 
 def weighted_mean(values: Floats, weights: Floats | None) -> float:
@@ -13,4 +32,4 @@ def weighted_mean(values: Floats, weights: Floats | None) -> float:
 
 
 def weighted_median(values: Floats, weights: Floats | None) -> float:
-    return float(_core.grouped_quantiles(values, weights, None, 1, 0.5, 1)[0])
+    return float(Leaves(weights).quantiles(values, 0.5)[0])

@@ -11,6 +11,7 @@ import numpy as np
 
 from hornbeam import _core
 from hornbeam._types import Array, Floats
+from hornbeam.sums import Leaves
 
 # From margins to gradients and hessians, all `(outputs, rows)`. The arrays may be used again.
 Derivatives: TypeAlias = Callable[[Floats], tuple[Floats, Floats | None]]
@@ -149,20 +150,12 @@ class LineSearchLoss(KernelLoss):
     constant_hessian = 0
 
     @abstractmethod
-    def best_steps(
-        self,
-        residuals: Floats,
-        weight: Floats | None,
-        output: int,
-        leaf_of_row: Array | None,
-        leaf_count: int,
-        threads: int,
-    ) -> Floats:
+    def best_steps(self, residuals: Floats, leaves: Leaves, output: int) -> Floats:
         """The step that minimises the loss over each leaf's rows."""
 
     def best_margins(self, targets: Targets, outputs: int) -> Floats:
         columns = enumerate(targets.less_offset(outputs))
-        return np.array([self.best_steps(y, targets.weight, k, None, 1, 1)[0] for k, y in columns])
+        return np.array([self.best_steps(y, Leaves(targets.weight), k)[0] for k, y in columns])
 
 
 def checked_number(value: Any, name: str, wanted: str, holds: Callable[[float], bool]) -> float:

@@ -6,8 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from hornbeam import _core
-from hornbeam._types import Array, Floats
+from hornbeam._types import Floats
 from hornbeam.losses import _kernels
 from hornbeam.losses.base import (
     KernelLoss,
@@ -18,7 +17,7 @@ from hornbeam.losses.base import (
     checked_number,
     checked_positive,
 )
-from hornbeam.sums import weighted_mean, weighted_median
+from hornbeam.sums import Leaves, weighted_mean, weighted_median
 
 
 def _residuals(y: Floats, margin: Floats) -> Floats:
@@ -50,16 +49,8 @@ class AbsoluteError(LineSearchLoss):
     def value(self, y: Floats, margin: Floats) -> Floats:
         return add_outputs(np.abs(_residuals(y, margin)))
 
-    def best_steps(
-        self,
-        residuals: Floats,
-        weight: Floats | None,
-        output: int,
-        leaf_of_row: Array | None,
-        leaf_count: int,
-        threads: int,
-    ) -> Floats:
-        return _core.grouped_quantiles(residuals, weight, leaf_of_row, leaf_count, 0.5, threads)
+    def best_steps(self, residuals: Floats, leaves: Leaves, output: int) -> Floats:
+        return leaves.quantiles(residuals, 0.5)
 
     def _parameters(self, output: int) -> Sequence[float]:
         return 1, 1
@@ -94,17 +85,8 @@ class Quantile(LineSearchLoss):
         residuals, levels = _residuals(y, margin), np.array(self.levels)[:, None]
         return add_outputs(np.maximum(levels * residuals, (levels - 1) * residuals))
 
-    def best_steps(
-        self,
-        residuals: Floats,
-        weight: Floats | None,
-        output: int,
-        leaf_of_row: Array | None,
-        leaf_count: int,
-        threads: int,
-    ) -> Floats:
-        level = self._parameters(output)[0]
-        return _core.grouped_quantiles(residuals, weight, leaf_of_row, leaf_count, level, threads)
+    def best_steps(self, residuals: Floats, leaves: Leaves, output: int) -> Floats:
+        return leaves.quantiles(residuals, self._parameters(output)[0])
 
     def _parameters(self, output: int) -> Sequence[float]:
         level = self.levels[output if len(self.levels) > 1 else 0]
@@ -143,24 +125,14 @@ class Huber(LineSearchLoss):
         clipped = np.minimum(sizes, delta)
         return add_outputs(clipped * (sizes - clipped / 2))
 
-    def best_steps(
-        self,
-        residuals: Floats,
-        weight: Floats | None,
-        output: int,
-        leaf_of_row: Array | None,
-        leaf_count: int,
-        threads: int,
-    ) -> Floats:
+    def best_steps(self, residuals: Floats, leaves: Leaves, output: int) -> Floats:
         """From each leaf's median, by reweighted means, each of which lowers the loss."""
-        (delta,), leaves = self._parameters(output), (leaf_of_row, leaf_count)
-        steps = _core.grouped_quantiles(residuals, weight, *leaves, 0.5, threads)
+        (delta,), steps = self._parameters(output), leaves.quantiles(residuals, 0.5)
         for _ in range(100):
-            left = residuals - steps[0 if leaf_of_row is None else leaf_of_row]
+            left = residuals - steps[0 if leaves.of_row is None else leaves.of_row]
             trust = delta / np.maximum(np.abs(left), delta)
-            pulls = _core.grouped_sums(left * trust, weight, *leaves, threads)
-            totals = _core.grouped_sums(trust, weight, *leaves, threads)
-            moves = np.divide(pulls, totals, out=np.zeros(leaf_count), where=totals > 0)
+            pulls, totals = leaves.sums(left * trust), leaves.sums(trust)
+            moves = np.divide(pulls, totals, out=np.zeros(leaves.count), where=totals > 0)
             steps += moves
             if np.abs(moves).max() <= 2**-16 * delta:
                 break

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam import _core
 from hornbeam._types import Array, Floats
 from hornbeam.losses import LogLoss
 from hornbeam.losses.base import KernelLoss, LineSearchLoss, by_output, by_row
 from hornbeam.losses.line_search import find_constants, find_steps
 from hornbeam.losses.names import is_built_in
+from hornbeam.sums import Leaves
 from hornbeam.training.dataset import Dataset
 
 
@@ -36,7 +36,7 @@ class BuiltInObjective:
     """Margins, gradients and hessians are `(outputs, rows)`; hessians of None count as 1."""
 
     def __init__(self, loss: KernelLoss, data: Dataset, threads: int) -> None:
-        self._loss, self._data, self._threads = loss, data, threads
+        self._loss, self._data = loss, data
         self._columns = by_output(data.targets.y)
         with_hessians = loss.constant_hessian is None
         self.gradients = loss.derivatives(data.targets, data.outputs, threads, with_hessians)
@@ -49,18 +49,17 @@ class BuiltInObjective:
         """Whether the leaves need a line search."""
         return isinstance(self._loss, LineSearchLoss)
 
-    def best_steps(self, margins: Floats, output: int, leaf_of_row: Array, leaves: int) -> Floats:
+    def best_steps(self, margins: Floats, leaves: Leaves, output: int) -> Floats:
         assert isinstance(self._loss, LineSearchLoss)
         residuals = self._columns[output % len(self._columns)] - margins[output]
-        weight = self._data.targets.weight
-        return self._loss.best_steps(residuals, weight, output, leaf_of_row, leaves, self._threads)
+        return self._loss.best_steps(residuals, leaves, output)
 
 
 class OwnObjective:
     """The same for a user's loss, of which only the gradients are sure to be known."""
 
-    def __init__(self, loss: Any, data: Dataset, method: str, threads: int) -> None:
-        self._loss, self._data, self._method, self._threads = loss, data, method, threads
+    def __init__(self, loss: Any, data: Dataset, method: str) -> None:
+        self._loss, self._data, self._method = loss, data, method
         self._searches_line = False
         self.largest_step = math.inf if data.classes is None else LogLoss.largest_step
 
@@ -84,16 +83,14 @@ class OwnObjective:
         self._searches_line = not self._has_useful_hessian(margins)
         return self._searches_line
 
-    def best_steps(self, margins: Floats, output: int, leaf_of_row: Array, leaves: int) -> Floats:
-        targets = self._data.targets
-
+    def best_steps(self, margins: Floats, leaves: Leaves, output: int) -> Floats:
         def slopes(steps: Floats) -> Floats:
             moved = margins.copy()
-            moved[output] += steps[leaf_of_row]
-            gradients = self._call(moved)[0][output]
-            return _core.grouped_sums(gradients, targets.weight, leaf_of_row, leaves, self._threads)
+            moved[output] += steps[leaves.of_row]
+            return leaves.sums(self._call(moved)[0][output])
 
-        return find_steps(slopes, leaves, float(np.abs(targets.y.T - margins[output]).max()))
+        scale = np.abs(self._data.targets.y.T - margins[output]).max()
+        return find_steps(slopes, leaves.count, float(scale))
 
     def _call(self, margins: Floats) -> tuple[Floats, Floats]:
         return call_gradients(self._loss, self._data.targets.y, margins)
@@ -117,4 +114,4 @@ class OwnObjective:
 def make_objective(data: Dataset, method: str, threads: int) -> BuiltInObjective | OwnObjective:
     if is_built_in(data.loss):
         return BuiltInObjective(data.loss, data, threads)
-    return OwnObjective(data.loss, data, method, threads)
+    return OwnObjective(data.loss, data, method)

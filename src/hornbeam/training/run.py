@@ -9,6 +9,7 @@ from hornbeam import _core
 from hornbeam._types import Features, Floats
 from hornbeam.data.values import Kind
 from hornbeam.params import Params
+from hornbeam.sums import Leaves
 from hornbeam.training.constraints import feature_directions, feature_groups, may_meet
 from hornbeam.training.dataset import Dataset, as_blocks
 from hornbeam.training.objective import make_objective
@@ -69,7 +70,7 @@ class Start:
 class Run:
     def __init__(self, start: Start, held: Dataset | None, params: Params, threads: int) -> None:
         data, weights = start.data, start.data.targets.weight
-        self._params = params
+        self._params, self._weights, self._threads = params, weights, threads
         features, kinds = start.training_features(params["random_state"]), start.feature_kinds()
         settings = _growth_settings(start, kinds, params)
         self.objective = make_objective(data, params["method"], threads)
@@ -98,10 +99,9 @@ class Run:
         if self._router:
             self._router.add_leaves(trees, self.held_margins)
 
-    def _best_steps(self, output: int, leaves: int) -> Floats:
-        return self.objective.best_steps(
-            self.margins, output, self.grower.leaf_of_row(output), leaves
-        )
+    def _best_steps(self, output: int, count: int) -> Floats:
+        leaves = Leaves(self._weights, self.grower.leaf_of_row(output), count, self._threads)
+        return self.objective.best_steps(self.margins, leaves, output)
 
 
 def _growth_settings(start: Start, kinds: list[int], params: Params) -> _core.GrowthSettings:
