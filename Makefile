@@ -39,13 +39,19 @@ MEMORY_CHECKS := -fsanitize=address,undefined -fno-sanitize-recover=undefined
 # Python is not instrumented, so it must preload the runtime, and the C++ library for exceptions.
 MEMORY_RUNTIME = $(shell g++ -print-file-name=libasan.so) $(shell g++ -print-file-name=libstdc++.so)
 
+# The first limits and measures memory. The others take minutes here, and repeat the same kernels.
+UNSANITIZED_TESTS := tests/test_resources.py tests/test_faults.py tests/test_docs.py \
+	tests/test_process.py::test_ctrl_c tests/data/test_random_frames.py \
+	tests/model/test_estimators.py tests/training/test_composition.py \
+	tests/training/test_default_preset.py
+
 build-sanitized: $(VENV)/has-test
 	$(call instrumented,build/memory,g++,$(MEMORY_CHECKS))
 
 # Reports go straight to the terminal: pytest would lose what it had captured when they end it.
 sanitize-memory: build-sanitized
 	PYTHONPATH="$(CURDIR)/build/memory" LD_PRELOAD="$(MEMORY_RUNTIME)" ASAN_OPTIONS=detect_leaks=0 \
-		$(BIN)/python -m pytest --capture=sys --ignore=tests/test_resources.py $(ARGS)
+		$(BIN)/python -m pytest --capture=sys $(UNSANITIZED_TESTS:%=--deselect=%) $(ARGS)
 
 # GCC's ThreadSanitizer cannot start under the wide address randomisation of recent kernels.
 sanitize-threads: $(VENV)/has-tools
