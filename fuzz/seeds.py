@@ -51,8 +51,8 @@ def own_models() -> list[hb.Model]:
         hb.train(FRAME, CLASSES == 1, offset=REAL, class_weight={True: 2}, **small),
         hb.train(FRAME, REAL, loss="quantile([0.1, 0.9])", **small).calibrate(FRAME[:9], REAL[:9]),
         hb.train(FRAME, REAL, init_model=first, interactions=[["tree", "age"]], **small),
-        hb.train(FRAME, CLASSES, loss="log_loss", category_statistics=True, **small),
-        hb.train(WIDE_PAIR, np.arange(ROWS) % 34 / 2, category_statistics=True, **small),
+        hb.train(FRAME, CLASSES, loss="log_loss", category_splits="statistics", **small),
+        hb.train(WIDE_PAIR, np.arange(ROWS) % 34 / 2, category_splits="statistics", **small),
     ]
 
 

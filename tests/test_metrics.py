@@ -81,6 +81,11 @@ def test_concordance_counts_every_comparable_pair():
     assert ours.concordance(y, -risks, WEIGHTS, risk=False) == pytest.approx(expected)
 
 
+def test_a_row_of_no_weight_is_absent():
+    assert ours.rmse([1, 2, 3], [np.inf, 1, 2], [0, 1, 1]) == 1
+    assert ours.ndcg([0, 1, 2], [3, 1, 2], [0, 1, 1], group=[7, 7, 7]) == 1
+
+
 def test_huber_and_soft_log_loss_by_hand():
     assert ours.huber([0, 0], [1, 5], [3, 1], delta=2) == (3 * 0.5 + 2 * (5 - 1)) / 4
     assert ours.log_loss([0.25], [0.5]) == pytest.approx(np.log(2))
@@ -95,6 +100,9 @@ def test_huber_and_soft_log_loss_by_hand():
         (lambda: ours.auc([1, 1], [0.1, 0.2]), "both positive and negative"),
         (lambda: ours.accuracy([1, 2], [0.1, 0.2]), "class numbers"),
         (lambda: ours.poisson_deviance([1, -1], [1, 1]), "row 1"),
+        (lambda: ours.log_loss([1, 0], [0.5, -2]), "not a probability at row 1"),
+        (lambda: ours.poisson_deviance([1, 0], [1, 0]), "above 0 at row 1"),
+        (lambda: ours.cox([1, 2], [1, -1]), "above 0 at row 1"),
         (lambda: ours.pinball(Y, SHARES), "shape"),
         (lambda: ours.concordance([[1, 0], [2, 0]], [1, 2]), "needs an event"),
     ],

@@ -140,7 +140,7 @@ class HornbeamClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def _note_target(self, X: Any, y: Any) -> None:
         columns, labels = read_columns(open_table(X), y, "y"), self.model_.classes
-        self.classes_ = label_array(labels or range(len(columns)))
+        self.classes_ = label_array(labels or range(max(len(columns), 2)))
         self._label_type = getattr(y, "dtype", np.dtype(int)) if labels is None else None
         # A model holds other labels, such as intervals and bytes, as text; these are y's own.
         own = {to_label(value): value for value in columns[0].as_coded().in_use()}

@@ -81,7 +81,7 @@ def cox(y: Any, prediction: Any, weight: Any = None) -> float:
     """The mean of `losses.Cox`, for relative hazards."""
     target, hazards, weights = _read(y, prediction, weight)
     losses.Cox().check_target(target, "y")
-    return _mean(losses.Cox().value(target, _core.log(hazards), weights), weights)
+    return _mean(losses.Cox().value(target, _logs(hazards), weights), weights)
 
 
 def aft(
@@ -94,6 +94,7 @@ def aft(
 def log_loss(y: Any, prediction: Any, weight: Any = None) -> float:
     """Cross-entropy, against a column for each class, or the probability of each 1 in `y`."""
     target, predicted, weights = _read(y, prediction, weight)
+    _require((predicted >= 0) & (predicted <= 1), "the prediction is not a probability")
     truth, least = _indicators(target, predicted, soft=True), np.finfo(np.float64).eps
     terms = truth * _core.log(np.maximum(predicted, least))
     if target.ndim < predicted.ndim:
@@ -141,9 +142,10 @@ def ndcg(y: Any, prediction: Any, weight: Any = None, *, group: Any = None, k: i
     """
     relevance, scores, weights = _read(y, prediction, weight, alike=True)
     losses.LambdaRank().check_target(relevance, "y")
-    ids = np.zeros(len(scores)) if group is None else np.asarray(group)
-    if ids.shape != scores.shape:
-        raise ValueError(f"group has shape {ids.shape}, but there are {len(scores)} rows")
+    ids = np.zeros(np.shape(y)) if group is None else np.asarray(group)
+    if ids.shape != np.shape(y):
+        raise ValueError(f"group has shape {ids.shape}, but y has {np.shape(y)}")
+    ids = ids if weight is None else ids[np.asarray(weight) > 0]
     queries = Queries(ids, relevance, checked_cutoff(k))
     judged = queries.best_dcg > 0
     if not judged.any():
@@ -181,12 +183,21 @@ def _read(
         weights.shape != shapes[0][:1] or not weights.min() >= 0 < weights.max()
     ):
         raise ValueError("there must be a weight of 0 or more for each row, and one above 0")
-    for name, values in (("y", target), ("the prediction", predicted)):
-        if np.isnan(values).any():
-            raise ValueError(
-                f"{name} is missing (NaN) at row {np.argwhere(np.isnan(values))[0, 0]}"
-            )
-    return target, predicted, weights
+    _require(~np.isnan(target), "y is missing (NaN)")
+    _require(~np.isnan(predicted), "the prediction is missing (NaN)")
+    if weights is None or weights.all():
+        return target, predicted, weights
+    return target[weights > 0], predicted[weights > 0], weights[weights > 0]
+
+
+def _require(holds: Array, problem: str) -> None:
+    if not holds.all():
+        raise ValueError(f"{problem} at row {np.argwhere(~holds)[0, 0]}")
+
+
+def _logs(prediction: Floats) -> Floats:
+    _require((prediction > 0) & (prediction < np.inf), "the prediction is not finite and above 0")
+    return _core.log(prediction)
 
 
 def _mean(values: Floats, weights: Floats | None) -> float:
@@ -199,7 +210,7 @@ def _mean_loss(loss: KernelLoss, y: Floats, prediction: Floats, weights: Floats 
     outputs = loss.output_count(y)
     if prediction.size != outputs * len(y):
         raise ValueError(f"the prediction has shape {prediction.shape}, not {outputs} for each row")
-    margins = _core.log(prediction) if getattr(loss, "link", None) == "exp" else prediction
+    margins = _logs(prediction) if getattr(loss, "link", None) == "exp" else prediction
     return weighted_mean(loss.value(y, margins), weights) / outputs  # type: ignore[attr-defined]
 
 

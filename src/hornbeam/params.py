@@ -197,10 +197,10 @@ class Params(Mapping[str, Any]):
     symmetric: bool | None = _parameter(
         "whether all the splits of a level test the same column and threshold", _boolean, False
     )
-    category_statistics: bool | None = _parameter(
-        "whether trees test the target statistics of categories, rather than sets of them",
-        _boolean,
-        False,
+    category_splits: Literal["sets", "statistics", "both"] | None = _parameter(
+        'what trees test of a category: `"sets"` of labels, target `"statistics"`, or `"both"`',
+        _one_of("sets", "statistics", "both"),
+        "sets",
     )
     max_bins: int | Literal["exact"] | None = _parameter(
         'most bins of a numeric column, or `"exact"` for every distinct value',

@@ -106,3 +106,10 @@ def test_importances_are_shares_of_the_gain():
     assert shares.sum() == pytest.approx(1)
     assert min(shares[[0, 2]]) > 5 * max(shares[[1, 3]])  # only size and kind matter
     assert hb.HornbeamRegressor().fit(X, 0 * Y).feature_importances_.tolist() == [0] * 4
+
+
+def test_a_classifier_can_continue_a_model_of_soft_labels():
+    soft = hb.train(X, 1 / (1 + np.exp(1 - Y)), loss="log_loss", preset="plain")
+    classifier = hb.HornbeamClassifier(n_estimators=2).fit(X, 1 * (Y > 1), init_model=soft)
+    assert classifier.classes_.tolist() == [0, 1]
+    np.testing.assert_array_equal(classifier.predict_proba(X).argmax(axis=1), classifier.predict(X))

@@ -139,7 +139,7 @@ def test_sets_too_wide_for_tables_mean_the_same(each_isa):
     ],
 )
 def test_bad_look_ups_and_calibrations_are_refused(changes):
-    model = fit(FRAME, "y", category_statistics=True).calibrate(FRAME, "y")
+    model = fit(FRAME, "y", category_splits="statistics").calibrate(FRAME, "y")
     with pytest.raises(ValueError, match="invalid model"):
         hb.load(rewritten(model.to_bytes(), **changes))
 

@@ -1,6 +1,7 @@
 """Monotone and interaction constraints, class weights and offsets."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -111,6 +112,17 @@ def test_every_way_to_give_an_offset():
         model.predict(bare, offset=[1, 2])
 
 
+def test_a_number_that_names_the_offset_column_is_not_guessed_at():
+    frame = pd.DataFrame(X)
+    model = fit(frame, Y, offset=2)
+    for call in (
+        model.predict,
+        lambda rows, offset: model.predict_one(rows.iloc[0], offset=offset),
+    ):
+        with pytest.raises(ValueError, match=r"write 2\.0"):
+            call(frame, offset=2)
+
+
 def test_an_offset_for_each_class():
     y, offset = np.digitize(Y, [-1, 1]), X[:, :3]
     model = fit(X, y, loss="log_loss", offset=offset)
@@ -134,6 +146,7 @@ def test_an_offset_for_each_class():
         ({"y": "flag", "class_weight": {"yes": 2}}, "names 'yes'"),
         ({"y": "flag", "class_weight": {True: -2}}, "class_weight must be"),
         ({"offset": np.ones(600), "eval_set": mixed()}, "eval_set must be a dict that has one"),
+        ({"y": "count", "loss": "poisson", "offset": 9.0 * np.arange(600)}, "the logarithm"),
         ({"group": "kind"}, "group is missing"),
     ],
 )

@@ -70,7 +70,7 @@ def test_pure_noise_gives_a_nearly_constant_model():
     assert hb.train(frame, noise > 0).predict(frame).std() < 0.05
 
 
-@pytest.mark.parametrize("labels", [None, 500, 10])
+@pytest.mark.parametrize("labels", [None, 500, 100, 10])
 def test_ids_and_random_categories_do_no_harm(labels):
     ids = np.arange(6500) if labels is None else np.random.default_rng(3).integers(0, labels, 6500)
     frame = pd.DataFrame(np.r_[X, FRESH]).assign(id=ids.astype(str), other=ids[::-1].astype(str))
@@ -141,10 +141,10 @@ def test_look_ups_score_alike_everywhere(each_isa):
 
 def test_a_statistic_is_the_smoothed_mean_residual():
     table = {"kind": ["a", "a", "a", "b", None], "y": [1.5, 2.5, 3.5, -3.5, -4]}
-    (lookup,) = fit(table, "y", category_statistics=True)._parts.schema.lookups
+    (lookup,) = fit(table, "y", category_splits="statistics")._parts.schema.lookups
     assert lookup.keys.tolist() == [0, 1, 2]
     expected = np.array([np.nan, -4 / 2, 7.5 / 4, -3.5 / 2]) / np.std(table["y"])
-    np.testing.assert_allclose(lookup.values[:, 0], expected, rtol=1e-6)
+    np.testing.assert_allclose(lookup.values[:, 0], expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("class_weight", [None, {True: 5}])
@@ -152,7 +152,7 @@ def test_a_rows_own_target_does_not_reach_its_features(class_weight):
     """With a leak, the trees could fit these coin tosses; as it is they learn next to nothing."""
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.integers(0, 2000, (4000, 2)).astype(str))
-    settings = {"category_statistics": True, "max_depth": 2, "class_weight": class_weight}
+    settings = {"category_splits": "statistics", "max_depth": 2, "class_weight": class_weight}
     model = fit(table, rng.random(4000) < 0.5, n_estimators=1, **settings)
     assert sum(model.importance().values()) < 60  # a perfect fit would gain 2,000
 
@@ -160,14 +160,14 @@ def test_a_rows_own_target_does_not_reach_its_features(class_weight):
 def test_a_groups_own_targets_do_not_reach_its_features():
     group = np.arange(2000) % 200
     table, y = {"patient": group.astype(str)}, np.random.default_rng(0).standard_normal(200)[group]
-    assert fit(table, y, category_statistics=True).n_leaves > 20
-    assert fit(table, y, category_statistics=True, group=group).n_leaves == 20
+    assert fit(table, y, category_splits="statistics").n_leaves > 20
+    assert fit(table, y, category_splits="statistics", group=group).n_leaves == 20
 
 
 def test_look_ups_keep_only_their_commonest_keys(monkeypatch):
     monkeypatch.setattr(statistics, "_MOST_PAIR_KEYS", 100)
     frame = visits(6000, 0)
-    pairs = fit(frame, "y", category_statistics=True)._parts.schema.lookups[-1]
+    pairs = fit(frame, "y", category_splits="statistics")._parts.schema.lookups[-1]
     expected = frame.value_counts(["guest", "shop"]).to_numpy()[:100]
     np.testing.assert_array_equal(np.sort(pairs.values[1:, -1])[::-1], expected)
 
@@ -177,7 +177,10 @@ def test_look_ups_obey_interactions():
     model = hb.train(visits(3000, 0), "y", **settings)
     sources = model._parts.schema.feature_sources()
     met = {frozenset(column for f in path for column in sources[f]) for path in paths(model)}
-    assert met == set(map(frozenset, [[0], [1], [2], [0, 2], [1, 2]]))
+    assert {columns for columns in met if len(columns) > 1} == {
+        frozenset([0, 2]),
+        frozenset([1, 2]),
+    }
 
 
 def test_continuing_warns_that_the_look_ups_have_seen_the_old_targets():
@@ -187,3 +190,29 @@ def test_continuing_warns_that_the_look_ups_have_seen_the_old_targets():
     np.testing.assert_array_equal(model[: VISITS.n_rounds].predict(fresh), VISITS.predict(fresh))
     assert error(model, fresh, fresh["y"]) == pytest.approx(model.history["rmse"][-1])
     assert model.history["rmse"][-1] < error(VISITS, fresh, fresh["y"])
+
+
+@pytest.mark.parametrize("given", [{}, {"category_splits": "statistics"}])
+def test_labels_with_equal_means_are_told_apart(given):
+    x, is_drug = np.tile(np.linspace(-1, 1, 200), 2), np.repeat([True, False], 200)
+    table, y = {"arm": np.where(is_drug, "drug", "placebo"), "x": x}, (x > 0) == is_drug
+    assert np.mean(hb.train(table, y, **given).predict_label(table) == y) > 0.97
+
+
+@pytest.mark.parametrize("given", [{}, {"n_estimators": 300}])
+def test_a_slope_that_differs_by_label_is_learnt(given):
+    rng = np.random.default_rng(0)
+    shop, x = rng.integers(0, 40, 4000), rng.standard_normal(4000)
+    frame = pd.DataFrame({"shop": shop.astype(str), "x": x, "y": np.where(shop % 2, x, -x)})
+    assert error(hb.train(frame[:3000], "y", **given), frame[3000:], frame["y"][3000:]) < 0.4
+
+
+def test_continuing_can_use_a_column_that_had_no_statistics():
+    rng = np.random.default_rng(1)
+    kind, shop = rng.integers(0, [2, 400], (1000, 2)).T
+    table = {"kind": kind.astype(str), "shop": shop.astype(str)}
+    first = fit(table, kind + rng.standard_normal(1000), category_splits="statistics")
+    assert first.importance()["shop"] == 0
+    with pytest.warns(UserWarning, match="have seen the targets"):
+        model = fit(table, shop % 2 + 0.5, init_model=first, category_splits="statistics")
+    assert error(model, table, shop % 2 + 0.5) < 0.1

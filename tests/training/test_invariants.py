@@ -43,7 +43,7 @@ def test_an_increasing_transform_leaves_training_predictions(
             "colsample": st.sampled_from([1, 0.5]),
             "symmetric": st.booleans(),
             "threshold_stride": st.sampled_from([1, 16]),
-            "category_statistics": st.booleans(),
+            "category_splits": st.sampled_from(["sets", "statistics", "both"]),
             "early_stopping_rounds": st.sampled_from([0, 2]),
         }
     ),

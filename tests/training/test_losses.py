@@ -207,7 +207,15 @@ def test_a_target_outside_the_domain_is_named(loss, good, bad):
 @pytest.mark.parametrize("preset", ["plain", "auto"])
 @pytest.mark.parametrize(
     ("loss", "value"),
-    [("poisson", 0), ("huber", 3), ("lambdarank", 0), ("cox", [1, 0]), ("aft", [1, 0]), ("aft", 2)],
+    [
+        ("poisson", 0),
+        ("huber", 3),
+        ("lambdarank", 0),
+        ("cox", [1, 0]),
+        ("aft", [1, 0]),
+        ("aft", [500, 0]),
+        ("aft", 2),
+    ],
 )
 def test_a_degenerate_target_fits(loss, value, preset):
     X, group = smooth(100)[0], np.arange(100) // 5

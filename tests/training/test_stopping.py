@@ -98,3 +98,21 @@ def test_a_metric_shares_the_losss_arguments_and_the_groups():
 def test_a_dict_of_columns_may_have_one_named_x():
     table = {"X": X["a"], "y": Y}
     assert len(fit(table, "y", eval_set=table).history["rmse"]) == 20
+
+
+def test_named_weights_carry_over_to_a_pair_that_has_them():
+    frame, held = mixed(), mixed(seed=1)
+    forms = held, (held, "y"), (held.drop(columns="count"), "y")
+    scores = [fit(frame, "y", sample_weight="count", eval_set=form).history for form in forms]
+    assert scores[0] == scores[1] != scores[2]
+
+
+def test_held_out_targets_must_be_in_order():
+    frame = mixed()
+    with pytest.raises(ValueError, match="must be in the order"):
+        fit(frame, frame[["y", "count"]], eval_set=(frame, frame[["count", "y"]]))
+
+
+def test_a_metric_that_cannot_score_the_held_out_rows_says_so():
+    with pytest.raises(ValueError, match=r"auc cannot score the \d+ held-out rows"):
+        hb.train(X, np.arange(400) == 3, metric="auc")

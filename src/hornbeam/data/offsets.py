@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,15 @@ def _required(name: ColumnName | None) -> ValueError:
     )
 
 
+def _as_constant(trained: Offset | None, given: Any) -> float:
+    if trained and isinstance(given, Integral) and given == trained.column:
+        raise ValueError(
+            f"offset={given} could be a number or the model's offset column: write {given}.0 for "
+            "the number, or leave it out for the column"
+        )
+    return float(given)
+
+
 def offsets_of_table(trained: Offset | None, table: Table, given: Any, outputs: int) -> Floats:
     """`(rows, outputs)`. A number is the offset of every row, and text names a column."""
     if given is None:
@@ -27,7 +36,7 @@ def offsets_of_table(trained: Offset | None, table: Table, given: Any, outputs: 
         if not table.has_names or given not in table.names:
             raise _required(given)
     elif isinstance(given, Real):
-        given = float(given)
+        given = _as_constant(trained, given)
     offsets = read_offset(table, given, "offset")
     assert offsets is not None
     if offsets.shape[1:] not in ((), (outputs,)):
@@ -46,6 +55,8 @@ def offsets_of_row(trained: Offset | None, row: Any, given: Any, outputs: int) -
         if not hasattr(fields, "keys") or name not in fields:
             raise _required(name)
         given = fields[name]
+    elif isinstance(given, Real):
+        given = _as_constant(trained, given)
     if isinstance(given, float | int) and math.isfinite(given):
         return (given,) * outputs
     values = [list(given)] if np.ndim(given) == 1 else [given]

@@ -41,7 +41,7 @@ def find_constants(derivatives: Derivatives, targets: Targets, outputs: int) -> 
     """The best constant of each output in turn, for a loss that has no formula for it."""
     offsets = 0.0 if targets.offset is None else by_output(targets.offset)
     margins = np.zeros((outputs, len(targets.y))) + offsets
-    scale = np.abs(margins).max() + np.abs(targets.y[np.isfinite(targets.y)]).max()
+    scale = np.abs(margins).max() + np.abs(targets.y[np.isfinite(targets.y)]).max(initial=0)
     constants = np.zeros(outputs)
 
     def slope(output: int, step: Floats) -> Floats:

@@ -78,7 +78,6 @@ class AFT(SurvivalLoss):
     """
 
     name = "aft"
-    default_metric = "aft"
 
     def __init__(self, scale: float = 1.0, intervals: bool = False) -> None:
         self.scale, self.intervals = checked_positive(scale, "AFT's scale"), bool(intervals)
@@ -97,7 +96,8 @@ class AFT(SurvivalLoss):
 
     def best_margins(self, targets: Targets, outputs: int) -> Floats:
         bounds = Targets(self._log_bounds(targets.y).T, targets.weight, targets.offset)
-        return find_constants(self.derivatives(targets, 1, 1), bounds, 1)
+        # If no event was seen, the loss falls for ever, and the time must stay finite.
+        return np.clip(find_constants(self.derivatives(targets, 1, 1), bounds, 1), -100, 100)
 
     def derivatives(
         self, targets: Targets, outputs: int, threads: int, with_hessians: bool = True

@@ -67,6 +67,9 @@ class DataReader:
         table = _open_rows(given.X, "eval_set", base)
         if self.training.schema.offset and given.offset is None:
             raise ValueError("training has an offset, so eval_set must be a dict that has one too")
+        _require_same_order(given.y, self._arguments.y)
+        if isinstance(eval_set, tuple | list) and given.sample_weight not in table.names:
+            given = given._replace(sample_weight=None)  # a pair need not have the named weights
         target = Target(table, given.y, "eval_set's y")
         weights = read_weights(table, given.sample_weight, "eval_set's sample_weight")
         targets = self._read_targets(table, given, target, weights, "eval_set's ")
@@ -116,6 +119,10 @@ class DataReader:
         outputs = _output_count(loss, targets.y, self._classes, base)
         _require_offset_shape(targets, outputs)
         link = link_of(loss, len(self._classes or ()), outputs)
+        if link.name == "exp" and targets.offset is not None and np.ptp(targets.offset) > 700:
+            raise ValueError(
+                "offset spans more than exp can hold; give the logarithm of an exposure"
+            )
         loss = loss.fitted_to(targets) if is_built_in(loss) else loss
         return Dataset(schema, features, targets, self._classes, loss, link, outputs)
 
@@ -134,6 +141,14 @@ def _require_offset_shape(targets: Targets, outputs: int) -> None:
     if targets.offset is not None and targets.offset.shape[1:] not in ((), (outputs,)):
         columns = targets.offset.shape[1]
         raise ValueError(f"offset has {columns} columns, but the model has {outputs} outputs")
+
+
+def _require_same_order(given: Any, training: Any) -> None:
+    names, expected = (list(getattr(y, "columns", ())) for y in (given, training))
+    if all(isinstance(n, str) for n in names) and names != expected and set(names) == set(expected):
+        raise ValueError(
+            f"eval_set's y has the columns {names}, but they must be in the order {expected}"
+        )
 
 
 def _feature_positions(table: Table, arguments: DataArguments) -> list[int]:
@@ -169,7 +184,6 @@ def _validation_arguments(eval_set: Any, by_name: dict[str, Any]) -> DataArgumen
     if isinstance(eval_set, tuple | list):
         if len(eval_set) != 2 or isinstance(eval_set[0], tuple):
             raise ValueError("eval_set must be one pair (X, y), a frame, or a dict of arguments")
-        by_name.pop("sample_weight", None)
         return DataArguments(**{**by_name, "X": eval_set[0], "y": eval_set[1]})
     given = eval_set if _holds_arguments(eval_set) else {"X": eval_set}
     if unknown := [key for key in given if key not in DataArguments._fields]:

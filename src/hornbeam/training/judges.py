@@ -9,7 +9,6 @@ import numpy as np
 
 from hornbeam import metrics
 from hornbeam._types import Floats
-from hornbeam.losses import LogLoss
 from hornbeam.losses.base import by_row
 from hornbeam.losses.names import describe_loss, is_built_in
 from hornbeam.sums import weighted_mean
@@ -54,7 +53,15 @@ def _judge_by(metric: Any, data: Dataset) -> Judge:
     weights = np.ones(data.rows) if targets.weight is None else targets.weight
 
     def score(margins: Floats) -> float:
-        return float(function(targets.y, by_row(data.link.apply(margins.T).T), weights, **options))
+        predictions = by_row(data.link.apply(margins.T).T)
+        try:
+            return float(function(targets.y, predictions, weights, **options))
+        except ValueError as error:
+            if not isinstance(metric, str):
+                raise
+            raise ValueError(
+                f"{metric} cannot score the {data.rows:,} held-out rows: {error}"
+            ) from None
 
     rises = any(
         getattr(f, "higher_is_better", False) for f in (function, getattr(function, "func", 0))
@@ -71,11 +78,11 @@ def _parameter_names(function: Any) -> set[str]:
 
 def _judge_by_loss(data: Dataset) -> Judge:
     loss, targets = data.loss, data.targets
-    value, name = own_method(loss, "value"), describe_loss(loss)
+    value, name = own_method(loss, "value"), describe_loss(loss).partition("(")[0]
     if is_built_in(loss) and value is None:
-        if not isinstance(loss, LogLoss):
+        if loss.default_metric:
             return _judge_by(loss.default_metric, data)
-        value = loss.value  # margins tell more than probabilities that have been rounded to 1
+        value = loss.value  # margins tell more than predictions that may have saturated
     if value is None:
         return Judge(LossChange.NAME, LossChange(data))
     columns = data.outputs if targets.y.ndim > 1 else 1

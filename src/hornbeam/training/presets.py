@@ -54,8 +54,6 @@ def _resolve(given: Params, preset: _Values) -> Params:
         values |= {"max_depth": 0, "max_leaves": 0}
     if given.method == "gradient":
         values |= {"reg_lambda": 0.0, "reg_alpha": 0.0, "reg_gamma": 0.0}
-    if given.min_samples_category is not None:
-        values |= {"category_statistics": False}  # it binds only sets of categories
     return Params(**values | {name: value for name, value in given.items() if value is not None})
 
 
@@ -88,7 +86,9 @@ def _kinds_of_tree(data: Dataset) -> list[_Values]:
     greedy |= {"subsample": 0.9, "split_noise": 0.8}
     symmetric: _Values = {"symmetric": True, "max_leaves": 0, "max_depth": 6, "leaf_smoothing": 5}
     symmetric |= {"threshold_stride": 16, "split_noise": 0.5}
-    return [greedy, symmetric, _random(data)]
+    # Sets find what a label's mean cannot show. One member with them is enough.
+    without_sets = {"category_splits": "statistics"}
+    return [greedy, symmetric | without_sets, _random(data) | without_sets]
 
 
 def _schedule(data: Dataset, validation: Dataset | None, given: Params) -> _Values:
@@ -116,12 +116,12 @@ def _regularisers(data: Dataset, given: Params) -> _Values:
     unit = _hessian_of_a_row(data, given)
     return {
         "preset": "auto",
-        "category_statistics": True,
+        "category_splits": "both",
         "max_depth": 0,
         "max_leaves": _leaves(data),
         "min_samples_leaf": 2 if data.rows >= _LEAST_ROWS_TO_STOP else 1,
         # Never 1, or a column of ids would be learnt by heart.
-        "min_samples_category": min(max(data.rows // 500, min(data.rows // 20, 5), 2), 100),
+        "min_samples_category": min(max(data.rows // 500, min(data.rows // 20, 10), 2), 100),
         "min_child_weight": 1e-3 * unit,
         "reg_lambda": 0.1 * unit,
         "max_step": 0.0 if data.link.name in ("identity", "sort") else 4.0,
@@ -136,7 +136,8 @@ def _hessian_of_a_row(data: Dataset, given: Params) -> float:
     objective = make_objective(data, "newton", thread_count(given.n_jobs))
     hessians = objective.gradients(data.margins_at(np.ravel(objective.best_constants())))[1]
     assert hessians is not None
-    return min(total(row, data.targets.weight) for row in hessians) / data.rows or mean_weight
+    typical = min(total(row, data.targets.weight) for row in hessians) / data.rows
+    return typical if 0 < typical < math.inf else mean_weight
 
 
 def _run_once(

@@ -22,6 +22,8 @@ _GROWTH_PARAMETERS = (
 )
 # In place of a count of categories, for the core.
 _NUMERIC, _UNUSED = -1, -2
+# Beyond this, sets overfit more than they add to statistics, and their bins need over a byte.
+_MOST_LABELS_FOR_BOTH = 255
 
 
 class Start:
@@ -37,7 +39,7 @@ class Start:
             raise ValueError(f"{source} must be one finite number or {data.outputs}: {constants}")
         self.constants = np.resize(constants, data.outputs).astype(np.float64)
         has_categories = any(column.kind is Kind.CATEGORY for column in data.schema.columns)
-        if params.category_statistics and has_categories and not data.base:
+        if params.category_splits != "sets" and has_categories and not data.base:
             margins = data.margins_at(self.constants)
             objective.begin(margins)
             gradients, hessians = objective.gradients(margins)
@@ -57,21 +59,34 @@ class Start:
         lookups = _core.Lookups(self.schema.lookups, len(self.schema.columns))
         return [*as_blocks(rows.features), lookups.values_of(rows.features).T]
 
-    def feature_kinds(self) -> list[int]:
-        """A column whose statistics cover every output needs no sets of categories as well."""
-        schema, statistics = self.schema, self._statistics
+    def feature_kinds(self, category_splits: str) -> list[int]:
+        schema = self.schema
         kinds = [len(c.labels) if c.kind is Kind.CATEGORY else _NUMERIC for c in schema.columns]
         kinds += [_NUMERIC] * (schema.feature_count - len(kinds))
-        if statistics.covers_every_output if statistics else schema.lookups:
-            kinds = [_UNUSED if kind >= 0 else kind for kind in kinds]
+        most_labels = {"statistics": 0, "both": _MOST_LABELS_FOR_BOTH}.get(
+            category_splits, math.inf
+        )
+        for position in self._columns_with_statistics():
+            if kinds[position] > most_labels or not kinds[position]:
+                kinds[position] = _UNUSED
         return kinds if set(kinds) != {_UNUSED} else [0, *kinds[1:]]
+
+    def _columns_with_statistics(self) -> list[int]:
+        """Those that statistics speak for in full, even if only to say that they are noise."""
+        if self._statistics is None:
+            return [lookup.columns[0] for lookup in self.schema.lookups if len(lookup.columns) == 1]
+        columns = enumerate(self.schema.columns) if self._statistics.covers_every_output else ()
+        return [position for position, column in columns if column.kind is Kind.CATEGORY]
 
 
 class Run:
     def __init__(self, start: Start, held: Dataset | None, params: Params, threads: int) -> None:
         data, weights = start.data, start.data.targets.weight
         self._params, self._weights, self._threads = params, weights, threads
-        features, kinds = start.training_features(params["random_state"]), start.feature_kinds()
+        features, kinds = (
+            start.training_features(params["random_state"]),
+            start.feature_kinds(params["category_splits"]),
+        )
         settings = _growth_settings(start, kinds, params)
         self.objective = make_objective(data, params["method"], threads)
         self.margins = data.margins_at(start.constants)

@@ -116,6 +116,8 @@ class CategoryStatistics:
         values = np.hstack([_ratios(pulls, masses) for pulls, masses in sums])
         if table.is_wide:
             return Lookup(table.columns, table.keys, np.c_[values, table.counts.astype(np.float32)])
+        # Labels with equal means must still be told apart.
+        values += np.arange(size, dtype=np.float32)[:, None] * np.float32(2**-20)
         values[0] = math.nan  # training has no such row, so it follows the heavier child
         return Lookup(table.columns, table.keys, values)
 
