@@ -24,6 +24,7 @@ class Calibration:
         if not is_rising or not 0 < self.least_spread < math.inf:
             raise ValueError("invalid model: its calibration is malformed")
 
+    @np.errstate(over="ignore", invalid="ignore")  # a prediction or a score may be infinite
     def intervals(self, predictions: Floats, link: str, coverage: float) -> Floats:
         # Rounding first keeps 0.9 times 20 from counting as a little over 18.
         rank = max(math.ceil(round((len(self.scores) + 1) * coverage, 9)), 1)

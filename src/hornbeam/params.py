@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from hornbeam._types import ColumnName, Label
-from hornbeam.data.values import to_label
+from hornbeam.data.values import check_keys, to_label
 
 # Returns the value in its standard form, or raises with what the value "must be".
 _Check = Callable[[Any], Any]
@@ -60,7 +60,9 @@ _FRACTION = _real("a number above 0 and below 1", lambda value: 0 < value < 1)
 
 def _margins(value: Any) -> float | tuple[float, ...]:
     check = _real("a finite number, or one for each output")
-    return tuple(map(check, value)) if np.ndim(value) == 1 else check(value)
+    # np.ndim would first widen every item of a list to the longest text in it.
+    is_list = isinstance(value, list | tuple) or np.ndim(value) == 1
+    return tuple(map(check, value)) if is_list else check(value)
 
 
 def _column_names(value: Any) -> tuple[ColumnName, ...]:
@@ -90,6 +92,7 @@ def _pairs(value: Any, wanted: str) -> Iterable[tuple[Any, Any]]:
         return list(value.items())
     if not isinstance(value, list) or not all(isinstance(x, list) and len(x) == 2 for x in value):
         raise TypeError(wanted)
+    check_keys([key for key, _ in value])
     return [(key, item) for key, item in value]
 
 

@@ -30,6 +30,8 @@ class ModelParts:
         outputs = self.forest.output_count
         if self.classes is not None and len(self.classes) not in (outputs, max(outputs, 2)):
             raise ValueError("invalid model: its classes do not match its outputs")
+        if not 0 <= self.inherited_rounds <= self.forest.round_count:
+            raise ValueError("invalid model: its inherited rounds are out of range")
         if self.calibration and not self.predicts_one_number:
             raise ValueError("invalid model: it is calibrated, but does not predict one number")
 

@@ -1,8 +1,10 @@
 import copy
+import json
 import pickle
 import resource
 import signal
 import struct
+import tracemalloc
 import zlib
 
 import numpy as np
@@ -11,11 +13,13 @@ import pytest
 import hornbeam as hb
 from helpers import fit, mixed
 from hornbeam import _core
-from hornbeam.formats import container
+from hornbeam.formats import container, native
 
 FRAME = mixed()
 MODEL = fit(FRAME, "y", eval_set=mixed(seed=1))
 CONTENT = MODEL.to_bytes()
+# Python gives all of these the same hash.
+COLLIDING = [number * (2**61 - 1) for number in range(101)]
 
 
 def rewritten(content=CONTENT, /, **changes):
@@ -167,3 +171,63 @@ def test_saving_keeps_a_link_and_the_permissions(tmp_path):
     MODEL.save(link)
     assert link.is_symlink()
     assert (real.read_bytes(), real.stat().st_mode & 0o777) == (CONTENT, 0o600)
+
+
+def with_labels(prefix, labels, **changes):
+    arrays = native._label_arrays(prefix, labels)
+    return rewritten(**{name: lambda _, new=new: new for name, new in arrays.items()}, **changes)
+
+
+def with_categories(labels):
+    counts = np.uint32([0, 0, len(labels), 0])
+    return with_labels("category", labels, column_categories=lambda _: counts)
+
+
+def test_a_float_label_may_exceed_float32():
+    model = hb.load(with_categories([1e300]))
+    assert model.predict_one([0, 0, 1e300, 0]) == MODEL.predict_one([0, 0, "kind 0", 0])
+
+
+@pytest.mark.parametrize(("labels", "message"), [(COLLIDING, "same hash"), ([np.nan], "is NaN")])
+def test_labels_that_defeat_a_dict_are_refused(labels, message):
+    with pytest.raises(ValueError, match=message):
+        hb.load(with_categories(labels))
+
+
+def test_a_long_class_does_not_widen_every_prediction():
+    labels = hb.load(with_labels("class", ["x" * 10_000, "y"])).predict_label(FRAME)
+    assert (set(labels), labels.itemsize) == ({"x" * 10_000, "y"}, 8)
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"initial_margin": ["x" * 10_000, *[0] * 10_000]},
+        {"class_weight": [[label, 1] for label in COLLIDING]},
+        json.loads('{"a":' * 200 + "0" + "}" * 200),
+    ],
+    ids=["text among numbers", "colliding keys", "nested"],
+)
+def test_a_hostile_description_is_refused_in_little_memory(params):
+    text = np.frombuffer(json.dumps({"params": params, "history": {}}).encode(), np.uint8)
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValueError, match="description is malformed"):
+            hb.load(rewritten(description=lambda _: text))
+        assert tracemalloc.get_traced_memory()[1] < 2**24
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("rounds", [-(10**30), -1, 21])
+def test_inherited_rounds_are_among_the_rounds(rounds):
+    text = json.dumps({"params": {}, "history": {}, "inherited_rounds": rounds}).encode()
+    with pytest.raises(ValueError, match="inherited rounds are out of range"):
+        hb.load(rewritten(description=lambda _: np.frombuffer(text, np.uint8)))
+
+
+def test_an_interval_that_overflows_is_unbounded():
+    huge = dict.fromkeys(["calibration_scores", "calibration_spread"], lambda _: np.array([1e300]))
+    assert hb.load(rewritten(**huge)).predict_interval(FRAME[:1], 0.5).tolist() == [
+        [-np.inf, np.inf]
+    ]

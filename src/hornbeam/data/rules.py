@@ -25,7 +25,7 @@ def _as_code(value: Any) -> Any:
 
 
 def _is_fraction(label: Label) -> bool:
-    return isinstance(label, float) and math.isfinite(label)
+    return isinstance(label, float) and math.isfinite(label) and not label.is_integer()
 
 
 class Rules:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import inf
 
 from hornbeam._types import Array, ColumnName, Label
-from hornbeam.data.values import Kind
+from hornbeam.data.values import Kind, check_keys
 
 _MOST_LOOKUP_FEATURES = 2**18
 
@@ -70,6 +70,7 @@ class Schema:
         return own + [each.columns for each in self.lookups for _ in range(each.values.shape[1])]
 
     def __post_init__(self) -> None:
+        check_keys([column.name for column in self.columns])
         if len({column.name for column in self.columns}) < len(self.columns):
             raise ValueError("invalid model: two columns have the same name")
         if self.feature_count - len(self.columns) > _MOST_LOOKUP_FEATURES:
@@ -77,5 +78,6 @@ class Schema:
                 f"invalid model: it has over {_MOST_LOOKUP_FEATURES:,} look-up features"
             )
         for column in self.columns:
+            check_keys(column.labels)
             if len(set(column.labels)) < len(column.labels):
                 raise ValueError(f"invalid model: column {column.name!r} has a label twice")

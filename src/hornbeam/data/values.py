@@ -2,6 +2,7 @@
 
 import datetime
 import sys
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from numbers import Complex, Integral, Number, Real
@@ -102,7 +103,17 @@ def sort_labels(labels: Iterable[Label]) -> tuple[Label, ...]:
     return (*numbers, *sorted(label for label in distinct if isinstance(label, str)))
 
 
+def check_keys(labels: Sequence[Label], most: int = 100) -> None:
+    """A dict finds NaN only by identity, and takes quadratic time over integers with one hash."""
+    if any(label != label for label in labels):
+        raise ValueError("invalid model: a name or label is NaN")
+    if len(labels) > most and max(Counter(map(hash, labels)).values()) > most:
+        raise ValueError(f"invalid model: over {most} names or labels have the same hash")
+
+
 def label_array(labels: Sequence[Label]) -> Array:
     """An array that holds the labels unchanged."""
+    if any(len(str(label)) > 256 for label in labels):  # NumPy would make every item that wide
+        return np.array(labels, dtype=object)
     array = np.array(labels)
     return array if array.tolist() == list(labels) else np.array(labels, dtype=object)

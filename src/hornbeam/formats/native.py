@@ -12,7 +12,7 @@ from hornbeam._types import Array, Label
 from hornbeam.calibration import Calibration
 from hornbeam.data.schema import Column, Lookup, Offset, Schema
 from hornbeam.data.values import Kind
-from hornbeam.formats import container
+from hornbeam.formats import bounded_json, container
 from hornbeam.params import Params
 from hornbeam.parts import ModelParts
 
@@ -232,7 +232,7 @@ def _read_calibration(reader: _Reader) -> Calibration | None:
 
 def _read_description(text: str) -> tuple[Params, dict[str, tuple[float, ...]], int]:
     try:
-        description = json.loads(text)
+        description = bounded_json.parse(text.encode())
         # A later release may have written parameters that this one lacks.
         params = Params(**{name: description["params"].get(name) for name in Params()})
         history = {name: tuple(map(float, row)) for name, row in description["history"].items()}
