@@ -1,144 +1,14 @@
 """Every training parameter, defined once with its meaning, its check and its plain value."""
 
-import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
-from numbers import Integral, Real
 from typing import Any, Literal
 
-import numpy as np
-
+from hornbeam import param_checks as checks
 from hornbeam._types import ColumnName, Label
-from hornbeam.data.values import check_keys, to_label
-
-# Returns the value in its standard form, or raises with what the value "must be".
-_Check = Callable[[Any], Any]
 
 
-def _one_of(*options: str) -> _Check:
-    def check(value: Any) -> str:
-        if not isinstance(value, str) or value not in options:
-            raise ValueError(" or ".join(map(repr, options)))
-        return value
-
-    return check
-
-
-def _integer(low: int, high: int = 2**31 - 1, also: str | None = None) -> _Check:
-    wanted = f"an integer from {low:,} to {high:,}" + (f", or {also!r}" if also else "")
-
-    def check(value: Any) -> int | str:
-        if also and isinstance(value, str):
-            if value != also:
-                raise ValueError(wanted)
-            return value
-        if isinstance(value, bool) or not isinstance(value, Integral):
-            raise TypeError(wanted)
-        if not low <= int(value) <= high:
-            raise ValueError(wanted)
-        return int(value)
-
-    return check
-
-
-def _real(wanted: str, holds: Callable[[float], bool] = math.isfinite) -> _Check:
-    def check(value: Any) -> float:
-        if isinstance(value, bool) or not isinstance(value, Real):
-            raise TypeError(wanted)
-        if not holds(float(value)):
-            raise ValueError(wanted)
-        return float(value)
-
-    return check
-
-
-_POSITIVE = _real("a finite number above 0", lambda value: 0 < value < math.inf)
-_NOT_NEGATIVE = _real("a finite number, 0 or more", lambda value: 0 <= value < math.inf)
-_SHARE = _real("a number above 0 and at most 1", lambda value: 0 < value <= 1)
-_FRACTION = _real("a number above 0 and below 1", lambda value: 0 < value < 1)
-
-
-def _margins(value: Any) -> float | tuple[float, ...]:
-    check = _real("a finite number, or one for each output")
-    # np.ndim would first widen every item of a list to the longest text in it.
-    is_list = isinstance(value, list | tuple) or np.ndim(value) == 1
-    return tuple(map(check, value)) if is_list else check(value)
-
-
-def _column_names(value: Any) -> tuple[ColumnName, ...]:
-    names = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-    if any(isinstance(name, bool) or not isinstance(name, str | Integral) for name in names):
-        raise TypeError("a list of column names, or of positions for an array")
-    return tuple(str(name) if isinstance(name, str) else int(name) for name in names)
-
-
-def _name_or(wanted: str, holds: Callable[[Any], bool]) -> _Check:
-    def check(value: Any) -> Any:
-        if not isinstance(value, str) and (isinstance(value, type) or not holds(value)):
-            raise TypeError(f"a name or {wanted}")
-        return value
-
-    return check
-
-
-def _metrics(value: Any) -> Any:
-    check = _name_or("a function, or a list of those", callable)
-    return tuple(map(check, value)) or None if isinstance(value, list | tuple) else check(value)
-
-
-def _pairs(value: Any, wanted: str) -> Iterable[tuple[Any, Any]]:
-    """A saved model has a list of pairs for a dict, since JSON's keys are all text."""
-    if hasattr(value, "items"):
-        return list(value.items())
-    if not isinstance(value, list) or not all(isinstance(x, list) and len(x) == 2 for x in value):
-        raise TypeError(wanted)
-    check_keys([key for key, _ in value])
-    return [(key, item) for key, item in value]
-
-
-def _directions(value: Any) -> dict[ColumnName, int]:
-    wanted = "a dict from columns to 1 (rising), -1 (falling) or 0"
-    check = _real(wanted, lambda direction: direction in (-1, 0, 1))
-    return {_column_names([name])[0]: int(check(x)) for name, x in _pairs(value, wanted)}
-
-
-def _column_groups(value: Any) -> tuple[tuple[ColumnName, ...], ...]:
-    groups = list(value) if isinstance(value, Iterable) else [value]
-    if not all(isinstance(group, Iterable) and not isinstance(group, str) for group in groups):
-        raise TypeError("a list of lists of columns")
-    return tuple(
-        _column_names(sorted(group, key=str) if isinstance(group, Set) else group)
-        for group in groups
-    )
-
-
-def _class_weights(value: Any) -> str | dict[Label, float]:
-    wanted = "'balanced', or a dict from classes to finite numbers, 0 or more"
-    if isinstance(value, str) and value != "balanced":
-        raise ValueError(wanted)
-    check = _real(wanted, lambda weight: 0 <= weight < math.inf)
-    return (
-        value
-        if isinstance(value, str)
-        else {to_label(k): check(x) for k, x in _pairs(value, wanted)}
-    )
-
-
-def _boolean(value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise TypeError("True or False")
-    return bool(value)
-
-
-def _switch(value: Any) -> bool | None:
-    if isinstance(value, str) and value == "auto":
-        return None
-    if not isinstance(value, Integral | np.bool_):
-        raise TypeError("True, False or 'auto'")
-    return int(value) > 0
-
-
-def _parameter(meaning: str, check: _Check, plain: Any = None) -> Any:
+def _parameter(meaning: str, check: checks.Check, plain: Any = None) -> Any:
     return field(default=None, metadata={"meaning": meaning, "check": check, "plain": plain})
 
 
@@ -151,96 +21,115 @@ class Params(Mapping[str, Any]):
 
     preset: Literal["auto", "plain"] | None = _parameter(
         '`"auto"`, the default, chooses from the data; `"plain"` is the textbook algorithm',
-        _one_of("auto", "plain"),
+        checks.one_of("auto", "plain"),
     )
     loss: Any = _parameter(
         "a [loss](tasks.md) by name, or a `Loss`; by default, by target",
-        _name_or("an instance of Loss", lambda value: callable(getattr(value, "gradients", None))),
+        checks.name_or(
+            "an instance of Loss", lambda value: callable(getattr(value, "gradients", None))
+        ),
     )
     method: Literal["newton", "gradient"] | None = _parameter(
         "second-order boosting, or Friedman's with line search",
-        _one_of("newton", "gradient"),
+        checks.one_of("newton", "gradient"),
         "newton",
     )
-    n_estimators: int | None = _parameter("rounds of boosting", _integer(0), 100)
-    learning_rate: float | None = _parameter("shrinkage of each tree", _POSITIVE, 0.1)
+    n_estimators: int | None = _parameter("rounds of boosting", checks.integer(0), 100)
+    learning_rate: float | None = _parameter("shrinkage of each tree", checks.POSITIVE, 0.1)
     initial_margin: float | tuple[float, ...] | None = _parameter(
-        "where boosting starts, before the link; by default, the best constant", _margins
+        "where boosting starts, before the link; by default, the best constant", checks.margins
     )
-    max_depth: int | None = _parameter("most splits on a path; 0 for no limit", _integer(0), 6)
-    max_leaves: int | None = _parameter("most leaves in a tree; 0 for no limit", _integer(0), 0)
-    min_samples_leaf: int | None = _parameter("least rows in a leaf", _integer(1), 1)
+    max_depth: int | None = _parameter(
+        "most splits on a path; 0 for no limit", checks.integer(0), 6
+    )
+    max_leaves: int | None = _parameter(
+        "most leaves in a tree; 0 for no limit", checks.integer(0), 0
+    )
+    min_samples_leaf: int | None = _parameter("least rows in a leaf", checks.integer(1), 1)
     min_samples_category: int | None = _parameter(
         "least rows that a category needs in a node, or it goes the way of missing values",
-        _integer(1),
+        checks.integer(1),
         1,
     )
-    min_child_weight: float | None = _parameter("least hessian sum in a leaf", _NOT_NEGATIVE, 1.0)
-    reg_lambda: float | None = _parameter("λ, the L2 penalty on leaf values", _NOT_NEGATIVE, 1.0)
-    reg_alpha: float | None = _parameter("α, the L1 penalty on leaf values", _NOT_NEGATIVE, 0.0)
-    reg_gamma: float | None = _parameter("γ, the price of a leaf", _NOT_NEGATIVE, 0.0)
-    subsample: float | None = _parameter("share of the rows for each round", _SHARE, 1.0)
-    colsample: float | None = _parameter("share of the columns for each split", _SHARE, 1.0)
+    min_child_weight: float | None = _parameter(
+        "least hessian sum in a leaf", checks.NOT_NEGATIVE, 1.0
+    )
+    reg_lambda: float | None = _parameter(
+        "λ, the L2 penalty on leaf values", checks.NOT_NEGATIVE, 1.0
+    )
+    reg_alpha: float | None = _parameter(
+        "α, the L1 penalty on leaf values", checks.NOT_NEGATIVE, 0.0
+    )
+    reg_gamma: float | None = _parameter("γ, the price of a leaf", checks.NOT_NEGATIVE, 0.0)
+    subsample: float | None = _parameter("share of the rows for each round", checks.SHARE, 1.0)
+    colsample: float | None = _parameter("share of the columns for each split", checks.SHARE, 1.0)
     leaf_smoothing: float | None = _parameter(
-        "each node's value moves towards its parent's, as if by this many rows", _NOT_NEGATIVE, 0.0
+        "each node's value moves towards its parent's, as if by this many rows",
+        checks.NOT_NEGATIVE,
+        0.0,
     )
     max_step: float | None = _parameter(
-        "largest leaf value before shrinkage; 0 for no limit", _NOT_NEGATIVE, 0.0
+        "largest leaf value before shrinkage; 0 for no limit", checks.NOT_NEGATIVE, 0.0
     )
     threshold_stride: int | None = _parameter(
         "a split may use only one in this many of a column's thresholds, from a random start",
-        _integer(1),
+        checks.integer(1),
         1,
     )
     split_noise: float | None = _parameter(
         "when columns compete for a split, each one's gain is cut at random by up to this share",
-        _real("a number from 0 to 1", lambda value: 0 <= value <= 1),
+        checks.real("a number from 0 to 1", lambda value: 0 <= value <= 1),
         0.0,
     )
     symmetric: bool | None = _parameter(
-        "whether all the splits of a level test the same column and threshold", _boolean, False
+        "whether all the splits of a level test the same column and threshold",
+        checks.boolean,
+        False,
     )
     category_splits: Literal["sets", "statistics", "both"] | None = _parameter(
         'what trees test of a category: `"sets"` of labels, target `"statistics"`, or `"both"`',
-        _one_of("sets", "statistics", "both"),
+        checks.one_of("sets", "statistics", "both"),
         "sets",
     )
     max_bins: int | Literal["exact"] | None = _parameter(
         'most bins of a numeric column, or `"exact"` for every distinct value',
-        _integer(2, 65_535, also="exact"),
+        checks.integer(2, 65_535, also="exact"),
         255,
     )
     categorical: tuple[ColumnName, ...] | None = _parameter(
-        "numeric columns to treat as categories", _column_names
+        "numeric columns to treat as categories", checks.column_names
     )
     monotone: Mapping[ColumnName, int] | None = _parameter(
         "`{column: 1 or -1}`: predictions never fall, or never rise, as that column rises",
-        _directions,
+        checks.directions,
     )
     interactions: tuple[tuple[ColumnName, ...], ...] | None = _parameter(
-        "lists of columns that may meet on a path; a column in none meets no other", _column_groups
+        "lists of columns that may meet on a path; a column in none meets no other",
+        checks.column_groups,
     )
     class_weight: str | Mapping[Label, float] | None = _parameter(
         '`{class: factor}` on the weights, or `"balanced"` to make all classes weigh the same',
-        _class_weights,
+        checks.class_weights,
     )
     early_stopping_rounds: int | None = _parameter(
-        "rounds without a better score before stopping at the best; 0 for never", _integer(0), 0
+        "rounds without a better score before stopping at the best; 0 for never",
+        checks.integer(0),
+        0,
     )
     validation_fraction: float | None = _parameter(
         "share of the rows to hold out when there is no `eval_set`; 0.15 if stopping needs some",
-        _FRACTION,
+        checks.FRACTION,
     )
     metric: Any = _parameter(
         "a name from `hb.metrics`, a function `f(y, prediction, weight)`, or a list of those, of "
         "which the first decides when to stop; by default, the loss's own",
-        _metrics,
+        checks.metrics,
     )
-    random_state: int | None = _parameter("seed for sampling", _integer(0, 2**64 - 1), 0)
-    n_jobs: int | None = _parameter("threads; by default, all usable", _integer(-(2**31)))
+    random_state: int | None = _parameter("seed for sampling", checks.integer(0, 2**64 - 1), 0)
+    n_jobs: int | None = _parameter("threads; by default, all usable", checks.integer(-(2**31)))
     verbose: bool | None = _parameter(
         "whether to show progress; by default, for long fits on a terminal or in a notebook",
-        _switch,
+        checks.switch,
     )
 
     def __post_init__(self) -> None:

@@ -13,7 +13,8 @@ import pytest
 import hornbeam as hb
 from helpers import fit, mixed
 from hornbeam import _core
-from hornbeam.formats import container, native
+from hornbeam.formats import container
+from hornbeam.formats.arrays import label_arrays
 
 FRAME = mixed()
 MODEL = fit(FRAME, "y", eval_set=mixed(seed=1))
@@ -174,7 +175,7 @@ def test_saving_keeps_a_link_and_the_permissions(tmp_path):
 
 
 def with_labels(prefix, labels, **changes):
-    arrays = native._label_arrays(prefix, labels)
+    arrays = label_arrays(prefix, labels)
     return rewritten(**{name: lambda _, new=new: new for name, new in arrays.items()}, **changes)
 
 
