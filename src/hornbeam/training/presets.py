@@ -16,13 +16,13 @@ from hornbeam.training.dataset import Dataset
 from hornbeam.training.objective import make_objective
 from hornbeam.training.progress import Progress
 from hornbeam.training.recipe import fit_blend
-from hornbeam.training.splitting import Shuffle, hold_out
+from hornbeam.training.splitting import hold_out
 
 _VALIDATION_FRACTION, _PATIENCE = 0.15, 30
 # Fewer held-out rows than this leaves say nothing about when to stop.
 _LEAST_ROWS_TO_STOP = 40
 # Above this many rows times outputs, further members gain too little for their time.
-_MOST_CELLS_TO_BLEND = 75_000
+_MOST_CELLS_FOR_THREE, _MOST_CELLS_FOR_TWO = 75_000, 2_000_000
 
 _Values = dict[str, Any]
 
@@ -39,9 +39,8 @@ def run_preset(
     shared = PLAIN_VALUES | _schedule(data, validation, given) | _regularisers(data, given)
     is_free = validation is None and given.n_estimators is None and given.learning_rate is None
     if not (is_free and shared["early_stopping_rounds"]):
-        return _run_once(
-            data, validation, _resolve(given, shared | _alone(data)), callbacks, progress
-        )
+        params = _resolve(given, shared | _general(data))
+        return _run_once(data, validation, params, callbacks, progress)
     members = [_resolve(given, shared | kind) for kind in _kinds_of_tree(data)]
     seeds = ((member["random_state"] + number) % 2**64 for number, member in enumerate(members))
     members = [replace(each, random_state=seed) for each, seed in zip(members, seeds, strict=True)]
@@ -61,34 +60,27 @@ def _leaves(data: Dataset) -> int:
     return min(max(round(math.sqrt(data.rows) / 3), 8), 128)
 
 
-def _alone(data: Dataset) -> _Values:
+def _general(data: Dataset) -> _Values:
     """The kind of tree that does best without others."""
-    if data.outputs > 2:
-        return _random(data)
     stride = 16 if data.rows < 10_000 else 1
-    return {
-        "leaf_smoothing": 20,
-        "threshold_stride": stride,
-        "split_noise": 0.5,
-        "colsample": 0.6,
-        "subsample": 0.9,
-    }
-
-
-def _random(data: Dataset) -> _Values:
-    return {"leaf_smoothing": 2, "threshold_stride": 256, "colsample": 0.7}
+    noise = {"split_noise": 0.5, "colsample": 0.6, "subsample": 0.9}
+    return {"leaf_smoothing": 20, "threshold_stride": stride, **noise}
 
 
 def _kinds_of_tree(data: Dataset) -> list[_Values]:
-    if data.rows * data.outputs > _MOST_CELLS_TO_BLEND:
-        return [_alone(data)]
     greedy: _Values = {"max_leaves": 2 * _leaves(data), "max_depth": 8, "leaf_smoothing": 20}
     greedy |= {"subsample": 0.9, "split_noise": 0.8}
-    symmetric: _Values = {"symmetric": True, "max_leaves": 0, "max_depth": 6, "leaf_smoothing": 5}
-    symmetric |= {"threshold_stride": 16, "split_noise": 0.5}
     # Sets find what a label's mean cannot show. One member with them is enough.
-    without_sets = {"category_splits": "statistics"}
-    return [greedy, symmetric | without_sets, _random(data) | without_sets]
+    coarse: _Values = {"category_splits": "statistics"}
+    random = coarse | {"leaf_smoothing": 2, "threshold_stride": 256, "colsample": 0.7}
+    symmetric = coarse | {"symmetric": True, "max_leaves": 0, "max_depth": 6, "leaf_smoothing": 5}
+    symmetric |= {"threshold_stride": 16, "split_noise": 0.5}
+    cells = data.rows * data.outputs
+    if cells <= _MOST_CELLS_FOR_THREE:
+        return [greedy, symmetric, random]
+    # Between many classes, either may beat the other by a tenth.
+    has_many_classes = len(data.classes or ()) > 2 and cells <= _MOST_CELLS_FOR_TWO
+    return [_general(data), random] if has_many_classes else [_general(data)]
 
 
 def _schedule(data: Dataset, validation: Dataset | None, given: Params) -> _Values:
@@ -105,11 +97,8 @@ def _schedule(data: Dataset, validation: Dataset | None, given: Params) -> _Valu
 
 
 def _can_hold_out(data: Dataset) -> bool:
-    if data.rows < max(_LEAST_ROWS_TO_STOP, 2 * len(data.classes or ())):
-        return False
-    return data.targets.group is None or Shuffle(data, 0).count >= max(
-        4, 2 * len(data.classes or ())
-    )
+    units = data.rows if data.targets.group is None else len(np.unique(data.targets.group))
+    return data.rows >= _LEAST_ROWS_TO_STOP and units >= max(4, 2 * len(data.classes or ()))
 
 
 def _regularisers(data: Dataset, given: Params) -> _Values:

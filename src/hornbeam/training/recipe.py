@@ -25,7 +25,7 @@ _FOLDS, _ROWS_TO_HOLD = 6, 15_000
 # The refit takes more and smaller steps, and goes a little further, since it sees more rows.
 _MORE_ROUNDS, _FURTHER, _LEAST_ROUNDS = 2.0, 1.15, 100
 # How hard the members' weights are pulled towards equal, and the least share worth its trees.
-_PULL, _LEAST_SHARE = 20.0, 0.1
+_PULL, _LEAST_SHARE = 20.0, 0.15
 # Below this many rows, a thread does more good on a run of its own than on a part of each tree.
 _ROWS_TO_SHARE_A_TREE = 50_000
 
@@ -65,10 +65,8 @@ def _choose_folds(data: Dataset, params: Params) -> list[Array]:
 def _share_threads(data: Dataset, runs: int, params: Params) -> tuple[int, int]:
     """How many runs work at once, and how many threads each has."""
     threads = thread_count(params.n_jobs)
-    side_by_side = runs > data.outputs and (
-        data.rows < _ROWS_TO_SHARE_A_TREE or runs >= 2 * threads
-    )
-    return (threads, 1) if side_by_side else (1, threads)
+    pays = data.rows < _ROWS_TO_SHARE_A_TREE or runs >= 2 * threads
+    return (threads, 1) if pays and runs > data.outputs else (1, threads)
 
 
 def _probe(
@@ -81,17 +79,15 @@ def _probe(
     probes = []
     for member in members:
         runs = [Run(start, rest, member, threads) for start, rest in starts]
-        monitor = Monitor(
-            choose_judges(member.metric, held), initial, member["early_stopping_rounds"]
-        )
+        judges = choose_judges(member.metric, held)
+        monitor = Monitor(judges, initial, member["early_stopping_rounds"])
         probes.append(_Probe(member, runs, monitor, initial))
 
     for number in range(members[0]["n_estimators"]):
         runs = [run for probe in probes for run in probe.runs]
         rates = [members[0]["learning_rate"]] * len(runs)
-        for run, trees in zip(
-            runs, grow(runs, rates, data.first_round + number, at_once), strict=True
-        ):
+        grown = grow(runs, rates, data.first_round + number, at_once)
+        for run, trees in zip(runs, grown, strict=True):
             run.add(trees)
         for probe in probes:
             _record(probe)
@@ -152,6 +148,14 @@ def _descend(cost: Callable[[Floats], float], point: Floats, moves: list[Floats]
     return point
 
 
+def _refit_params(leader: Params, stops: list[int]) -> Params:
+    wanted = max(round(_MORE_ROUNDS * sum(stops) / len(stops)), _LEAST_ROUNDS)
+    count = min(wanted, leader["n_estimators"])
+    rate = leader["learning_rate"] * _FURTHER * stops[0] / count
+    unwatched = replace(leader, early_stopping_rounds=0, validation_fraction=None)
+    return replace(unwatched, n_estimators=count, learning_rate=rate)
+
+
 def _refit(
     data: Dataset,
     probes: list[_Probe],
@@ -161,17 +165,8 @@ def _refit(
 ) -> ModelParts:
     """A round has a tree of each member for each output. The first member speaks for the rest."""
     leader, stops = probes[0].member, [probe.monitor.best_rounds for probe in probes]
-    count = min(
-        max(round(_MORE_ROUNDS * sum(stops) / len(stops)), _LEAST_ROUNDS), leader["n_estimators"]
-    )
-    rate = leader["learning_rate"] * _FURTHER * stops[0] / count
-    params = replace(
-        leader,
-        n_estimators=count,
-        learning_rate=rate,
-        early_stopping_rounds=0,
-        validation_fraction=None,
-    )
+    params = _refit_params(leader, stops)
+    count = params["n_estimators"]
     at_once, threads = _share_threads(data, len(probes), leader)
     start = Start(data, leader, threads)
     runs = [Run(start, None, probe.member, threads) for probe in probes]
@@ -180,19 +175,17 @@ def _refit(
     def finish() -> ModelParts:
         # The probe's score when it had gone the same share of its way.
         places = [number * stops[0] // count for number in range(len(rounds))]
-        history = {
-            name: [row[p] for p in places] for name, row in probes[0].monitor.history.items()
-        }
+        scores = probes[0].monitor.history
+        history = {name: [row[place] for place in places] for name, row in scores.items()}
         return assemble(start, rounds, params, history)
 
-    state = State(rate, lambda: Model(finish()))
+    state = State(params["learning_rate"], lambda: Model(finish()))
     progress.begin("training", count)
     for number in range(data.first_round, data.first_round + count):
         rates = [state.learning_rate * stop / stops[0] for stop in stops]
+        grown = grow(runs, rates, number, at_once)
         rounds.append([])
-        for run, trees, weight in zip(
-            runs, grow(runs, rates, number, at_once), weights, strict=True
-        ):
+        for run, trees, weight in zip(runs, grown, weights, strict=True):
             run.add(trees)
             rounds[-1] += [tree.rounded(weight) for tree in trees]
         state.round = number + 1

@@ -90,10 +90,8 @@ class CategoryStatistics:
         sizes -= weighted_mean(sizes, None)
         for (pulls, _), statistic in zip(self._terms, statistics, strict=True):
             # Two rows of a key each see the other, which doubles the variance.
-            if (
-                max(_agreement(pulls, statistic) / math.sqrt(2), abs(_agreement(pulls, sizes)))
-                > _LEAST_Z
-            ):
+            by_mean = _agreement(pulls, statistic) / math.sqrt(2)
+            if max(by_mean, abs(_agreement(pulls, sizes))) > _LEAST_Z:
                 return True
         return False
 
