@@ -7,7 +7,7 @@ import pytest
 import hornbeam as hb
 from helpers import fit, forest_arrays, mixed, paths, smooth, step
 from hornbeam import _core
-from hornbeam.training import statistics
+from hornbeam.training import recipe, statistics
 
 X, Y = smooth(1500)
 FRESH, FRESH_Y = smooth(5000, seed=1)
@@ -216,3 +216,12 @@ def test_continuing_can_use_a_column_that_had_no_statistics():
     with pytest.warns(UserWarning, match="have seen the targets"):
         model = fit(table, shop % 2 + 0.5, init_model=first, category_splits="statistics")
     assert error(model, table, shop % 2 + 0.5) < 0.1
+
+
+def test_a_large_table_of_classes_keeps_the_better_of_two_members(monkeypatch):
+    monkeypatch.setattr(recipe, "_MOST_CELLS_TO_BLEND", 100)
+    sharp = np.digitize(X[:, 0], [-0.3, 0.7])
+    slanted = np.digitize(X.sum(axis=1), [-1, 1])
+    models = [hb.train(X, y, loss="log_loss") for y in (sharp, slanted)]
+    assert [model.params.threshold_stride for model in models] == [16, 256]
+    assert all(model.n_trees == 3 * model.n_rounds for model in models)

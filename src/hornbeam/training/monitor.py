@@ -13,6 +13,7 @@ class Monitor:
         self._judges, self._patience = judges, patience
         self.history: dict[str, list[float]] = {judge.name: [] for judge in judges}
         self.rounds = self.best_rounds = 0
+        self.best_cost = math.inf
         if judges and isinstance(judges[0].score, LossChange):
             judges[0].score(initial_margins)
 
@@ -23,13 +24,12 @@ class Monitor:
             if math.isnan(score):
                 raise ValueError(f"the metric {name} is NaN after round {self.rounds}")
             self.history[name].append(score)
-        if self.best_rounds == 0 or not self._judges or self._improves(self._judges[0]):
-            self.best_rounds = self.rounds
+        if self._judges:
+            first = self._judges[0]
+            cost = -latest[first.name] if first.higher_is_better else latest[first.name]
+            if self.best_rounds == 0 or cost < self.best_cost:
+                self.best_rounds, self.best_cost = self.rounds, cost
         return latest
 
     def should_stop(self) -> bool:
         return 0 < self._patience <= self.rounds - self.best_rounds
-
-    def _improves(self, judge: Judge) -> bool:
-        latest, best = (self.history[judge.name][k - 1] for k in (self.rounds, self.best_rounds))
-        return latest > best if judge.higher_is_better else latest < best

@@ -15,14 +15,14 @@ from hornbeam.training.callbacks import Callback
 from hornbeam.training.dataset import Dataset
 from hornbeam.training.objective import make_objective
 from hornbeam.training.progress import Progress
-from hornbeam.training.recipe import fit_blend
+from hornbeam.training.recipe import blends_members, fit_blend
 from hornbeam.training.splitting import hold_out
 
 _VALIDATION_FRACTION, _PATIENCE = 0.15, 30
 # Fewer held-out rows than this leaves say nothing about when to stop.
 _LEAST_ROWS_TO_STOP = 40
-# Above this many rows times outputs, further members gain too little for their time.
-_MOST_CELLS_FOR_THREE, _MOST_CELLS_FOR_TWO = 75_000, 2_000_000
+# Above this many rows times outputs, there is no time to probe a second kind of tree.
+_MOST_CELLS_TO_RACE = 2_000_000
 
 _Values = dict[str, Any]
 
@@ -75,11 +75,12 @@ def _kinds_of_tree(data: Dataset) -> list[_Values]:
     random = coarse | {"leaf_smoothing": 2, "threshold_stride": 256, "colsample": 0.7}
     symmetric = coarse | {"symmetric": True, "max_leaves": 0, "max_depth": 6, "leaf_smoothing": 5}
     symmetric |= {"threshold_stride": 16, "split_noise": 0.5}
-    cells = data.rows * data.outputs
-    if cells <= _MOST_CELLS_FOR_THREE:
+    if blends_members(data):
         return [greedy, symmetric, random]
     # Between many classes, either may beat the other by a tenth.
-    has_many_classes = len(data.classes or ()) > 2 and cells <= _MOST_CELLS_FOR_TWO
+    has_many_classes = (
+        len(data.classes or ()) > 2 and data.rows * data.outputs <= _MOST_CELLS_TO_RACE
+    )
     return [_general(data), random] if has_many_classes else [_general(data)]
 
 

@@ -26,6 +26,8 @@ _FOLDS, _ROWS_TO_HOLD = 6, 15_000
 _MORE_ROUNDS, _FURTHER, _LEAST_ROUNDS = 2.0, 1.15, 100
 # How hard the members' weights are pulled towards equal, and the least share worth its trees.
 _PULL, _LEAST_SHARE = 20.0, 0.15
+# Above this many rows times outputs, a blend gains too little for its time and size.
+_MOST_CELLS_TO_BLEND = 75_000
 # Below this many rows, a thread does more good on a run of its own than on a part of each tree.
 _ROWS_TO_SHARE_A_TREE = 50_000
 
@@ -40,6 +42,10 @@ class _Probe:
     best_margins: Floats
 
 
+def blends_members(data: Dataset) -> bool:
+    return data.rows * data.outputs <= _MOST_CELLS_TO_BLEND
+
+
 def fit_blend(
     data: Dataset, members: list[Params], callbacks: Sequence[Callback], progress: Progress
 ) -> ModelParts:
@@ -48,6 +54,8 @@ def fit_blend(
     folds = _choose_folds(data, members[0])
     held = data.take(np.concatenate([np.flatnonzero(fold) for fold in folds]))
     probes, initial_margins = _probe(data, folds, held, members, progress)
+    if not blends_members(data):
+        probes = [min(probes, key=lambda probe: probe.monitor.best_cost)]
     weights = _weigh(held, initial_margins, [probe.best_margins for probe in probes])
     kept = sorted(np.flatnonzero(weights), key=lambda index: -weights[index])
     return _refit(data, [probes[index] for index in kept], weights[kept], callbacks, progress)
