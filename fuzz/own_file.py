@@ -26,6 +26,7 @@ def repaired(content: bytes) -> bytes:
     return bytes(body) + struct.pack("<I", zlib.crc32(body))
 
 
+@np.errstate(over="ignore")  # float32 takes the largest reals as infinite
 def mutate_array(array: Array, chance: random.Random) -> Array:
     if array.size and chance.random() < 0.6:
         odd = np.array(_REALS if array.dtype.kind == "f" else _INTEGERS).astype(array.dtype)
