@@ -22,8 +22,8 @@ _GROWTH_PARAMETERS = (
 )
 # In place of a count of categories, for the core.
 _NUMERIC, _UNUSED = -1, -2
-# Beyond this, sets overfit more than they add to statistics, and their bins need over a byte.
-_MOST_LABELS_FOR_BOTH = 255
+# Beyond 255 labels, sets overfit more than they add to statistics, and outgrow a byte.
+_MOST_LABELS_FOR_SETS = {"sets": math.inf, "both": 255, "statistics": 0}
 
 
 class Start:
@@ -63,11 +63,8 @@ class Start:
         schema = self.schema
         kinds = [len(c.labels) if c.kind is Kind.CATEGORY else _NUMERIC for c in schema.columns]
         kinds += [_NUMERIC] * (schema.feature_count - len(kinds))
-        most_labels = {"statistics": 0, "both": _MOST_LABELS_FOR_BOTH}.get(
-            category_splits, math.inf
-        )
         for position in self._columns_with_statistics():
-            if kinds[position] > most_labels or not kinds[position]:
+            if kinds[position] > _MOST_LABELS_FOR_SETS[category_splits] or not kinds[position]:
                 kinds[position] = _UNUSED
         return kinds if set(kinds) != {_UNUSED} else [0, *kinds[1:]]
 
@@ -83,10 +80,8 @@ class Run:
     def __init__(self, start: Start, held: Dataset | None, params: Params, threads: int) -> None:
         data, weights = start.data, start.data.targets.weight
         self._params, self._weights, self._threads = params, weights, threads
-        features, kinds = (
-            start.training_features(params["random_state"]),
-            start.feature_kinds(params["category_splits"]),
-        )
+        features = start.training_features(params["random_state"])
+        kinds = start.feature_kinds(params["category_splits"])
         settings = _growth_settings(start, kinds, params)
         self.objective = make_objective(data, params["method"], threads)
         self.margins = data.margins_at(start.constants)
