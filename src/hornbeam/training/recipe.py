@@ -26,8 +26,8 @@ _FOLDS, _ROWS_TO_HOLD = 6, 15_000
 _MORE_ROUNDS, _FURTHER, _LEAST_ROUNDS = 2.0, 1.15, 100
 # How hard the members' weights are pulled towards equal, and the least share worth its trees.
 _PULL, _LEAST_SHARE = 20.0, 0.15
-# Above this many rows times outputs, a blend gains too little for its time and size.
-_MOST_CELLS_TO_BLEND = 75_000
+# Above this many rows times outputs, or columns, a blend gains too little for its time and size.
+_MOST_CELLS_TO_BLEND, _MOST_COLUMNS_TO_BLEND = 75_000, 500
 # Below this many rows, a thread does more good on a run of its own than on a part of each tree.
 _ROWS_TO_SHARE_A_TREE = 50_000
 
@@ -43,7 +43,8 @@ class _Probe:
 
 
 def blends_members(data: Dataset) -> bool:
-    return data.rows * data.outputs <= _MOST_CELLS_TO_BLEND
+    is_narrow = len(data.schema.columns) <= _MOST_COLUMNS_TO_BLEND
+    return is_narrow and data.rows * data.outputs <= _MOST_CELLS_TO_BLEND
 
 
 def fit_blend(
