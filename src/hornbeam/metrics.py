@@ -12,6 +12,7 @@ import numpy as np
 
 from hornbeam import _core, losses
 from hornbeam._types import Array, Floats
+from hornbeam.data.row_values import require_present
 from hornbeam.losses import _kernels
 from hornbeam.losses.base import KernelLoss, Targets, by_output
 from hornbeam.losses.ranking import Queries, checked_cutoff
@@ -183,8 +184,8 @@ def _read(
         weights.shape != shapes[0][:1] or not weights.min() >= 0 < weights.max()
     ):
         raise ValueError("there must be a weight of 0 or more for each row, and one above 0")
-    _require(~np.isnan(target), "y is missing (NaN)")
-    _require(~np.isnan(predicted), "the prediction is missing (NaN)")
+    require_present(target, "y")
+    require_present(predicted, "the prediction")
     if weights is None or weights.all():
         return target, predicted, weights
     return target[weights > 0], predicted[weights > 0], weights[weights > 0]

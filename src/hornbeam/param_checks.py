@@ -14,6 +14,13 @@ from hornbeam.data.values import check_keys, to_label
 Check = Callable[[Any], Any]
 
 
+def apply(check: Check, name: str, value: Any) -> Any:
+    try:
+        return check(value)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"{name} must be {error}, not {value!r}") from None
+
+
 def one_of(*options: str) -> Check:
     def check(value: Any) -> str:
         if not isinstance(value, str) or value not in options:

@@ -135,12 +135,9 @@ class Params(Mapping[str, Any]):
     def __post_init__(self) -> None:
         for parameter in fields(self):
             value = getattr(self, parameter.name)
-            if value is None:
-                continue
-            try:
-                object.__setattr__(self, parameter.name, parameter.metadata["check"](value))
-            except (TypeError, ValueError) as error:
-                raise type(error)(f"{parameter.name} must be {error}, not {value!r}") from None
+            if value is not None:
+                checked = checks.apply(parameter.metadata["check"], parameter.name, value)
+                object.__setattr__(self, parameter.name, checked)
 
     def __getitem__(self, name: str) -> Any:
         if name not in self.__dataclass_fields__:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam._types import ColumnName, Floats
-from hornbeam.data.row_values import read_offset
+from hornbeam.data.row_values import offset_by_row, read_offset
 from hornbeam.data.schema import Offset
 from hornbeam.data.table import Table, open_table
 
@@ -39,13 +39,7 @@ def offsets_of_table(trained: Offset | None, table: Table, given: Any, outputs: 
         given = _as_constant(trained, given)
     offsets = read_offset(table, given, "offset")
     assert offsets is not None
-    if offsets.shape[1:] not in ((), (outputs,)):
-        raise ValueError(
-            f"offset has {offsets.shape[1]} columns, but the model has {outputs} outputs"
-        )
-    return np.broadcast_to(
-        offsets[:, None] if offsets.ndim == 1 else offsets, (table.rows, outputs)
-    )
+    return offset_by_row(offsets, outputs)
 
 
 def offsets_of_row(trained: Offset | None, row: Any, given: Any, outputs: int) -> Sequence[float]:

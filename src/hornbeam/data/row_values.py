@@ -87,3 +87,12 @@ def read_offset(table: Table, value: Any, argument: str) -> Floats | None:
     if isinstance(value, float | np.floating):
         value = np.full(table.rows, value)
     return as_numbers(read_columns(table, value, argument), argument)
+
+
+def offset_by_row(offset: Floats, outputs: int) -> Floats:
+    """A `(rows, outputs)` view. A lone column serves every output."""
+    if offset.shape[1:] not in ((), (outputs,)):
+        raise ValueError(
+            f"offset has {offset.shape[1]} columns, but the model has {outputs} outputs"
+        )
+    return np.broadcast_to(offset[:, None] if offset.ndim == 1 else offset, (len(offset), outputs))

@@ -4,12 +4,11 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
-from hornbeam import _core
+from hornbeam import _core, param_checks
 from hornbeam._types import Array, Floats
 from hornbeam.sums import Leaves
 
@@ -158,12 +157,23 @@ class LineSearchLoss(KernelLoss):
         return np.array([self.best_steps(y, Leaves(targets.weight), k)[0] for k, y in columns])
 
 
+def joint_derivatives(
+    kernel: object, parameters: Sequence[float], columns: Floats, outputs: int, threads: int
+) -> Derivatives:
+    """For a kernel that sees all of a row's targets and margins at once."""
+    gradients, hessians = np.empty((2, outputs, columns.shape[1]))
+
+    def compute(margins: Floats) -> tuple[Floats, Floats]:
+        _core.run_loss_kernel(
+            kernel, parameters, columns, margins, gradients, hessians, None, threads
+        )
+        return gradients, hessians
+
+    return compute
+
+
 def checked_number(value: Any, name: str, wanted: str, holds: Callable[[float], bool]) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real):
-        raise TypeError(f"{name} must be {wanted}, not {value!r}")
-    if not holds(float(value)):
-        raise ValueError(f"{name} must be {wanted}, not {value!r}")
-    return float(value)
+    return float(param_checks.apply(param_checks.real(wanted, holds), name, value))
 
 
 def checked_positive(value: Any, name: str) -> float:

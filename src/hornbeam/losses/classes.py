@@ -7,7 +7,14 @@ import numpy as np
 from hornbeam import _core
 from hornbeam._types import Floats
 from hornbeam.losses import _kernels
-from hornbeam.losses.base import Derivatives, KernelLoss, Targets, add_outputs, by_output
+from hornbeam.losses.base import (
+    Derivatives,
+    KernelLoss,
+    Targets,
+    add_outputs,
+    by_output,
+    joint_derivatives,
+)
 from hornbeam.losses.line_search import find_constants
 from hornbeam.sums import total, weighted_mean
 
@@ -88,14 +95,9 @@ class LogLoss(KernelLoss):
     ) -> Derivatives:
         if not _is_softmax(targets.y, outputs):
             return super().derivatives(targets, outputs, threads)
-        classes, kernel = by_output(targets.y), _kernels.SOFTMAX_GRADIENTS
-        gradients, hessians = np.empty((2, outputs, len(targets.y)))
-
-        def compute(margins: Floats) -> tuple[Floats, Floats]:
-            _core.run_loss_kernel(kernel, (), classes, margins, gradients, hessians, None, threads)
-            return gradients, hessians
-
-        return compute
+        return joint_derivatives(
+            _kernels.SOFTMAX_GRADIENTS, (), by_output(targets.y), outputs, threads
+        )
 
 
 def _end_to_end(*arrays: Floats) -> list[Floats]:

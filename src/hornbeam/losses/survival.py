@@ -7,7 +7,14 @@ import numpy as np
 from hornbeam import _core
 from hornbeam._types import Floats
 from hornbeam.losses import _kernels
-from hornbeam.losses.base import Derivatives, KernelLoss, Targets, by_output, checked_positive
+from hornbeam.losses.base import (
+    Derivatives,
+    KernelLoss,
+    Targets,
+    by_output,
+    checked_positive,
+    joint_derivatives,
+)
 from hornbeam.losses.groups import GroupKernel
 from hornbeam.losses.line_search import find_constants
 
@@ -102,17 +109,8 @@ class AFT(SurvivalLoss):
     def derivatives(
         self, targets: Targets, outputs: int, threads: int, with_hessians: bool = True
     ) -> Derivatives:
-        bounds, kernel = self._log_bounds(targets.y), _kernels.AFT_GRADIENTS
-        gradients, hessians = np.empty((2, 1, len(targets.y)))
-
-        def compute(margins: Floats) -> tuple[Floats, Floats]:
-            scale = (self.scale,)
-            _core.run_loss_kernel(
-                kernel, scale, bounds, margins, gradients, hessians, None, threads
-            )
-            return gradients, hessians
-
-        return compute
+        bounds = self._log_bounds(targets.y)
+        return joint_derivatives(_kernels.AFT_GRADIENTS, (self.scale,), bounds, 1, threads)
 
     def _check_rows(self, y: Floats, argument: str) -> None:
         if self.intervals and y.ndim > 1:

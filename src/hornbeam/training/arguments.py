@@ -9,7 +9,7 @@ import numpy as np
 from hornbeam._types import Array, ColumnName, Features, Label
 from hornbeam.data.encoding import Encoder
 from hornbeam.data.inference import infer_schema
-from hornbeam.data.row_values import is_column_name, named_columns, read_offset
+from hornbeam.data.row_values import is_column_name, named_columns, offset_by_row, read_offset
 from hornbeam.data.schema import Offset
 from hornbeam.data.table import Table, open_table
 from hornbeam.losses import LambdaRank
@@ -138,9 +138,8 @@ def _output_count(
 
 
 def _require_offset_shape(targets: Targets, outputs: int) -> None:
-    if targets.offset is not None and targets.offset.shape[1:] not in ((), (outputs,)):
-        columns = targets.offset.shape[1]
-        raise ValueError(f"offset has {columns} columns, but the model has {outputs} outputs")
+    if targets.offset is not None:
+        offset_by_row(targets.offset, outputs)
 
 
 def _require_same_order(given: Any, training: Any) -> None:

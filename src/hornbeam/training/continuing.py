@@ -18,7 +18,7 @@ from hornbeam.losses.names import BY_NAME
 from hornbeam.model import Model
 from hornbeam.params import Params
 from hornbeam.parts import ModelParts
-from hornbeam.training.dataset import Dataset
+from hornbeam.training.dataset import Dataset, as_blocks
 from hornbeam.warn import warn_user
 
 # What the model promises or means, as opposed to how hard it is fitted.
@@ -72,11 +72,7 @@ def start_from(base: ModelParts, data: Dataset, threads: int) -> Dataset:
 
 def add_margins(data: Dataset, threads: int) -> Dataset:
     assert data.base is not None
-    margins = data.base.scorer().predict(
-        data.features, _core.Link(), threads, _core.Engine.AUTOMATIC
-    )
-    if data.targets.offset is not None:
-        margins += data.targets.offset.reshape(data.rows, -1)
+    margins = data.base.margins(data.features, data.targets.offset, threads)
     features = _blank_markers(data.features, data.base.forest.missing_value)
     return replace(data, features=features, targets=replace(data.targets, offset=by_row(margins.T)))
 
@@ -92,7 +88,7 @@ def _blank_markers(features: Features, marker: float) -> Features:
         with np.errstate(over="ignore"):
             return np.where(values.astype(np.float32) == np.float32(marker), np.nan, values)
 
-    return [blank(block) for block in features] if isinstance(features, list) else blank(features)
+    return [blank(block) for block in as_blocks(features)]
 
 
 def _widen_ranges(schema: Schema, features: Features, threads: int) -> Schema:

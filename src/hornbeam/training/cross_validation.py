@@ -8,17 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam import _core
 from hornbeam._types import Array, Floats
 from hornbeam.losses.base import by_row
 from hornbeam.model import Model
 from hornbeam.params import Params, check_names
-from hornbeam.parts import ModelParts
 from hornbeam.runtime import thread_count
 from hornbeam.training.api import read_data
 from hornbeam.training.arguments import DataArguments, DataReader
 from hornbeam.training.callbacks import checked_callbacks
-from hornbeam.training.dataset import Dataset
+from hornbeam.training.dataset import Dataset, take_rows
 from hornbeam.training.judges import LossChange, choose_judges
 from hornbeam.training.presets import run_preset
 from hornbeam.training.progress import Progress
@@ -76,7 +74,9 @@ def cross_validate(
         for training, test in _folds(folds, reader, data, given.random_state or 0, stratify):
             rows = data.take(_with_weight(data, training))
             parts = run_preset(rows, None, given, checked_callbacks(callbacks), progress)
-            margins = _margins(parts, data.take(test), reader, test, thread_count(given.n_jobs))
+            # The given offsets, since those of `data` include the margins of `init_model`.
+            features, offsets = take_rows(data.features, test), reader.all_targets.take(test).offset
+            margins = parts.margins(features, offsets, thread_count(given.n_jobs))
             sums[test] += parts.link.apply(margins)
             counts[test] += 1
             judged = _with_weight(data, test)
@@ -93,14 +93,6 @@ def _with_weight(data: Dataset, rows: Array) -> Array:
     if not len(kept):
         raise ValueError("a fold has no rows with weight to train or to test on")
     return kept
-
-
-def _margins(
-    parts: ModelParts, data: Dataset, reader: DataReader, rows: Array, threads: int
-) -> Floats:
-    margins = parts.scorer().predict(data.features, _core.Link(), threads, _core.Engine.AUTOMATIC)
-    offset = reader.all_targets.offset
-    return margins if offset is None else margins + offset[rows].reshape(len(rows), -1)
 
 
 def _folds(folds: Any, reader: DataReader, data: Dataset, seed: int, stratify: bool) -> list[_Fold]:

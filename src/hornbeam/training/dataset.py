@@ -53,7 +53,7 @@ class Dataset:
 
 
 def take_rows(features: Features, rows: Array) -> Features:
-    return [block[rows] for block in features] if isinstance(features, list) else features[rows]
+    return [block[rows] for block in as_blocks(features)]
 
 
 def as_blocks(features: Features) -> list[Any]:
