@@ -6,20 +6,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-try:
-    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-    from sklearn.exceptions import DataConversionWarning
-    from sklearn.utils.validation import check_is_fitted
-except ImportError as error:
-    raise ImportError(
-        "hornbeam's estimators need scikit-learn: in hornbeam's folder, run "
-        'pip install ".[sklearn]"'
-    ) from error
-
 from hornbeam._types import Array, Floats
 from hornbeam.data.row_values import as_numbers, read_column, read_columns
 from hornbeam.data.table import open_table
 from hornbeam.data.values import label_array, to_label
+from hornbeam.extras import needs_extra
 from hornbeam.metrics import ndcg
 from hornbeam.model import Model
 from hornbeam.params import PLAIN_VALUES, Params, check_names
@@ -27,6 +18,11 @@ from hornbeam.training.api import fit_model
 from hornbeam.training.arguments import DataArguments
 from hornbeam.training.targets import Task
 from hornbeam.training.weights import read_groups, read_weights
+
+with needs_extra("sklearn", "the estimators"):
+    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+    from sklearn.exceptions import DataConversionWarning
+    from sklearn.utils.validation import check_is_fitted
 
 
 def _is_column_vector(y: Any) -> bool:
