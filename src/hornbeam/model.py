@@ -14,6 +14,7 @@ from hornbeam.data.encoding import Encoder
 from hornbeam.data.offsets import offsets_of_row, offsets_of_table
 from hornbeam.data.row_values import as_numbers, read_column
 from hornbeam.data.values import label_array
+from hornbeam.extras import needs_extra
 from hornbeam.formats import native
 from hornbeam.formats.files import write_atomically
 from hornbeam.params import Params
@@ -203,6 +204,16 @@ class Model:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model's file. If that fails, any file already there stays as it was."""
         write_atomically(path, self.to_bytes())
+
+    def to_onnx(self, path: str | os.PathLike[str]) -> None:
+        """Writes the whole model as an ONNX graph, whose output `prediction` is `predict`'s.
+
+        Where onnxruntime is installed, a graph that disagrees with the model is not written.
+        """
+        with needs_extra("onnx", "to_onnx"):
+            from hornbeam.formats.onnx.export import export
+
+        write_atomically(path, export(self._parts))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (self.to_bytes(),)

@@ -1,0 +1,110 @@
+"""Rows that sit on a model's thresholds, sets, labels and look-up keys, and beside them."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam._types import Array, Floats
+from hornbeam.data.rules import Rules
+from hornbeam.data.schema import Column, Schema
+from hornbeam.formats.onnx.features import CODE_LIMIT
+from hornbeam.formats.onnx.inputs import Reading, Signature, label_texts
+from hornbeam.formats.onnx.splits import LIGHTGBM_ZERO, set_members
+from hornbeam.parts import ModelParts
+
+_ROWS, _LEAST_ROWS, _MOST_VALUES = 4096, 16, 2**22
+_EXTREMES = [0.0, -0.0, -0.5, -1.0, LIGHTGBM_ZERO, -LIGHTGBM_ZERO, CODE_LIMIT, math.inf, -math.inf]
+_MISSING_SHARE, _LISTED_SHARE = 0.1, 0.5
+
+
+class Probes(NamedTuple):
+    feed: dict[str, Array]  # the rows as the graph takes them
+    features: Floats  # as the model's trees take them
+    offsets: Floats | None
+
+
+class _Pool(NamedTuple):
+    """A column's values of interest: first its labels, in order, and last a missing value."""
+
+    inputs: Array
+    features: Floats
+
+
+def make_probes(parts: ModelParts, signature: Signature) -> Probes:
+    schema, random = parts.schema, np.random.default_rng(0)
+    rows = min(_ROWS, max(_LEAST_ROWS, _MOST_VALUES // schema.feature_count))
+    pools = _pools(parts, signature)
+    picks = [_pick(random, len(pool.inputs), rows) for pool in pools]
+    _pick_listed_keys(random, schema, picks)
+    inputs = [pool.inputs[chosen] for pool, chosen in zip(pools, picks, strict=True)]
+    features = [pool.features[chosen] for pool, chosen in zip(pools, picks, strict=True)]
+    feed = {
+        each.name: np.column_stack([inputs[position] for position in each.columns])
+        for each in signature.inputs
+    }
+    offsets = None
+    if signature.offset:
+        offsets = feed[signature.offset] = random.normal(size=(rows, parts.forest.output_count))
+    return Probes(feed, np.column_stack(features), offsets)
+
+
+def _pools(parts: ModelParts, signature: Signature) -> list[_Pool]:
+    rules, forest = Rules(parts.schema), parts.forest.arrays()
+    pools, extremes = [], [*_EXTREMES, parts.forest.missing_value]
+    tested = _tested_values(forest, len(parts.schema.columns))
+    for position, column in enumerate(parts.schema.columns):
+        reading = signature.readings[position]
+        if reading is Reading.TEXT_LABEL:
+            pools.append(_text_pool(column))
+        elif reading is Reading.NUMERIC_LABEL:
+            values = _with_neighbours(np.array([*column.labels, 0], np.float64))
+            codes = [rules.encode_value(position, value) for value in values.tolist()]
+            pools.append(_Pool(values, np.array(codes)))
+        else:
+            values = _with_neighbours(np.r_[tested[position], extremes])
+            pools.append(_Pool(values, values))
+    return pools
+
+
+def _tested_values(forest: Mapping[str, Array], column_count: int) -> list[Floats]:
+    """Each column's thresholds, and the members of its sets."""
+    owners, codes = set_members(forest)
+    features = np.r_[forest["split_feature"], forest["split_feature"][owners]]
+    order = np.argsort(features)
+    ends = np.searchsorted(features[order], np.arange(column_count), side="right")
+    return list(map(np.unique, np.split(np.r_[forest["split_threshold"], codes][order], ends)))
+
+
+def _text_pool(column: Column) -> _Pool:
+    texts = label_texts(column)
+    unknown = max(texts, key=len) + "?"
+    return _Pool(np.array([*texts, unknown], object), np.r_[np.arange(len(texts)), math.nan])
+
+
+def _with_neighbours(values: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        beside = [np.nextafter(values, end) for end in (-math.inf, math.inf)]
+        return np.concatenate([values, *beside, values.astype(np.float32), [math.nan]])
+
+
+def _pick(random: np.random.Generator, pool_size: int, rows: int) -> Array:
+    """Goes through the whole pool, if there are rows enough, and adds more missing values."""
+    gaps = np.full(int(rows * _MISSING_SHARE), pool_size - 1)
+    return random.permutation(
+        np.r_[np.resize(random.permutation(pool_size), rows - len(gaps)), gaps]
+    )
+
+
+def _pick_listed_keys(random: np.random.Generator, schema: Schema, picks: list[Array]) -> None:
+    """Chance alone would seldom give a pair of labels that a look-up lists."""
+    pairs = [each for each in schema.lookups if len(each.columns) == 2 and len(each.keys)]
+    if not pairs:
+        return
+    shares = np.array_split(np.arange(int(len(picks[0]) * _LISTED_SHARE)), len(pairs))
+    for lookup, rows in zip(pairs, shares, strict=True):
+        halves = np.divmod(random.choice(lookup.keys, len(rows)), np.uint64(2**32))
+        for position, keys in zip(lookup.columns, halves, strict=True):
+            is_label = keys <= len(schema.columns[position].labels)
+            picks[position][rows] = np.where(is_label, keys, 0).astype(np.int64) - 1

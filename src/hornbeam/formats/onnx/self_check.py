@@ -1,0 +1,37 @@
+"""Runs a graph in onnxruntime, where that is installed, and compares it with its model."""
+
+import numpy as np
+
+from hornbeam.formats.onnx.graph import OUTPUT, Refusal
+from hornbeam.formats.onnx.inputs import Signature
+from hornbeam.formats.onnx.probes import make_probes
+from hornbeam.parts import ModelParts
+
+_TOLERANCE = 1e-12
+# Two exponentials may differ on where they underflow.
+_UNDERFLOW = 1e-300
+
+
+def require_agreement(content: bytes, parts: ModelParts, signature: Signature) -> None:
+    try:
+        import onnxruntime
+    except ImportError:
+        return
+    probes = make_probes(parts, signature)
+    expected = parts.link.apply(parts.margins(probes.features, probes.offsets, 1))
+    options = onnxruntime.SessionOptions()
+    # One thread adds the trees in order. With more, rounding could flip a tie in a step or argmax.
+    options.intra_op_num_threads = 1
+    runtime = f"onnxruntime {onnxruntime.__version__}"
+    try:
+        session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+        actual = session.run([OUTPUT], probes.feed)[0].reshape(expected.shape)
+    except Exception as error:  # its errors have no nearer base
+        raise Refusal(f"{runtime} cannot run the graph: {error}") from error
+    differs = ~np.isclose(actual, expected, _TOLERANCE, _UNDERFLOW, equal_nan=True)
+    if differs.any():
+        raise Refusal(
+            f"{runtime} disagrees with the model on {differs.any(axis=1).sum():,} of "
+            f"{len(expected):,} probing rows, as where it gives {float(actual[differs][0])!r} for "
+            f"{float(expected[differs][0])!r}"
+        )

@@ -1,0 +1,145 @@
+"""A forest as one `TreeEnsemble` in double.
+
+The operator has no initial margin, no tree of a single leaf and no vector leaf. So an initial
+margin is a first tree, which also keeps the order of the sum; a single leaf hangs below a node that
+sends every row left; and a tree with vector leaves is written once for each output.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hornbeam._core import Forest
+from hornbeam._types import Array
+from hornbeam.formats.builder import CATEGORICAL, MISSING_LEFT
+from hornbeam.formats.onnx.graph import Graph, Refusal, require_room
+from hornbeam.formats.onnx.splits import add_tested_values, membership_values
+
+_AT_MOST, _MEMBER = 0, 6
+_SUM, _NO_TRANSFORM = 1, 0
+_LEAST_NODE_BYTES = 32
+# onnxruntime recurses down a tree as it loads, and a deeper one could overflow its stack.
+_MOST_LEVELS = 1000
+
+
+class _Nodes(NamedTuple):
+    """A child is a node's number, or the complement of a leaf's."""
+
+    column: Array
+    threshold: Array
+    mode: Array
+    missing_left: Array
+    left: Array
+    right: Array
+
+
+def add_margins(graph: Graph, features: str, forest: Forest) -> str:
+    """`(n, outputs)`."""
+    arrays = forest.arrays()
+    width = int(arrays["forest_shape"][1])
+    require_room(_LEAST_NODE_BYTES * width * forest.leaf_count)
+    values, columns = add_tested_values(graph, features, arrays)
+    splits, roots = _number_through(arrays, columns)
+    _require_shallow(splits, roots)
+    copies, roots = _copy_for_each_output(splits, roots, width, forest.leaf_count)
+    targets, weights = _leaves(arrays, width)
+    initial_roots = ~(width * forest.leaf_count + np.arange(forest.output_count))
+    nodes, roots = _raise_single_leaves(copies, np.r_[initial_roots, roots], len(weights) - 1)
+    members = np.tile(membership_values(arrays), width)
+    return graph.apply(
+        "TreeEnsemble",
+        values,
+        n_targets=forest.output_count,
+        aggregate_function=_SUM,
+        post_transform=_NO_TRANSFORM,
+        tree_roots=roots.tolist(),
+        leaf_targetids=targets.tolist(),
+        leaf_weights=weights,
+        membership_values=members if len(members) else None,
+        **_node_attributes(nodes),
+    )
+
+
+def _number_through(forest: Mapping[str, Array], columns: Array) -> tuple[_Nodes, Array]:
+    """The splits and the roots, numbered through the forest and not from each tree's start."""
+    sizes = forest["tree_splits"].astype(np.int64)
+    first_splits = np.cumsum(sizes) - sizes
+    first_leaves = first_splits + np.arange(len(sizes))
+    shifts = np.repeat(first_splits, sizes), np.repeat(first_leaves, sizes)
+    tests_set = forest["split_flags"] & CATEGORICAL != 0
+    splits = _Nodes(
+        column=columns,
+        threshold=forest["split_threshold"],
+        mode=np.where(tests_set, _MEMBER, _AT_MOST),
+        missing_left=forest["split_flags"] & MISSING_LEFT,
+        left=_shift(forest["split_left"], *shifts),
+        right=_shift(forest["split_right"], *shifts),
+    )
+    return splits, np.where(sizes > 0, first_splits, ~first_leaves)
+
+
+def _shift(children: Array, nodes: Array | int, leaves: Array | int) -> Array:
+    return np.where(children < 0, children - leaves, children + nodes)
+
+
+def _require_shallow(splits: _Nodes, level: Array) -> None:
+    for _ in range(_MOST_LEVELS + 1):
+        level = level[level >= 0]
+        if not len(level):
+            return
+        level = np.concatenate([splits.left[level], splits.right[level]])
+    raise Refusal(f"a tree is over {_MOST_LEVELS:,} levels deep")
+
+
+def _copy_for_each_output(
+    splits: _Nodes, roots: Array, width: int, leaf_count: int
+) -> tuple[list[_Nodes], Array]:
+    """The roots stay in the order of the trees, which is the order of the sum."""
+    shifts = [(copy * len(splits.left), copy * leaf_count) for copy in range(width)]
+    copies = [
+        splits._replace(left=_shift(splits.left, *each), right=_shift(splits.right, *each))
+        for each in shifts
+    ]
+    return copies, np.column_stack([_shift(roots, *each) for each in shifts]).ravel()
+
+
+def _leaves(forest: Mapping[str, Array], width: int) -> tuple[Array, Array]:
+    """Outputs and values: of each copy's leaves, of the initial margins, and of a spare leaf."""
+    initial = forest["initial_margins"]
+    first_outputs = np.repeat(forest["tree_output"], forest["tree_splits"] + 1)
+    outputs = (first_outputs + np.arange(width)[:, None]).ravel()
+    values = forest["leaf_value"].reshape(-1, width).T.ravel()
+    return np.r_[outputs, np.arange(len(initial)), 0], np.r_[values, initial, 0.0]
+
+
+def _raise_single_leaves(
+    groups: list[_Nodes], roots: Array, spare_leaf: int
+) -> tuple[_Nodes, Array]:
+    """All the nodes, with a new one above each root that is a leaf."""
+    is_leaf = roots < 0
+    count = int(is_leaf.sum())
+    parents = _Nodes(
+        column=np.full(count, 0),
+        threshold=np.full(count, np.inf),
+        mode=np.full(count, _AT_MOST),
+        missing_left=np.full(count, 1),
+        left=roots[is_leaf],
+        # With both branches on one leaf, onnxruntime takes the node's number for the leaf's.
+        right=np.full(count, ~spare_leaf),
+    )
+    nodes = _Nodes(*map(np.concatenate, zip(*groups, parents, strict=True)))
+    return nodes, np.where(is_leaf, len(nodes.left) - count + np.cumsum(is_leaf) - 1, roots)
+
+
+def _node_attributes(nodes: _Nodes) -> dict[str, Any]:
+    attributes = {
+        "nodes_featureids": nodes.column.tolist(),
+        "nodes_splits": nodes.threshold,
+        "nodes_modes": nodes.mode.astype(np.uint8),
+        "nodes_missing_value_tracks_true": nodes.missing_left.tolist(),
+    }
+    for side, children in (("true", nodes.left), ("false", nodes.right)):
+        attributes[f"nodes_{side}leafs"] = (children < 0).astype(int).tolist()
+        attributes[f"nodes_{side}nodeids"] = np.maximum(children, ~children).tolist()
+    return attributes
