@@ -399,6 +399,25 @@ def test_onnxruntime_is_optional_and_changes_no_byte(path, monkeypatch):
     assert path.with_name("unchecked.onnx").read_bytes() == path.read_bytes()
 
 
+def test_an_old_onnxruntime_is_not_trusted_with_the_graph(path, monkeypatch):
+    monkeypatch.setattr(onnxruntime, "__version__", "1.22.1")
+    monkeypatch.delattr(onnxruntime, "InferenceSession")
+    with pytest.warns(UserWarning, match=r"not checked.*1\.23 or later"):
+        fit(*smooth()).to_onnx(path)
+    assert path.exists()
+
+
+def test_no_root_has_children_of_one_number(path):
+    """onnxruntime 1.23 would take it for a leaf."""
+    arrays = chain([0, 0], [], [1.0, 2.0, 3.0])._parts.forest.arrays()
+    arrays["split_left"] = np.int32([~1, ~0])  # the root has leaf 1 and split 1
+    model_of(_core.Forest(arrays)).to_onnx(path)
+    (node,) = (each for each in onnx.load(path).graph.node if each.op_type == "TreeEnsemble")
+    lists = {each.name: np.array(each.ints) for each in node.attribute}
+    are_same = lists["nodes_truenodeids"] == lists["nodes_falsenodeids"]
+    assert not are_same[lists["tree_roots"]].any()
+
+
 def test_onnx_is_imported_on_use_and_asked_for_by_name(path):
     result = run(f"""
         model = fit(n_estimators=1)

@@ -6,7 +6,10 @@ from hornbeam.formats.onnx.graph import OUTPUT, Refusal
 from hornbeam.formats.onnx.inputs import Signature
 from hornbeam.formats.onnx.probes import make_probes
 from hornbeam.parts import ModelParts
+from hornbeam.warn import warn_user
 
+# Earlier releases can run out of memory, or never finish, in loading trees that test sets.
+_OLDEST_RUNTIME = (1, 23)
 _TOLERANCE = 1e-12
 # Two exponentials may differ on where they underflow.
 _UNDERFLOW = 1e-300
@@ -17,12 +20,15 @@ def require_agreement(content: bytes, parts: ModelParts, signature: Signature) -
         import onnxruntime
     except ImportError:
         return
+    runtime = f"onnxruntime {onnxruntime.__version__}"
+    if tuple(map(int, onnxruntime.__version__.split(".")[:2])) < _OLDEST_RUNTIME:
+        warn_user(f"the graph is not checked: it needs onnxruntime 1.23 or later, not {runtime}")
+        return
     probes = make_probes(parts, signature)
     expected = parts.link.apply(parts.margins(probes.features, probes.offsets, 1))
     options = onnxruntime.SessionOptions()
     # One thread adds the trees in order. With more, rounding could flip a tie in a step or argmax.
     options.intra_op_num_threads = 1
-    runtime = f"onnxruntime {onnxruntime.__version__}"
     try:
         session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
         actual = session.run([OUTPUT], probes.feed)[0].reshape(expected.shape)

@@ -33,6 +33,10 @@ class _Nodes(NamedTuple):
     left: Array
     right: Array
 
+    def shifted(self, nodes: Array | int, leaves: Array | int) -> "_Nodes":
+        left, right = (_shift(side, nodes, leaves) for side in (self.left, self.right))
+        return self._replace(left=left, right=right)
+
 
 def add_margins(graph: Graph, features: str, forest: Forest) -> str:
     """`(n, outputs)`."""
@@ -46,6 +50,10 @@ def add_margins(graph: Graph, features: str, forest: Forest) -> str:
     targets, weights = _leaves(arrays, width)
     initial_roots = ~(width * forest.leaf_count + np.arange(forest.output_count))
     nodes, roots = _raise_single_leaves(copies, np.r_[initial_roots, roots], len(weights) - 1)
+    # onnxruntime 1.23 takes a root for a leaf if its children have the same number, even
+    # where one is a node. Unused leaves at the front keep a leaf's number above its sibling's.
+    unused = int(arrays["tree_splits"].max(initial=0))
+    nodes = nodes.shifted(0, unused)
     members = np.tile(membership_values(arrays), width)
     return graph.apply(
         "TreeEnsemble",
@@ -54,8 +62,8 @@ def add_margins(graph: Graph, features: str, forest: Forest) -> str:
         aggregate_function=_SUM,
         post_transform=_NO_TRANSFORM,
         tree_roots=roots.tolist(),
-        leaf_targetids=targets.tolist(),
-        leaf_weights=weights,
+        leaf_targetids=np.pad(targets, (unused, 0)).tolist(),
+        leaf_weights=np.pad(weights, (unused, 0)),
         membership_values=members if len(members) else None,
         **_node_attributes(nodes),
     )
@@ -73,10 +81,10 @@ def _number_through(forest: Mapping[str, Array], columns: Array) -> tuple[_Nodes
         threshold=forest["split_threshold"],
         mode=np.where(tests_set, _MEMBER, _AT_MOST),
         missing_left=forest["split_flags"] & MISSING_LEFT,
-        left=_shift(forest["split_left"], *shifts),
-        right=_shift(forest["split_right"], *shifts),
+        left=forest["split_left"].astype(np.int64),
+        right=forest["split_right"].astype(np.int64),
     )
-    return splits, np.where(sizes > 0, first_splits, ~first_leaves)
+    return splits.shifted(*shifts), np.where(sizes > 0, first_splits, ~first_leaves)
 
 
 def _shift(children: Array, nodes: Array | int, leaves: Array | int) -> Array:
@@ -97,10 +105,7 @@ def _copy_for_each_output(
 ) -> tuple[list[_Nodes], Array]:
     """The roots stay in the order of the trees, which is the order of the sum."""
     shifts = [(copy * len(splits.left), copy * leaf_count) for copy in range(width)]
-    copies = [
-        splits._replace(left=_shift(splits.left, *each), right=_shift(splits.right, *each))
-        for each in shifts
-    ]
+    copies = [splits.shifted(*each) for each in shifts]
     return copies, np.column_stack([_shift(roots, *each) for each in shifts]).ravel()
 
 
@@ -125,7 +130,6 @@ def _raise_single_leaves(
         mode=np.full(count, _AT_MOST),
         missing_left=np.full(count, 1),
         left=roots[is_leaf],
-        # With both branches on one leaf, onnxruntime takes the node's number for the leaf's.
         right=np.full(count, ~spare_leaf),
     )
     nodes = _Nodes(*map(np.concatenate, zip(*groups, parents, strict=True)))
