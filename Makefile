@@ -3,9 +3,10 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
-CPP_FILES = $(shell find csrc tests/native -type f)
+CPP_FILES = $(shell find csrc tests/native examples benchmarks \
+	-name '*.[ch]' -o -name '*.[ch]pp' -o -name '*.inc')
 
-.PHONY: demo test lint format sanitize sanitize-memory sanitize-threads fuzz bench
+.PHONY: demo test test-library lint format sanitize sanitize-memory sanitize-threads fuzz bench
 .PHONY: build build-sanitized clean
 .PRECIOUS: $(VENV)/has-%
 
@@ -14,6 +15,19 @@ demo: $(VENV)/has-demo build
 
 test: $(VENV)/has-test build
 	$(BIN)/python -m pytest $(ARGS)
+
+# The C library as `make library` builds it: static here, and shared for ARM under emulation.
+ARM := aarch64-linux-gnu
+test-library: $(VENV)/has-test build
+	@$(MAKE) --no-print-directory -j2 library
+	@$(MAKE) --no-print-directory -j2 library LIBRARY_DIR=build/arm CXX=$(ARM)-g++ AR=$(ARM)-ar
+	HORNBEAM_TEST_LIBRARY=build/library/libhornbeam.so \
+		$(BIN)/python -m pytest tests/exporting/test_c_guest.py
+	HORNBEAM_TEST_LIBRARY=build/library/libhornbeam.a \
+		$(BIN)/python -m pytest tests/exporting/test_c_bits.py
+	HORNBEAM_TEST_LIBRARY=build/arm/libhornbeam.so HORNBEAM_TEST_CC=$(ARM)-gcc \
+		HORNBEAM_TEST_RUNNER="qemu-aarch64 -L /usr/$(ARM)" \
+		$(BIN)/python -m pytest tests/exporting/test_c_bits.py
 
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .
@@ -43,7 +57,8 @@ MEMORY_RUNTIME = $(shell g++ -print-file-name=libasan.so) $(shell g++ -print-fil
 UNSANITIZED_TESTS := tests/test_resources.py tests/test_faults.py tests/test_docs.py \
 	tests/test_process.py::test_ctrl_c tests/data/test_random_frames.py \
 	tests/model/test_estimators.py tests/training/test_composition.py \
-	tests/training/test_default_preset.py
+	tests/training/test_default_preset.py tests/exporting/test_c_bits.py \
+	tests/exporting/test_c_guest.py
 
 build-sanitized: $(VENV)/has-test
 	$(call instrumented,build/memory,g++,$(MEMORY_CHECKS))
@@ -55,7 +70,7 @@ sanitize-memory: build-sanitized
 
 # GCC's ThreadSanitizer cannot start under the wide address randomisation of recent kernels.
 sanitize-threads: $(VENV)/has-tools
-	CXX=g++ CXXFLAGS="-O1 -g1 -fsanitize=thread" LDFLAGS=-fsanitize=thread \
+	HORNBEAM_DEBUG=1 CXX=g++ CXXFLAGS="-O1 -g1 -fsanitize=thread" LDFLAGS=-fsanitize=thread \
 		$(BIN)/python build_tools/program.py tests/native/threads.cpp build/threads
 	TSAN_OPTIONS=halt_on_error=1 setarch -R build/threads
 
@@ -83,8 +98,10 @@ bench: $(VENV)/has-bench build
 build: $(VENV)/has-tools
 	@$(BIN)/python setup.py --quiet build_ext --inplace
 
+include build_tools/library.mk
+
 clean:
-	rm -rf build dist src/*.egg-info
+	rm -rf build dist src/*.egg-info src/hornbeam/lib src/hornbeam/include
 	find src -name '*.so' -delete
 
 $(VENV)/has-tools: pyproject.toml

@@ -10,6 +10,7 @@ import hashlib
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -20,10 +21,8 @@ from setuptools import Extension
 from setuptools.command.build_ext import build_ext
 
 # Without contraction into fused multiply-adds, every instruction set gives the same bits.
-COMPILE_FLAGS = [
-    *("-std=c++17", "-O3", "-DNDEBUG", "-fPIC", "-pthread", "-fvisibility=hidden"),
-    *("-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-Wall", "-Wno-psabi"),
-]
+COMPILE_FLAGS = Path(__file__).with_name("compiler.flags").read_text().split()
+_MACOS = sys.platform == "darwin"
 
 
 def _switched_on(name: str) -> bool:
@@ -64,9 +63,7 @@ def compile_objects(extension: Extension, jobs: int | None = None) -> list[str]:
 
 
 def link_program(objects: list[str], target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    command = [*_words("CXX", "c++"), "-pthread", *_words("LDFLAGS")]
-    subprocess.run([*command, *objects, "-o", str(target)], check=True)
+    _link([], objects, target)
 
 
 def _compile_command(extension: Extension) -> list[str]:
@@ -82,19 +79,37 @@ def _compile_command(extension: Extension) -> list[str]:
     ]
 
 
-def _link_command() -> list[str]:
-    macos = sys.platform == "darwin"
-    return [
-        *_words("CXX", "c++"),
-        *(["-bundle", "-undefined", "dynamic_lookup"] if macos else ["-shared", "-pthread"]),
-        *([] if _switched_on("HORNBEAM_DEBUG") else ["-Wl,-x" if macos else "-s"]),
-        *_words("LDFLAGS"),
+def _link(flags: list[str], objects: list[str], target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    strip = [] if _switched_on("HORNBEAM_DEBUG") else ["-Wl,-x" if _MACOS else "-s"]
+    command = [*_words("CXX", "c++"), "-pthread", *flags, *strip, *_words("LDFLAGS")]
+    subprocess.run([*command, *objects, "-o", str(target)], check=True)
+
+
+def _link_library(core: Extension, package: Path) -> None:
+    """The C library is made of the very objects that score for Python."""
+    objects = [
+        path
+        for path in compile_objects(core)
+        if Path(path).parent.name in ("support", "score", "runtime")
     ]
+    if _MACOS:
+        name = "libhornbeam.dylib"
+        flags = ["-dynamiclib", f"-Wl,-install_name,@rpath/{name},-exported_symbol,_hornbeam_*"]
+    else:
+        name = "libhornbeam.so"
+        flags = ["-shared", f"-Wl,-soname,{name},--version-script,csrc/runtime/exports.map"]
+    _link(flags, objects, package / "lib" / name)
+    (package / "include").mkdir(exist_ok=True)
+    shutil.copy("csrc/runtime/hornbeam.h", package / "include")
 
 
 class BuildExtensions(build_ext):
     def build_extension(self, ext: Extension) -> None:
-        objects = compile_objects(ext, self.parallel)
-        target = Path(self.get_ext_fullpath(ext.name))
-        target.parent.mkdir(parents=True, exist_ok=True)
-        subprocess.run([*_link_command(), *objects, "-o", str(target)], check=True)
+        flags = ["-bundle", "-undefined", "dynamic_lookup"] if _MACOS else ["-shared"]
+        _link(flags, compile_objects(ext, self.parallel), Path(self.get_ext_fullpath(ext.name)))
+
+    def run(self) -> None:
+        super().run()
+        core = self.extensions[0]
+        _link_library(core, Path(self.get_ext_fullpath(core.name)).parent)

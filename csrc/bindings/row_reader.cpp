@@ -37,9 +37,8 @@ class RowReader {
                      py::handle offsets) const {
     if (scorer.column_count() != width_) throw py::value_error("not this model's reader");
     const size_t outputs = scorer.forest().output_count();
-    const size_t feature_count = scorer.forest().feature_count;
-    Scratch scratch(feature_count + 2 * outputs);
-    double *features = scratch.data(), *predictions = features + feature_count;
+    Scratch scratch(width_ + 2 * outputs);
+    double *features = scratch.data(), *predictions = features + width_;
     read(row, features, arrange_sequences_ && !PyDict_CheckExact(row.ptr()));
     double* shifts = offsets.is_none() ? nullptr : predictions + outputs;
     for (size_t k = 0; shifts && k < outputs; ++k) shifts[k] = offsets[py::int_(k)].cast<double>();

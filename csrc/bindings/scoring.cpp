@@ -1,4 +1,6 @@
 #include "bindings/common.hpp"
+#include "runtime/container.hpp"
+#include "score/explainer.hpp"
 #include "score/forest_arrays.hpp"
 #include "score/scorer.hpp"
 
@@ -8,13 +10,14 @@ namespace {
 py::dict arrays_of(const Forest& forest) {
   py::dict result;
   to_arrays(forest).for_each(
-      [&](const char* name, const auto& values) { result[name] = to_array(values); });
+      [&](const char* name, const auto& values, bool) { result[name] = to_array(values); });
   return result;
 }
 
 Forest forest_from(const py::dict& given) {
   ForestArrays arrays;
-  arrays.for_each([&](const char* name, auto& values) {
+  arrays.for_each([&](const char* name, auto& values, bool is_optional) {
+    if (is_optional && !given.contains(name)) return;
     using Wanted = Array<typename std::decay_t<decltype(values)>::value_type>;
     if (!given.contains(name) || !py::isinstance<Wanted>(given[name])) {
       throw py::value_error(std::string("invalid model: the array '") + name +
@@ -24,7 +27,18 @@ Forest forest_from(const py::dict& given) {
     values.resize(static_cast<size_t>(array.size()));
     if (array.size()) std::memcpy(values.data(), array.data(), static_cast<size_t>(array.nbytes()));
   });
-  return from_arrays(arrays);
+  return from_arrays(std::move(arrays));
+}
+
+// The name, type number, whether it is optional, item count and byte offset of each array.
+py::list list_arrays(const py::bytes& file) {
+  const auto content = static_cast<std::string_view>(file);
+  py::list entries;
+  for (const StoredArray& array : unpack(content)) {
+    entries.append(py::make_tuple(array.name, static_cast<int>(array.type), array.is_optional,
+                                  array.count, array.bytes.data() - content.data()));
+  }
+  return entries;
 }
 
 Array<double> predict(const Scorer& scorer, py::handle features, const Link& link, size_t threads,
@@ -44,6 +58,23 @@ Array<int32_t> find_leaves(const Scorer& scorer, py::handle features, size_t thr
   int32_t* out = result.mutable_data();
   long_work([&] { scorer.find_leaves(table, threads, out); });
   return result;
+}
+
+// The values, the expected margins, and the columns as they were read.
+py::tuple explain(const Scorer& scorer, py::handle features, size_t threads) {
+  const Table table = view_table(features);
+  Array<double> values({table.rows, table.columns.size(), scorer.forest().output_count()});
+  Array<double> columns({table.columns.size(), table.rows});
+  double *out = values.mutable_data(), *read = columns.mutable_data();
+  const std::vector<double> expected = long_work([&] {
+    const Explainer explainer(scorer.forest(), scorer.lookups());
+    explainer.explain(table, threads, out);
+    for (size_t index = 0; index < table.columns.size(); ++index) {
+      table.columns[index].read(0, table.rows, read + index * table.rows);
+    }
+    return explainer.expected_margins();
+  });
+  return py::make_tuple(values, to_array(expected), columns);
 }
 
 template <class T>
@@ -74,6 +105,8 @@ Array<float> look_up(const Lookups& lookups, py::handle features) {
 }  // namespace
 
 void bind_scoring(py::module_& module) {
+  module.def("list_arrays", &list_arrays);
+
   py::class_<Forest, std::shared_ptr<Forest>>(module, "Forest")
       .def(py::init(&forest_from))
       .def("arrays", &arrays_of)
@@ -113,6 +146,7 @@ void bind_scoring(py::module_& module) {
            "lookups"_a = py::none())
       .def("predict", &predict, "features"_a, "link"_a, "threads"_a, "engine"_a,
            "offsets"_a = py::none())
+      .def("explain", &explain)
       .def("find_leaves", &find_leaves);
 }
 

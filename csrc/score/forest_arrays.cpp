@@ -32,6 +32,20 @@ class Cursor {
   size_t left_;
 };
 
+// Sized by arrays that are present, and not by counts that nothing has checked yet.
+void fill_optional(ForestArrays& arrays) {
+  const size_t splits = arrays.split_feature.size(), leaves = splits + arrays.tree_splits.size();
+  if (arrays.split_gain.empty()) arrays.split_gain.resize(splits);
+  if (arrays.split_cover.empty()) arrays.split_cover.resize(splits);
+  if (arrays.leaf_cover.empty()) arrays.leaf_cover.resize(leaves);
+  if (!arrays.leaf_id.empty()) return;
+  for (const uint32_t count : arrays.tree_splits) {
+    for (uint32_t id = 0; id <= count && arrays.leaf_id.size() < leaves; ++id) {
+      arrays.leaf_id.push_back(id);
+    }
+  }
+}
+
 void check_lengths(const ForestArrays& arrays) {
   size_t splits = 0;
   for (const uint32_t count : arrays.tree_splits) splits += count;
@@ -93,7 +107,8 @@ ForestArrays to_arrays(const Forest& forest) {
   return arrays;
 }
 
-Forest from_arrays(const ForestArrays& arrays) {
+Forest from_arrays(ForestArrays arrays) {
+  fill_optional(arrays);
   check_lengths(arrays);
   Forest forest{arrays.forest_shape[0],  arrays.forest_shape[1], arrays.forest_shape[2],
                 arrays.missing_value[0], arrays.initial_margins, {}};

@@ -16,32 +16,34 @@ struct ForestArrays {
   std::vector<uint32_t> set_words, leaf_id;
   std::vector<double> leaf_value, leaf_cover;
 
+  // Calls visit(name, array, is_optional). An optional array may be left empty.
   template <class Visitor>
   void for_each(const Visitor& visit) {
-    visit("forest_shape", forest_shape);
-    visit("initial_margins", initial_margins);
-    visit("missing_value", missing_value);
-    visit("tree_splits", tree_splits);
-    visit("tree_output", tree_output);
-    visit("tree_round", tree_round);
-    visit("split_feature", split_feature);
-    visit("split_threshold", split_threshold);
-    visit("split_left", split_left);
-    visit("split_right", split_right);
-    visit("split_flags", split_flags);
-    visit("split_set_words", split_set_words);
-    visit("split_gain", split_gain);
-    visit("split_cover", split_cover);
-    visit("set_words", set_words);
-    visit("leaf_value", leaf_value);
-    visit("leaf_cover", leaf_cover);
-    visit("leaf_id", leaf_id);
+    constexpr bool kRequired = false, kOptional = true;
+    visit("forest_shape", forest_shape, kRequired);
+    visit("initial_margins", initial_margins, kRequired);
+    visit("missing_value", missing_value, kRequired);
+    visit("tree_splits", tree_splits, kRequired);
+    visit("tree_output", tree_output, kRequired);
+    visit("tree_round", tree_round, kRequired);
+    visit("split_feature", split_feature, kRequired);
+    visit("split_threshold", split_threshold, kRequired);
+    visit("split_left", split_left, kRequired);
+    visit("split_right", split_right, kRequired);
+    visit("split_flags", split_flags, kRequired);
+    visit("split_set_words", split_set_words, kRequired);
+    visit("split_gain", split_gain, kOptional);
+    visit("split_cover", split_cover, kOptional);
+    visit("set_words", set_words, kRequired);
+    visit("leaf_value", leaf_value, kRequired);
+    visit("leaf_cover", leaf_cover, kOptional);
+    visit("leaf_id", leaf_id, kOptional);
   }
 };
 
 ForestArrays to_arrays(const Forest& forest);
 
 // Throws std::invalid_argument unless the arrays make a valid forest.
-Forest from_arrays(const ForestArrays& arrays);
+Forest from_arrays(ForestArrays arrays);
 
 }  // namespace hornbeam

@@ -54,6 +54,13 @@ Lookups::Lookups(std::vector<LookupTable> tables, size_t column_count)
   }
 }
 
+std::vector<std::vector<uint32_t>> Lookups::feature_sources() const {
+  std::vector<std::vector<uint32_t>> sources;
+  for (uint32_t column = 0; column < column_count_; ++column) sources.push_back({column});
+  for (const Index& index : indexes_) sources.insert(sources.end(), index.width, index.columns);
+  return sources;
+}
+
 void Lookups::complete(double* row) const {
   double* next = row + column_count_;
   for (const Index& index : indexes_) {

@@ -24,6 +24,8 @@ class Lookups {
 
   size_t column_count() const { return column_count_; }
   size_t width() const { return width_; }
+  // The columns that each feature is made from.
+  std::vector<std::vector<uint32_t>> feature_sources() const;
 
   // Fills in the features that follow the columns of one row.
   void complete(double* row) const;

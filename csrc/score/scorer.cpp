@@ -15,6 +15,26 @@ constexpr size_t kTaskRows = BlockEngine::kMaxBlockRows;
 static_assert(kTaskRows <= RowEngine::kMaxBatchRows);
 constexpr size_t kKeysPerBatch = 1 << 14;
 
+// On the stack if it fits, and otherwise in memory that the thread keeps: one at a time for each T.
+template <class T>
+class RowScratch {
+ public:
+  explicit RowScratch(size_t size) : data_(size <= kOnStack ? stack_ : kept_memory(size)) {}
+  T* data() { return data_; }
+
+ private:
+  static constexpr size_t kOnStack = 2000;
+
+  static T* kept_memory(size_t size) {
+    thread_local std::vector<T> kept;
+    if (kept.size() < size) kept.resize(size);
+    return kept.data();
+  }
+
+  T stack_[kOnStack];
+  T* data_;
+};
+
 // A thread pays once its share of the work outweighs waking it.
 size_t useful_threads(size_t threads, double cycles) {
   constexpr double kCyclesPerThread = 300'000;
@@ -132,17 +152,25 @@ void Scorer::predict(const Table& table, const Link& link, size_t threads, Engin
       });
 }
 
-void Scorer::predict_row(double* row, const Link& link, double* predictions,
+template <class Number>
+void Scorer::predict_row(const Number* row, const Link& link, double* predictions,
                          const double* offsets) const {
   const RowEngine& engine = row_engine_.get(*forest_);
-  thread_local std::vector<uint64_t> keys;
-  if (keys.size() < engine.key_count()) keys.resize(engine.key_count());
-  lookups_->complete(row);
-  engine.prepare(row, keys.data());
-  engine.score(keys.data(), 1, predictions);
-  for (size_t k = 0; offsets && k < forest_->output_count(); ++k) predictions[k] += offsets[k];
-  link.apply(predictions, 1, forest_->output_count());
+  const size_t outputs = forest_->output_count();
+  RowScratch<double> numbers(forest_->feature_count + outputs);
+  RowScratch<uint64_t> keys(engine.key_count());
+  double *features = numbers.data(), *margins = features + forest_->feature_count;
+  std::copy_n(row, column_count(), features);
+  lookups_->complete(features);
+  engine.prepare(features, keys.data());
+  engine.score(keys.data(), 1, margins);
+  for (size_t k = 0; offsets && k < outputs; ++k) margins[k] += offsets[k];
+  link.apply(margins, 1, outputs);
+  std::copy_n(margins, link.width(outputs), predictions);
 }
+
+template void Scorer::predict_row(const double*, const Link&, double*, const double*) const;
+template void Scorer::predict_row(const float*, const Link&, double*, const double*) const;
 
 void Scorer::find_leaves(const Table& table, size_t threads, int32_t* leaf_ids) const {
   threads = useful_threads(threads, row_engine_cost(table.rows));

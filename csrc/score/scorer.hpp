@@ -20,6 +20,7 @@ class Scorer {
                   std::shared_ptr<const Lookups> lookups = nullptr);
 
   const Forest& forest() const { return *forest_; }
+  const Lookups& lookups() const { return *lookups_; }
   size_t column_count() const { return lookups_->column_count(); }
 
   // Writes link.width(outputs) predictions for each row. `offsets` has a column for each output,
@@ -27,10 +28,12 @@ class Scorer {
   void predict(const Table& table, const Link& link, size_t threads, Engine engine,
                double* predictions, const Table* offsets = nullptr) const;
 
-  // `row` holds the columns and has room for every feature, and `predictions` for every output.
-  // Allocates nothing after a thread's first call.
-  void predict_row(double* row, const Link& link, double* predictions,
+  // For a row of double or of float. Once prepare_for_rows has run it allocates nothing, except on
+  // a thread's first row that is too wide for the stack.
+  template <class Number>
+  void predict_row(const Number* row, const Link& link, double* predictions,
                    const double* offsets = nullptr) const;
+  void prepare_for_rows() const { row_engine_.get(*forest_); }
 
   // Writes a leaf id for each row and tree.
   void find_leaves(const Table& table, size_t threads, int32_t* leaf_ids) const;

@@ -3,22 +3,13 @@
 #include <algorithm>
 
 namespace hornbeam {
-namespace {
-
-bool goes_left(const Tree& tree, const Split& split, double value) {
-  if (std::isnan(value)) return split.has(kMissingLeft);
-  if (split.has(kCategorical)) return tree.set_contains(split, category_code(value, split.flags));
-  return value <= split.threshold;
-}
-
-}  // namespace
 
 size_t walk_to_leaf(const Forest& forest, const Tree& tree, const double* row) {
   Child node = tree.root();
   while (!is_leaf(node)) {
     const Split& split = tree.splits[static_cast<size_t>(node)];
-    const double value = seen_value(row[split.feature], split.flags, forest.missing_value);
-    node = goes_left(tree, split, value) ? split.left : split.right;
+    node =
+        goes_left(tree, split, row[split.feature], forest.missing_value) ? split.left : split.right;
   }
   return leaf_number(node);
 }

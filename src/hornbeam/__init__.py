@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from hornbeam.c_library import get_include, get_library
 from hornbeam.loading import convert, load
 from hornbeam.model import Model
 from hornbeam.runtime import VERSION, runtime_info
@@ -21,6 +22,8 @@ __all__ = [
     "Model",
     "convert",
     "cross_validate",
+    "get_include",
+    "get_library",
     "load",
     "losses",
     "metrics",

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._types import Array, ColumnName, Floats, Label
+from hornbeam._types import Array, ColumnName, Features, Floats, Label
 from hornbeam.calibration import calibrate
 from hornbeam.data.encoding import Encoder
 from hornbeam.data.offsets import offsets_of_row, offsets_of_table
@@ -23,6 +23,7 @@ from hornbeam.runtime import thread_count
 
 if TYPE_CHECKING:
     from hornbeam.data.drift import Finding
+    from hornbeam.explanation import Explanation
 
 _IDENTITY = _core.Link()
 _AUTOMATIC = _core.Engine.AUTOMATIC
@@ -117,6 +118,18 @@ class Model:
 
         return find_drift(self._parts.schema, self._encoder, X, thread_count(n_jobs))
 
+    def explain(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> "Explanation":
+        """Exact path-dependent SHAP values: each column's part in each row's margin."""
+        from hornbeam.explanation import Explanation
+
+        features, offsets = self._read(X, offset)
+        values, expected, data = self._scorer.explain(features, thread_count(n_jobs))
+        base = np.tile(expected, (len(values), 1)) + (0 if offsets is None else offsets)
+        outputs = self._parts.classes or tuple(range(len(expected)))
+        if len(expected) == 1:
+            values, base, outputs = values[..., 0], base[:, 0], ()
+        return Explanation(values, base, data.T, outputs, _columns=self._parts.schema.columns)
+
     def importance(self, kind: Literal["gain", "splits"] = "gain") -> dict[ColumnName, float]:
         """Each column's total gain, or its number of splits. Paired categories get half each."""
         if kind not in ("gain", "splits"):
@@ -133,14 +146,16 @@ class Model:
                 totals[names[position]] += amount / len(sources)
         return totals
 
-    def _score(self, X: Any, offset: Any, link: _core.Link, n_jobs: int | None) -> Floats:
+    def _read(self, X: Any, offset: Any) -> tuple[Features, Floats | None]:
         trained = self._parts.schema.offset
         if offset is None and trained is None:
-            features = self._encoder.encode(X)
-        else:
-            table = self._encoder.open(X)
-            offset = offsets_of_table(trained, table, offset, self._parts.forest.output_count)
-            features = self._encoder.encode_table(table)
+            return self._encoder.encode(X), None
+        table = self._encoder.open(X)
+        offsets = offsets_of_table(trained, table, offset, self._parts.forest.output_count)
+        return self._encoder.encode_table(table), offsets
+
+    def _score(self, X: Any, offset: Any, link: _core.Link, n_jobs: int | None) -> Floats:
+        features, offset = self._read(X, offset)
         values = self._scorer.predict(features, link, thread_count(n_jobs), _AUTOMATIC, offset)
         return values.reshape(-1) if values.shape[1] == 1 else values
 

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import hornbeam as hb
+from c_interface import opened
 from helpers import fit, mixed
 from hornbeam import _core
 from hornbeam.formats import container
@@ -29,6 +30,14 @@ def rewritten(content=CONTENT, /, **changes):
     for name, change in changes.items():
         arrays[name] = change(arrays.get(name))
     return container.pack({k: v for k, v in arrays.items() if v is not None}, optional | {"note"})
+
+
+def assert_refused(content, message):
+    """By Python's reader and by C's, which words some things its own way."""
+    with pytest.raises(ValueError, match=message):
+        hb.load(content)
+    with pytest.raises(ValueError, match=rf"^3: .*({message}|invalid model)"), opened(content):
+        pass
 
 
 def first_becomes(value):
@@ -55,33 +64,36 @@ def test_layout_starts_with_magic_and_version_and_ends_with_a_checksum():
 
 @pytest.mark.parametrize("share", [0, 0.0005, 0.1, 0.5, 0.9])
 def test_a_truncated_file_is_refused(share):
-    with pytest.raises(ValueError, match="truncated"):
-        hb.load(CONTENT[: int(share * len(CONTENT))])
+    assert_refused(CONTENT[: int(share * len(CONTENT))], "truncated")
 
 
 def test_any_changed_byte_is_noticed():
     for position in [*range(40), *range(40, len(CONTENT), 97), len(CONTENT) - 1]:
         damaged = bytearray(CONTENT)
         damaged[position] ^= 4
-        with pytest.raises(ValueError, match="damaged"):
-            hb.load(bytes(damaged))
+        assert_refused(bytes(damaged), "damaged")
 
 
 def test_changed_line_ends_are_noticed():
-    with pytest.raises(ValueError, match="altered"):
-        hb.load(CONTENT.replace(b"\n", b"\r\n"))
+    assert_refused(CONTENT.replace(b"\n", b"\r\n"), "altered")
 
 
 def test_a_newer_file_asks_for_an_upgrade():
     body = CONTENT[:8] + struct.pack("<I", 2) + CONTENT[12:-4]
-    with pytest.raises(ValueError, match=r"format version 2.*upgrade"):
-        hb.load(body + struct.pack("<I", zlib.crc32(body)))
-    with pytest.raises(ValueError, match=r"needs 'novelty'.*upgrade"):
-        hb.load(rewritten(novelty=lambda _: np.zeros(3)))
+    assert_refused(body + struct.pack("<I", zlib.crc32(body)), r"format version 2.*upgrade")
+    assert_refused(rewritten(novelty=lambda _: np.zeros(3)), r"needs 'novelty'.*upgrade")
 
 
 def test_an_unknown_optional_array_is_skipped():
     assert hb.load(rewritten(note=lambda _: np.zeros(3))).to_bytes() == CONTENT
+
+
+def test_scoring_needs_no_optional_array():
+    bare = rewritten(**dict.fromkeys(container.unpack(CONTENT)[1], lambda _: None))
+    np.testing.assert_array_equal(hb.load(bare).predict(FRAME), MODEL.predict(FRAME))
+    np.testing.assert_array_equal(hb.load(bare).predict_leaves(FRAME), MODEL.predict_leaves(FRAME))
+    with opened(bare) as model:
+        assert model.value
 
 
 @pytest.mark.parametrize(
@@ -108,13 +120,16 @@ def test_an_unknown_optional_array_is_skipped():
         ({"category_ends": first_becomes(2**63)}, "labels are malformed"),
         ({"column_kind": first_becomes(9)}, "columns are malformed"),
         ({"category_types": first_becomes(1)}, "labels are malformed"),
-        ({"description": lambda text: text[:9]}, "description is malformed"),
         ({"link_name": lambda text: text[:2]}, "unknown link"),
     ],
 )
 def test_bad_contents_behind_a_valid_checksum_are_refused(changes, message):
-    with pytest.raises(ValueError, match=message):
-        hb.load(rewritten(**changes))
+    assert_refused(rewritten(**changes), message)
+
+
+def test_a_bad_description_is_refused():
+    with pytest.raises(ValueError, match="description is malformed"):
+        hb.load(rewritten(description=lambda text: text[:9]))
 
 
 def test_sets_too_wide_for_tables_mean_the_same(each_isa):
@@ -145,8 +160,11 @@ def test_sets_too_wide_for_tables_mean_the_same(each_isa):
 )
 def test_bad_look_ups_and_calibrations_are_refused(changes):
     model = fit(FRAME, "y", category_splits="statistics").calibrate(FRAME, "y")
+    content = rewritten(model.to_bytes(), **changes)
+    if next(iter(changes)).startswith("lookup"):
+        assert_refused(content, "invalid model")
     with pytest.raises(ValueError, match="invalid model"):
-        hb.load(rewritten(model.to_bytes(), **changes))
+        hb.load(content)
 
 
 def test_a_failed_save_leaves_the_old_file(tmp_path):

@@ -20,6 +20,10 @@ def _required(name: ColumnName | None) -> ValueError:
     )
 
 
+def _argument(name: ColumnName | None) -> str:
+    return "offset" if name is None else f"the offset in column {name!r}"
+
+
 def _as_constant(trained: Offset | None, given: Any) -> float:
     if trained and isinstance(given, Integral) and given == trained.column:
         raise ValueError(
@@ -43,6 +47,7 @@ def offsets_of_table(trained: Offset | None, table: Table, given: Any, outputs: 
 
 
 def offsets_of_row(trained: Offset | None, row: Any, given: Any, outputs: int) -> Sequence[float]:
+    name = None
     if given is None or isinstance(given, str):
         name = given or (trained.column if trained else None)
         fields = row._asdict() if hasattr(row, "_asdict") else row
@@ -54,4 +59,6 @@ def offsets_of_row(trained: Offset | None, row: Any, given: Any, outputs: int) -
     if isinstance(given, float | int) and math.isfinite(given):
         return (given,) * outputs
     values = [list(given)] if np.ndim(given) == 1 else [given]
-    return list(offsets_of_table(None, open_table([[0]]), values, outputs)[0])
+    offsets = read_offset(open_table([[0]]), values, _argument(name))
+    assert offsets is not None
+    return list(offset_by_row(offsets, outputs)[0])

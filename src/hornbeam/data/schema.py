@@ -1,7 +1,10 @@
 """How a model reads its columns."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from math import inf
+from typing import Any
 
 from hornbeam._types import Array, ColumnName, Label
 from hornbeam.data.values import Kind, check_keys
@@ -19,6 +22,18 @@ class Column:
     lowest: float = -inf
     highest: float = inf
     had_missing: bool = True
+
+    def decode(self, feature: float) -> Any:
+        """The value that a feature stands for, or None if it is missing."""
+        if feature != feature:
+            return None
+        if self.kind is Kind.CATEGORY and 0 <= feature < len(self.labels):
+            return self.labels[int(feature)]
+        if self.kind in (Kind.DATETIME, Kind.DURATION):
+            with suppress(OverflowError):  # beyond the calendar, it stays in seconds
+                elapsed = timedelta(seconds=feature)
+                return elapsed if self.kind is Kind.DURATION else datetime(1970, 1, 1) + elapsed
+        return feature
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -1,4 +1,7 @@
-"""The model file's outer layer: a header, named typed arrays and a checksum."""
+"""The model file's outer layer: a header, named typed arrays and a checksum.
+
+The core checks and reads it, for Python as for C.
+"""
 
 import struct
 import zlib
@@ -6,6 +9,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
+from hornbeam import _core
 from hornbeam._types import Array
 
 # Like PNG's, it shows at once if the file was treated as text.
@@ -32,47 +36,9 @@ def pack(arrays: Mapping[str, Array], optional: Collection[str]) -> bytes:
 
 def unpack(content: bytes) -> tuple[dict[str, Array], set[str]]:
     """The arrays, and the names of those that a reader may skip."""
-    count = _check_envelope(content)
-    arrays: dict[str, Array] = {}
-    optional = set()
-    offset, end = _HEADER.size, len(content) - _CHECKSUM.size
-    for _ in range(count):
-        if offset + _ENTRY.size > end:
-            raise ValueError("invalid model: it has fewer arrays than it says")
-        raw_name, type_number, is_optional, items = _ENTRY.unpack_from(content, offset)
-        name = raw_name.rstrip(b"\0").decode(errors="replace")
-        offset += _ENTRY.size
-        dtype = _TYPES[type_number] if type_number < len(_TYPES) else None
-        if dtype is None or name in arrays or offset + items * dtype.itemsize > end:
-            raise ValueError(f"invalid model: the array {name!r} is malformed")
-        arrays[name] = np.frombuffer(content, dtype, items, offset)
-        offset += -(-items * dtype.itemsize // 8) * 8
-        optional |= {name} if is_optional else set()
-    if offset != end:
-        raise ValueError("invalid model: its arrays do not fill it")
-    return arrays, optional
-
-
-def _check_envelope(content: bytes) -> int:
-    if len(content) < _HEADER.size + _CHECKSUM.size:
-        raise ValueError(f"the model file is truncated: it has only {len(content)} bytes")
-    magic, version, count, size = _HEADER.unpack_from(content)
-    if magic != MAGIC:
-        raise ValueError(
-            "the model file is damaged or was altered, perhaps by a change of line ends"
-            if magic.startswith(MAGIC[:4])
-            else "this is not a model file, or it is damaged"
-        )
-    if size != len(content):
-        raise ValueError(
-            f"the model file is truncated or damaged: it has {len(content):,} bytes, not {size:,}"
-        )
-    body = memoryview(content)[: -_CHECKSUM.size]
-    if _CHECKSUM.unpack_from(content, len(body))[0] != zlib.crc32(body):
-        raise ValueError("the model file is damaged: its checksum does not match")
-    if not 1 <= version <= FORMAT_VERSION:
-        raise ValueError(
-            f"the model file has format version {version}, and this release reads up to "
-            f"{FORMAT_VERSION}; upgrade hornbeam"
-        )
-    return int(count)
+    entries = _core.list_arrays(content)
+    arrays = {
+        name: np.frombuffer(content, _TYPES[type_number], count, offset)
+        for name, type_number, _, count, offset in entries
+    }
+    return arrays, {name for name, _, is_optional, _, _ in entries if is_optional}

@@ -50,7 +50,7 @@ def read(content: bytes) -> ModelParts:
         Link(reader.text("link_name"), reader.numbers("link_scale", "f8", 1)[0]),
         reader.labels("class") or None,
         reader.numbers("decision_threshold", "f8", 1)[0],
-        *_read_description(reader.text("description")),
+        *_read_description(reader),
         _read_calibration(reader),
     )
     if unknown := sorted(arrays.keys() - reader.used - _FOREST_ARRAYS - _OPTIONAL - optional):
@@ -76,7 +76,10 @@ def _read_calibration(reader: Reader) -> Calibration | None:
     return Calibration(reader.array("calibration_scores", "f8").copy(), spread)
 
 
-def _read_description(text: str) -> tuple[Params, dict[str, tuple[float, ...]], int]:
+def _read_description(reader: Reader) -> tuple[Params, dict[str, tuple[float, ...]], int]:
+    if "description" not in reader:
+        return Params(), {}, 0
+    text = reader.text("description")
     try:
         description = bounded_json.parse(text.encode())
         # A later release may have written parameters that this one lacks.

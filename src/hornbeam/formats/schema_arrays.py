@@ -66,13 +66,19 @@ def read_schema(reader: Reader) -> Schema:
         names,
         map(Kind, kinds),
         (labels[start:end] for start, end in pairwise(bounds)),
-        reader.numbers("column_lowest", "f8", len(names)),
-        reader.numbers("column_highest", "f8", len(names)),
-        map(bool, reader.numbers("column_had_missing", "u1", len(names))),
+        *(_read_ranges(reader, len(names)) if "column_lowest" in reader else ()),
     )
     switches = {name: bool(flags >> bit & 1) for bit, name in enumerate(_SCHEMA_FLAGS)}
     return Schema(
         tuple(columns), **switches, offset=_read_offset(reader), lookups=_read_lookups(reader)
+    )
+
+
+def _read_ranges(reader: Reader, columns: int) -> tuple[list[float], list[float], list[bool]]:
+    return (
+        reader.numbers("column_lowest", "f8", columns),
+        reader.numbers("column_highest", "f8", columns),
+        list(map(bool, reader.numbers("column_had_missing", "u1", columns))),
     )
 
 

@@ -1,0 +1,33 @@
+# The C library, shared and static, with no Python. The Makefile includes this.
+LIBRARY_DIR ?= build/library
+LIBRARY_SOURCES := $(wildcard csrc/support/*.cpp csrc/score/*.cpp csrc/runtime/*.cpp)
+LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.cpp=$(LIBRARY_DIR)/objects/%.o)
+LIBRARY_FLAGS := $(shell cat build_tools/compiler.flags) -Icsrc -Wextra -Wshadow \
+	$(if $(filter 1,$(HORNBEAM_WERROR)),-Werror)
+
+ifeq ($(shell uname -s),Darwin)
+SHARED_LIBRARY := libhornbeam.dylib
+LIBRARY_LINK := -dynamiclib -Wl,-x,-install_name,@rpath/$(SHARED_LIBRARY),-exported_symbol,'_hornbeam_*'
+else
+SHARED_LIBRARY := libhornbeam.so
+LIBRARY_LINK := -shared -s -Wl,-soname,$(SHARED_LIBRARY),--version-script,csrc/runtime/exports.map
+endif
+
+.PHONY: library
+library: $(addprefix $(LIBRARY_DIR)/,$(SHARED_LIBRARY) libhornbeam.a hornbeam.h)
+
+$(LIBRARY_DIR)/objects/%.o: %.cpp build_tools/compiler.flags
+	@echo "compiling $<"
+	@mkdir -p $(@D)
+	@$(CXX) $(LIBRARY_FLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
+
+$(LIBRARY_DIR)/$(SHARED_LIBRARY): $(LIBRARY_OBJECTS)
+	@$(CXX) $(LIBRARY_LINK) -pthread $(LDFLAGS) $^ -o $@
+
+$(LIBRARY_DIR)/libhornbeam.a: $(LIBRARY_OBJECTS)
+	@rm -f $@ && $(AR) rcs $@ $^
+
+$(LIBRARY_DIR)/hornbeam.h: csrc/runtime/hornbeam.h
+	@mkdir -p $(@D) && cp $< $@
+
+-include $(LIBRARY_OBJECTS:.o=.d)

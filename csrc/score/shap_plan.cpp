@@ -1,0 +1,90 @@
+#include "score/shap_plan.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace hornbeam {
+namespace {
+
+// A thread keeps two numbers for each row of a block at each level and point.
+constexpr size_t kMostLevelPoints = size_t{1} << 19;
+
+double cover_of(const Tree& tree, Child node) {
+  const double cover =
+      is_leaf(node) ? tree.leaf_covers[leaf_number(node)] : tree.splits.begin()[node].cover;
+  if (cover >= 0 && std::isfinite(2 * cover)) return cover;
+  throw std::invalid_argument("this model cannot be explained: a node's weight is invalid");
+}
+
+// Below a node that no training row reached, neither side is the likelier.
+double share_of(const Tree& tree, const Split& split, Child child) {
+  const double total = cover_of(tree, split.left) + cover_of(tree, split.right);
+  if (total > 0) return cover_of(tree, child) / total;
+  if (&split != tree.splits.data()) return 0.5;
+  throw std::invalid_argument(
+      "this model cannot be explained: its file does not say how many rows reached each node");
+}
+
+}  // namespace
+
+ShapPlan::ShapPlan(const Forest& explained, const std::vector<uint32_t>& player_of_feature)
+    : forest(explained), expected_margins(explained.initial_margins) {
+  for (const size_t player : player_of_feature) player_count = std::max(player_count, player + 1);
+  level_of_player_.resize(player_count);
+  for (const Tree& tree : forest.trees) add_tree(tree, player_of_feature);
+}
+
+void ShapPlan::add_tree(const Tree& tree, const std::vector<uint32_t>& player_of_feature) {
+  struct Visit {
+    Edge edge;
+    double reach;  // the share of all the training weight
+    size_t players;
+  };
+  std::vector<Edge> edges, waiting;
+  std::vector<Visit> path{{{nullptr, 0, 0, 0, 0, 1, 1}, 1, 0}};
+  size_t most_players = 1, levels = 1;
+  const auto arrive = [&](Child node) {
+    if (is_leaf(node)) {
+      const double* values = &tree.leaf_values[leaf_number(node) * forest.leaf_width];
+      for (size_t k = 0; k < forest.leaf_width; ++k) {
+        expected_margins[tree.output + k] += path.back().reach * values[k];
+      }
+      return;
+    }
+    const Split& split = tree.splits.begin()[node];
+    const uint32_t player = player_of_feature[split.feature], earlier = level_of_player_[player];
+    for (const Child child : {split.right, split.left}) {
+      const double share = share_of(tree, split, child);
+      waiting.push_back({&split, child, static_cast<uint32_t>(path.size()), player, earlier, share,
+                         share * path[earlier].edge.player_share});
+    }
+  };
+  const auto climb_to = [&](size_t length) {
+    for (; path.size() > length; path.pop_back()) {
+      level_of_player_[path.back().edge.player] = path.back().edge.earlier_level;
+    }
+  };
+
+  for (arrive(tree.root()); !waiting.empty(); arrive(edges.back().child)) {
+    const Edge& edge = edges.emplace_back(waiting.back());
+    waiting.pop_back();
+    climb_to(edge.level);
+    path.push_back(
+        {edge, path.back().reach * edge.share, path.back().players + (edge.earlier_level == 0)});
+    level_of_player_[edge.player] = edge.level;
+    most_players = std::max(most_players, path.back().players);
+    levels = std::max(levels, path.size());
+  }
+  climb_to(1);
+
+  const size_t points = divide_up(most_players, 2);
+  if (levels * points > kMostLevelPoints) {
+    throw std::invalid_argument("this model cannot be explained: a tree is too deep");
+  }
+  if (!rules_.count(points)) rules_[points] = gauss_legendre(points);
+  most_levels = std::max(most_levels, levels);
+  most_level_points = std::max(most_level_points, levels * points);
+  if (!edges.empty()) trees.push_back({&tree, std::move(edges), &rules_[points]});
+}
+
+}  // namespace hornbeam

@@ -1,0 +1,97 @@
+"""SHAP values, with the rows that they explain."""
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hornbeam._types import Array, ColumnName, Floats, Label
+from hornbeam.data.schema import Column
+from hornbeam.extras import needs_extra
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanation:
+    """From `Model.explain`. A row's values and its base value add up to its margin.
+
+    Attributes:
+        values: `(n, columns)`, or `(n, columns, K)` for K outputs.
+        base_values: `(n,)` or `(n, K)`: the mean margin in training, plus the row's offset.
+        data: `(n, columns)`, as the model read them: numbers, seconds and category codes, with NaN
+            for what is missing or unseen.
+        outputs: the class of each of K outputs, or its number; empty for one output.
+    """
+
+    values: Floats
+    base_values: Floats
+    data: Floats
+    outputs: tuple[Label, ...]
+    _columns: tuple[Column, ...] = field(kw_only=True)
+
+    @property
+    def columns(self) -> list[ColumnName]:
+        return [column.name for column in self._columns]
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Any) -> "Explanation":
+        """Some of the rows, by a position, a slice, positions or a mask."""
+        if isinstance(rows, tuple):
+            raise TypeError("an explanation is indexed by rows; use .values or .for_output()")
+        kept = np.atleast_1d(np.arange(len(self))[rows])
+        return replace(
+            self, values=self.values[kept], base_values=self.base_values[kept], data=self.data[kept]
+        )
+
+    def for_output(self, output: Label) -> "Explanation":
+        """The values for one of `outputs`."""
+        if output not in self.outputs:
+            raise ValueError(f"output must be one of {list(self.outputs)}, not {output!r}")
+        k = self.outputs.index(output)
+        return replace(
+            self, values=self.values[..., k], base_values=self.base_values[..., k], outputs=()
+        )
+
+    def display_data(self) -> Array:
+        """`data` as objects: labels for codes, times for seconds, and None for what is missing."""
+        shown = np.empty(self.data.shape, object)
+        for position, column in enumerate(self._columns):
+            shown[:, position] = [column.decode(x) for x in self.data[:, position].tolist()]
+        return shown
+
+    def plot(self, **options: Any) -> "Axes":
+        """The waterfall of a single row, or else the summary; `hb.plot` has the options."""
+        from hornbeam import plot
+
+        return plot.waterfall(self, **options) if len(self) == 1 else plot.summary(self, **options)
+
+    def to_shap(self) -> Any:
+        """A `shap.Explanation`, for that package's plots."""
+        with needs_extra("shap", "Explanation.to_shap"):
+            import shap
+
+        shown = self.display_data()
+        # Its plots sort and format these, which only numbers and text allow.
+        for position, column in enumerate(self._columns):
+            if column.kind:
+                shown[:, position] = [
+                    "missing" if x is None else str(x) for x in shown[:, position]
+                ]
+            else:
+                shown[:, position] = self.data[:, position]
+        return shap.Explanation(
+            self.values,
+            self.base_values,
+            self.data,
+            display_data=shown,
+            feature_names=list(map(str, self.columns)),
+            output_names=list(map(str, self.outputs)) or None,
+        )
+
+    def __repr__(self) -> str:
+        outputs = f", {len(self.outputs)} outputs" if self.outputs else ""
+        return f"<hornbeam.Explanation: {len(self):,} rows, {len(self.columns):,} columns{outputs}>"
