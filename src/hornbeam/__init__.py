@@ -32,7 +32,7 @@ __all__ = [
 ]
 
 # A service that only scores never pays for importing these.
-_LAZY_MODULES = ("losses", "metrics")
+_LAZY_MODULES = ("losses", "metrics", "plot")
 _LAZY_NAMES = {
     "cross_validate": "training.cross_validation",
     "train": "training.api",
