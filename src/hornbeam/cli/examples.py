@@ -1,0 +1,157 @@
+"""Rows with their targets, for training and for scoring."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from hornbeam._types import Array, ColumnName, Label
+from hornbeam.cli.features import FeatureReader
+from hornbeam.cli.header import LINE
+from hornbeam.cli.kinds import infer_columns
+from hornbeam.cli.labels import Labels
+from hornbeam.cli.spellings import as_text, tidy
+from hornbeam.cli.tables import Table
+from hornbeam.cli.values import NUMBERS, refuse
+from hornbeam.data.values import label_array
+from hornbeam.model import Model
+
+
+class Roles(NamedTuple):
+    """The columns that are not features, as the user spells them."""
+
+    targets: Sequence[str]
+    weight: str | None = None
+    offset: str | None = None
+    group: str | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.targets, *(name for name in self[1:] if isinstance(name, str))]
+
+    def in_table(self, table: Table) -> "Roles":
+        others = (name and table.find(name) for name in (self.weight, self.offset, self.group))
+        roles = Roles(table.find_listed(self.targets), *others)
+        if len(set(roles.names)) < len(roles.names):
+            raise ValueError("--target, --weight, --offset and --group must be different columns")
+        return roles
+
+
+@dataclass(frozen=True)
+class Examples:
+    source: str
+    lines: Array
+    features: dict[ColumnName, Any]
+    y: Array
+    weight: Array | None
+    offset: Array | None
+    group: Array | None
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def take(self, rows: Array) -> "Examples":
+        vectors: dict[str, Any] = {
+            k: x[rows] for k, x in vars(self).items() if isinstance(x, np.ndarray)
+        }
+        return replace(self, features={k: x[rows] for k, x in self.features.items()}, **vectors)
+
+    def arguments(self, offset_name: str | None) -> dict[str, Any]:
+        """For `hb.train`. The offset goes by name, so that the model remembers its column."""
+        X = self.features | ({offset_name: self.offset} if offset_name else {})
+        others = {"sample_weight": self.weight, "offset": offset_name, "group": self.group}
+        return {"X": X, "y": self.y} | others
+
+    @contextmanager
+    def naming_lines(self) -> Iterator[None]:
+        """The library counts rows from 0, where the user looks at a file's lines."""
+        try:
+            yield
+        except ValueError as error:
+            message = re.sub(
+                r"\brow (\d+)",
+                lambda row: f"line {self.lines[min(int(row[1]), len(self) - 1)]} of {self.source}",
+                str(error),
+            )
+            raise ValueError(message) from None
+
+
+def infer_examples(
+    table: Table,
+    roles: Roles,
+    features: Sequence[str],
+    categorical: Collection[str],
+    numeric: Collection[str],
+) -> Examples:
+    """Each column is of the kind that its values have. `roles` are in the table's spelling."""
+    amounts = [name for name in (roles.weight, roles.offset) if name]
+    names = [*features, *roles.targets, *amounts]
+    frame = infer_columns(table, names, categorical, [*numeric, *amounts], roles.targets)
+    y = [_required(table, frame[name], "target").to_numpy() for name in roles.targets]
+    weight, offset = (
+        _required(table, frame[name], role).to_numpy() if name else None
+        for name, role in ((roles.weight, "weight"), (roles.offset, "offset"))
+    )
+    return Examples(
+        table.name,
+        table.head[LINE].to_numpy(),
+        {name: frame[name] for name in features},
+        y[0] if len(y) == 1 else np.column_stack(y),
+        weight,
+        offset,
+        _groups(table, roles.group) if roles.group else None,
+    )
+
+
+def read_examples(
+    table: Table, roles: Roles, model: Model, ignored: Collection[str] = ()
+) -> Examples:
+    """Each column is of the kind that the model says."""
+    cells = table.load()
+    roles = roles.in_table(table)
+    reader = FeatureReader(model, table, roles.offset, [*roles.names, *ignored])
+    if shared := [name for name in roles.targets if name in reader.columns]:
+        raise ValueError(f"the target {shared[0]!r} is one of the model's own columns")
+    features, offsets = reader.read(cells)
+    reader.warn_of_doubts()
+    # The features are read again only as witnesses of how the file writes its numbers.
+    witnesses = [name for name in reader.columns if name in reader.numbers]
+    numeric = [] if model.classes else roles.targets
+    examples = infer_examples(
+        table,
+        roles._replace(offset=None),
+        witnesses,
+        roles.targets if model.classes else (),
+        numeric,
+    )
+    y = _classes(table, roles.targets[0], model.classes) if model.classes else examples.y
+    return replace(examples, features=features, y=y, offset=offsets)
+
+
+def _required(table: Table, values: pl.Series, role: str) -> pl.Series:
+    absent = (values.fill_nan(None) if values.dtype.is_float() else values).is_null()
+    if absent.any():
+        cause = (
+            f"but every row needs a {role} (rows without: {absent.sum():,}); fill it in, or give "
+            "--skip-line, or --not-missing if it is a label"
+        )
+        refuse(table, table.head, values.name, absent, cause)
+    return values
+
+
+def _groups(table: Table, name: str) -> Array:
+    ids = _required(table, tidy(as_text(table.head[name])), "group")
+    return ids.rank("dense").to_numpy()
+
+
+def _classes(table: Table, name: str, classes: Sequence[Label]) -> Array:
+    text = as_text(table.head[name])
+    positions = Labels(classes).positions(text, NUMBERS.parse_either(tidy(text)))
+    if positions.has_nulls():
+        cause = f"which is not one of the model's classes, such as {classes[0]!r}"
+        refuse(table, table.head, name, positions.is_null(), cause)
+    return label_array(classes).take(positions.to_numpy())

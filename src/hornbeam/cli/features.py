@@ -1,0 +1,153 @@
+"""Reads a table as a model's schema says, whatever its cells look like."""
+
+from collections import Counter
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hornbeam._types import ColumnName
+from hornbeam.cli.header import LINE, UNNAMED
+from hornbeam.cli.kinds import without_markers
+from hornbeam.cli.labels import Labels
+from hornbeam.cli.spellings import as_text
+from hornbeam.cli.tables import Table
+from hornbeam.cli.values import DATES, NUMBERS, ValueReader, present
+from hornbeam.data.schema import Column
+from hornbeam.data.values import Kind, label_array
+from hornbeam.model import Model
+from hornbeam.warn import warn_user
+
+_NOTATIONS = {Kind.NUMBER: NUMBERS, Kind.DATETIME: DATES}
+
+
+def expected_names(model: Model) -> list[str]:
+    return [name for name in model.columns if isinstance(name, str)]
+
+
+class FeatureReader:
+    """Gives each batch as a model takes it. `others` are columns known to be no features."""
+
+    def __init__(
+        self, model: Model, table: Table, offset: str | None, others: Collection[str]
+    ) -> None:
+        schema, self._table = model._parts.schema, table
+        if offset is None and schema.offset:
+            if schema.offset.column is None:
+                raise ValueError("the model was trained with an offset; give --offset COLUMN")
+            offset = str(schema.offset.column)
+        self.offset = None if offset is None else table.find(offset)
+        names = _find_columns(model, table, {*others, self.offset})
+        self.columns = dict(zip(names, schema.columns, strict=True))
+        self._labels = {
+            name: Labels(column.labels)
+            for name, column in self.columns.items()
+            if column.kind is Kind.CATEGORY
+        }
+        self._knows_every_label = not schema.partial_labels
+        kinds = {name: column.kind for name, column in self.columns.items()}
+        kinds |= {self.offset: Kind.NUMBER} if self.offset else {}
+        notations = {
+            name: _NOTATIONS[kind]
+            for name, kind in kinds.items()
+            if kind in _NOTATIONS and table.head[name].dtype == pl.String
+        }
+        self._values, self._parsed = ValueReader(table, notations), set(notations)
+        self.numbers = [name for name, notation in notations.items() if notation is NUMBERS]
+        self._unseen: Counter[str] = Counter()
+        self._examples: dict[str, str] = {}
+        self._empty_lines: list[int] = []
+
+    def read(self, batch: pl.DataFrame) -> tuple[dict[ColumnName, Any], Any]:
+        """The features, and the offsets or None."""
+        features: dict[ColumnName, Any] = {}
+        is_empty = pl.repeat(len(self.columns) > 2, batch.height, eager=True)
+        for name, column in self.columns.items():
+            if name in self._labels:
+                positions = self._positions(batch, name)
+                features[column.name] = _labels_at(self._labels[name], positions)
+                is_empty &= positions.is_null()
+            else:
+                features[column.name] = self._read_values(batch, name, column)
+                is_empty &= features[column.name].is_null()
+        if not self._empty_lines:
+            self._empty_lines = batch[LINE].filter(is_empty).head(1).to_list()
+        return features, self._read_offsets(batch, self.offset) if self.offset else None
+
+    def warn_of_doubts(self) -> None:
+        for name, count in self._unseen.items():
+            warn_user(
+                f"{name!r} has labels that the model has not seen, such as "
+                f"{self._examples[name]!r}; they count as missing (rows: {count:,})"
+            )
+        for line in self._empty_lines:
+            warn_user(
+                f"line {line} has no value that the model can use; if it is not data, give "
+                f"--skip-line {line}"
+            )
+
+    def _read_values(self, batch: pl.DataFrame, name: str, column: Column) -> pl.Series:
+        if name not in self._parsed:
+            return without_markers(batch[name], self._table.reading)
+        is_flag = {column.lowest, column.highest} <= {0, 1, -np.inf, np.inf}
+        return self._values.read(batch, name, is_flag and column.kind is Kind.NUMBER)
+
+    def _read_offsets(self, batch: pl.DataFrame, name: str) -> Any:
+        offsets = self._read_values(batch, name, Column(name)).cast(pl.Float64)
+        if (wrong := ~offsets.is_finite().fill_null(False)).any():
+            line = batch[LINE].filter(wrong)[0]
+            raise ValueError(f"{self._table.name}, line {line}: the offset {name!r} has no number")
+        return offsets.to_numpy()
+
+    def _positions(self, batch: pl.DataFrame, name: str) -> pl.Series:
+        labels, reading = self._labels[name], self._table.reading
+        text = as_text(batch[name])
+        text = text.set(text.is_in(reading.missing or []).fill_null(False), None)
+        positions = labels.positions(text, None if labels.are_text else self._numbers(batch, name))
+        unseen = present(text.filter(positions.is_null()), reading, as_labels=True).drop_nulls()
+        if len(unseen) and labels.labels and self._knows_every_label:
+            self._unseen[name] += len(unseen)
+            self._examples.setdefault(name, unseen[0])
+        return positions
+
+    def _numbers(self, batch: pl.DataFrame, name: str) -> pl.Series:
+        """Of the two readings of `1,234`, the one that is a label."""
+        cells, reading = batch[name], self._table.reading
+        if cells.dtype.is_temporal():
+            return cells.cast(pl.Datetime("us")).dt.epoch("us") / 1e6
+        text = present(as_text(cells), reading)
+        if cells.dtype.is_float():  # a float32 stands for its own value, or for its short form
+            first, second = cells.cast(pl.Float64), text.cast(pl.Float64)
+        else:
+            first, second = (NUMBERS.parse(text, reading.decimal or way) for way in NUMBERS.ways)
+        known = [float(x) for x in self._labels[name].labels if not isinstance(x, str)]
+        return first.zip_with(first.is_in(known).fill_null(False), second)
+
+
+def _labels_at(labels: Labels, positions: pl.Series) -> Any:
+    if labels.are_text:
+        return pl.Series(labels.labels, dtype=pl.String).gather(positions)
+    codes = positions.fill_null(0).to_numpy()
+    return np.ma.array(label_array(labels.labels)[codes], mask=positions.is_null().to_numpy())
+
+
+def _find_columns(model: Model, table: Table, others: Collection[str | None]) -> list[str]:
+    wanted = [str(name) for name in model.columns]
+    if not model._parts.schema.by_position or set(wanted) <= set(table.names):
+        names = [table.find(name) for name in wanted]
+        for name, count in Counter(names).items():
+            if count > 1:
+                raise ValueError(f"{table.name}: {name!r} could be several of the model's columns")
+        return names
+    names = [name for name in table.names if name not in others and not name.startswith(UNNAMED)]
+    if NUMBERS.parse_either(pl.Series(names, dtype=pl.String)).count():
+        raise ValueError(
+            f"{table.name} has numbers for column names; give --header-line 0 if it has no header"
+        )
+    if len(names) != len(wanted):
+        raise ValueError(
+            f"the model has no column names and takes {len(wanted)} columns by position, but "
+            f"{table.name} has {len(names)}; name the others with --keep"
+        )
+    return names

@@ -1,0 +1,47 @@
+"""JSON Lines, as batches of text cells."""
+
+import json
+from collections.abc import Collection, Iterator
+from typing import Any, TextIO
+
+import polars as pl
+
+from hornbeam.cli.header import LINE
+
+# Numbers keep their spelling, as in a CSV file. Unlike polars, this also takes the NaN that
+# Python writes, and a key whose type changes from line to line.
+_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
+
+
+def read_json_lines(text: TextIO, size: int, skipped: Collection[int]) -> Iterator[pl.DataFrame]:
+    """Each batch has every key that has appeared so far."""
+    keys: dict[str, Any] = {}
+    start = 1
+    while lines := text.readlines(size):
+        records = {
+            number: _record(line, number)
+            for number, line in enumerate(lines, start)
+            if line.strip() and number not in skipped
+        }
+        start += len(lines)
+        for record in records.values():
+            keys.update(record)
+        columns = [_column(key, [each.get(key) for each in records.values()]) for key in keys]
+        yield pl.DataFrame([*columns, pl.Series(LINE, list(records), pl.Int64)])
+
+
+def _record(line: str, number: int) -> dict[str, Any]:
+    try:
+        record = _DECODER.decode(line)
+    except (ValueError, RecursionError) as error:
+        cause = getattr(error, "msg", "it is nested too deeply")
+    else:
+        if isinstance(record, dict):
+            return record
+        cause = f"it starts with {line.lstrip()[0]}"
+    raise ValueError(f"line {number} is not one JSON object, as JSON Lines requires: {cause}")
+
+
+def _column(key: str, values: list[Any]) -> pl.Series:
+    cells = [x if x is None or isinstance(x, str) else json.dumps(x) for x in values]
+    return pl.Series(key, cells, pl.String)

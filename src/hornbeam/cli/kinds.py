@@ -1,0 +1,100 @@
+"""Decides, for training, what kind of value each column of text holds."""
+
+from collections.abc import Collection, Sequence
+
+import polars as pl
+
+from hornbeam.cli import spellings
+from hornbeam.cli.options import Reading
+from hornbeam.cli.tables import Table
+from hornbeam.cli.values import DATES, NUMBERS, Notation, ValueReader, present
+from hornbeam.warn import warn_user
+
+# A leading zero, or more digits than a float holds, marks a code.
+_CODE = r"^(0[0-9]+|[0-9]{17,})$"
+_WITH_UNIT = r"^[-+]?[0-9][0-9.,]* ?[^0-9.,\s][^0-9]{0,5}$"
+_MOST_STRAY_WORDS, _MOST_STRAY_SHARE = 3, 0.05
+_SAMPLE_ROWS = 10_000
+
+
+def infer_columns(
+    table: Table,
+    names: Sequence[str],
+    categorical: Collection[str] = (),
+    numeric: Collection[str] = (),
+    targets: Collection[str] = (),
+) -> pl.DataFrame:
+    """These columns of the table's head, each of the kind that its values have."""
+    cells, reading = table.head, table.reading
+    texts = [name for name in names if cells[name].dtype == pl.String]
+    found = {
+        name: NUMBERS if name in numeric else _notation(cells[name], reading, name in categorical)
+        for name in texts
+    }
+    reader = ValueReader(table, {name: each for name, each in found.items() if each})
+
+    def read(name: str) -> pl.Series:
+        if name not in found:
+            return without_markers(cells[name], reading)
+        if found[name]:
+            return reader.read(cells, name, takes_booleans=name in numeric)
+        return _words(cells[name], reading, keeps_spelling=name in (*targets, *categorical))
+
+    return pl.DataFrame([read(name) for name in names])
+
+
+def without_markers(typed: pl.Series, reading: Reading) -> pl.Series:
+    """`--missing -999` holds for a column that has a type of its own, too."""
+    if not reading.missing or typed.dtype.is_nested():
+        return typed
+    return typed.zip_with(
+        ~spellings.as_text(typed).is_in(reading.missing).fill_null(False), typed.clear(len(typed))
+    )
+
+
+def _notation(cells: pl.Series, reading: Reading, is_categorical: bool) -> Notation | None:
+    """A column with a few stray words keeps its notation, so that reading it names them."""
+    text = present(cells, reading).drop_nulls()
+    if text.is_empty() or text.str.contains(_CODE).any():
+        return None
+    sample = text.gather_every(len(text) // _SAMPLE_ROWS + 1)
+    for notation in (NUMBERS, DATES):
+        if all(2 * notation.parse_either(x).count() < len(x) for x in (sample, sample.unique())):
+            continue
+        strays = text.filter(notation.parse_either(text).is_null())
+        if is_categorical:
+            return notation if notation is NUMBERS and strays.is_empty() else None
+        if strays.n_unique() <= _MOST_STRAY_WORDS or len(strays) <= _MOST_STRAY_SHARE * len(text):
+            return notation
+        warn_user(
+            f"{cells.name!r} is read as labels, since {len(strays):,} of its values are not "
+            f"{notation.noun}s, such as {strays[0]!r}; --categorical confirms that"
+        )
+    if not is_categorical and sample.n_unique() > 20 and sample.str.contains(_WITH_UNIT).all():
+        warn_user(
+            f"{cells.name!r} is read as labels, such as {sample[0]!r}; take the unit off if they "
+            "are numbers, or confirm with --categorical"
+        )
+    return None
+
+
+def _words(cells: pl.Series, reading: Reading, keeps_spelling: bool) -> pl.Series:
+    """Booleans, or else labels."""
+    text = present(cells, reading, as_labels=True)
+    distinct = text.unique().drop_nulls()
+    if _are_booleans(set(distinct.str.to_lowercase())):
+        is_true_or_false = distinct.str.to_lowercase().is_in(spellings.BOOLEAN_PAIRS[0]).all()
+        if not keeps_spelling or is_true_or_false or len(distinct) > 2:
+            return spellings.booleans(text)
+    # Among two-letter codes, NA is Namibia or North America.
+    are_codes = len(distinct) and distinct.str.contains("^[A-Z]{2}$").all()
+    if are_codes and "NA" not in (reading.missing or ()):
+        return text.set((spellings.tidy(cells) == "NA").fill_null(False), "NA")
+    return text
+
+
+def _are_booleans(words: set[str]) -> bool:
+    """Single letters count only in pairs: a column of F alone may be of sexes."""
+    whole = {"false", "true", "no", "yes"}
+    letters = words - whole - {"0", "1"}
+    return bool(words - {"0", "1"}) and letters in (set(), {"f", "t"}, {"n", "y"})

@@ -1,0 +1,131 @@
+"""Scores a model beside a constant guess."""
+
+import inspect
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import numpy as np
+from typer import Option
+
+import hornbeam as hb
+from hornbeam._types import Array, Floats
+from hornbeam.cli import report
+from hornbeam.cli.examples import Examples, Roles, read_examples
+from hornbeam.cli.features import expected_names
+from hornbeam.cli.models import open_model
+from hornbeam.cli.options import (
+    Data,
+    Group,
+    Json,
+    ModelFile,
+    Offset,
+    Reading,
+    Target,
+    Threads,
+    Weight,
+    Words,
+)
+from hornbeam.cli.parameters import split_commas
+from hornbeam.cli.tables import open_table
+from hornbeam.losses.base import KernelLoss
+from hornbeam.losses.names import BY_NAME, parse_loss
+from hornbeam.model import Model
+
+
+def evaluate(
+    model_file: ModelFile,
+    data: Data,
+    *,
+    target: Target,
+    metric: Annotated[
+        Words, Option(metavar="NAMES", help="Metrics; by default, those that suit the model.")
+    ] = None,
+    weight: Weight = None,
+    offset: Offset = None,
+    group: Group = None,
+    n_jobs: Threads = None,
+    as_json: Json = False,
+    reading: Reading,
+) -> None:
+    """Score a model on rows whose targets are known."""
+    model, roles = open_model(model_file, data), Roles(target, weight, offset, group)
+    with open_table(data, [*expected_names(model), *target], reading) as table:
+        examples = read_examples(table, roles, model)
+    scores = score(model, examples, examples, split_commas(metric or ()), n_jobs)
+    lines = report.score_lines(f"Scores on {len(examples):,} rows", scores)
+    report.show({"rows": len(examples), "scores": scores}, lines, as_json)
+
+
+def score(
+    model: Model, test: Examples, known: Examples, names: Sequence[str], n_jobs: int | None
+) -> dict[str, report.Facts]:
+    """By metric. The constant guess is the best one for the `known` rows."""
+    loss, y = _loss_of(model), _as_numbers(model, test.y)
+    if loss.name == "lambdarank" and test.group is None:
+        raise ValueError("a ranking is scored within each query; give --group COLUMN")
+    with test.naming_lines():
+        guesses = {
+            "model": model.predict(test.features, offset=test.offset, n_jobs=n_jobs),
+            "constant": _constant_guess(model, loss, known, test),
+        }
+        return {
+            name: {who: _measure(name, loss, y, guess, test) for who, guess in guesses.items()}
+            for name in names or _usual_metrics(model, loss, y)
+        }
+
+
+def _loss_of(model: Model) -> KernelLoss:
+    """An imported model, or one with a loss of the user's own, is judged by its link."""
+    name = model.params.loss
+    if name and name.partition("(")[0] in BY_NAME:
+        return parse_loss(name)
+    gives_chances = model.classes or model._parts.link.name == "sigmoid"
+    return parse_loss("log_loss" if gives_chances else "squared_error")
+
+
+def _usual_metrics(model: Model, loss: KernelLoss, y: Array) -> list[str]:
+    first = loss.default_metric or loss.name
+    if model.classes:
+        return [first, "accuracy", *(["auc"] if np.ptp(y) else [])]
+    if loss.name in ("cox", "aft"):
+        return [first] if getattr(loss, "intervals", False) else [first, "concordance"]
+    has_own_scale = loss.name in ("quantile", "lambdarank", "log_loss")
+    return [first] if has_own_scale else list(dict.fromkeys([first, "rmse", "mae"]))
+
+
+def _measure(name: str, loss: KernelLoss, y: Array, guess: Floats, test: Examples) -> float:
+    if name not in hb.metrics.NAMES:
+        raise ValueError(f"unknown metric {name!r}; the names are {', '.join(hb.metrics.NAMES)}")
+    metric = getattr(hb.metrics, name)
+    options: dict[str, Any] = {"group": test.group, **loss.metric_options()}
+    wanted = inspect.signature(metric).parameters.keys() & options.keys()
+    return float(metric(y, guess, test.weight, **{key: options[key] for key in wanted}))
+
+
+def _as_numbers(model: Model, y: Array) -> Array:
+    if not model.classes:
+        return y.astype(np.float64)
+    places = {label: place for place, label in enumerate(model.classes)}
+    try:
+        return np.array([places[label] for label in y.tolist()])
+    except KeyError as error:
+        raise ValueError(f"the model lacks the class {error.args[0]!r}") from None
+
+
+def _constant_guess(model: Model, loss: KernelLoss, known: Examples, test: Examples) -> Floats:
+    y = _as_numbers(model, known.y)
+    if model.classes:  # by hand, since the known rows may lack a class
+        totals = np.bincount(y, known.weight, len(model.classes))
+        shares = np.tile(totals / totals.sum(), (len(test), 1))
+        return shares[:, -1] if model._parts.forest.output_count == 1 else shares
+    constant = hb.train(
+        np.zeros((len(known), 1)),
+        y,
+        sample_weight=known.weight,
+        offset=known.offset,
+        group=known.group,
+        loss=loss,
+        preset="plain",
+        n_estimators=0,
+    )
+    return constant.predict(np.zeros((len(test), 1)), offset=test.offset)

@@ -1,0 +1,117 @@
+"""The ways in which people write numbers, dates, booleans and missing values.
+
+Each function takes a column of text, and gives null where a value is not of its kind.
+"""
+
+import polars as pl
+
+MISSING_LABELS = (
+    *("NA", "N/A", "n/a", "NaN", "nan", "NULL", "Null", "null", "None", "<NA>", "\\N", "?", "-"),
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
+)
+# Among numbers or dates, more words mean nothing, and their letter case does not matter.
+MISSING_VALUES = (*map(str.lower, MISSING_LABELS), "nat", "nil", "n.a.", ".", "--", "\u2013", "—")
+BOOLEAN_PAIRS = (("false", "true"), ("no", "yes"), ("f", "t"), ("n", "y"))
+
+_CURRENCY = r"\s?\p{Currency_Symbol}\s?"
+_NUMBER = (
+    r"(?i)^[+-]?(?:inf|infinity|(?:(?:\d+|[1-9]\d?\d?(?:[{group} ']\d\d\d)+{lakhs})"
+    r"(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d+)?)$"
+)
+_NUMBERS = {
+    "point": _NUMBER.format(mark=".", group=",", lakhs=r"|[1-9]\d?(?:,\d\d)+,\d\d\d"),
+    "comma": _NUMBER.format(mark=",", group=".", lakhs=""),
+}
+_MOMENT = (
+    r"(?i)^(?<date>[0-9a-z]+[-/., ]+[0-9a-z]+[-/., ]+[0-9]+)"
+    r"(?:(?:T|,? +)(?<hour>[01]?[0-9]|2[0-3]):(?<minute>[0-5][0-9])"
+    r"(?::(?<second>[0-5][0-9])(?:[.,](?<fraction>[0-9]+))?)? ?(?<half>[ap]m)?"
+    r" ?(?:Z|UTC|GMT)?(?:(?<sign>[+-])(?<zone_hour>[0-9]{2}):?(?<zone_minute>[0-9]{2})?)?)?$"
+)
+# polars reads these several times as fast by itself.
+_COMMON_DATES = {
+    r"^\d{4}-\d\d-\d\d$": "%Y-%m-%d",
+    r"^\d{4}-\d\d-\d\d \d\d:\d\d:[0-5]\d$": "%Y-%m-%d %H:%M:%S",
+    r"^\d{4}-\d\d-\d\dT\d\d:\d\d:[0-5]\d$": "%Y-%m-%dT%H:%M:%S",
+}
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    """A typed column as a person would write it."""
+    if cells.dtype.is_float():
+        return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return cells.cast(pl.String)
+
+
+def tidy(text: pl.Series) -> pl.Series:
+    """Without the differences that cannot be seen."""
+    if text.str.contains(r"[^\x00-\x7f]").any():
+        text = text.str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ")
+    return text.str.strip_chars().replace("", None)
+
+
+def booleans(text: pl.Series) -> pl.Series:
+    truths = {word: bool(truth) for pair in BOOLEAN_PAIRS for truth, word in enumerate(pair)}
+    return text.str.to_lowercase().replace_strict(truths, default=None, return_dtype=pl.Boolean)
+
+
+def numbers(text: pl.Series, decimal: str) -> pl.Series:
+    """Read with a decimal "point" or "comma"."""
+    plain = text.cast(pl.Float64, strict=False)
+    is_plain = plain.null_count() == text.null_count()
+    if is_plain and (decimal == "point" or not text.str.contains(".", literal=True).any()):
+        return plain
+    bare = text if is_plain else _undecorated(text)
+    bare = bare.filter(fits := bare.str.contains(_NUMBERS[decimal]).fill_null(False))
+    digits = bare.str.replace_all("[, ']" if decimal == "point" else "[. ']", "")
+    values = digits.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return plain.clear(len(text)).scatter(fits.arg_true(), values)
+
+
+def _undecorated(text: pl.Series) -> pl.Series:
+    text = text.str.normalize("NFKC") if not text.str.contains("[²³¹]").any() else text
+    text = text.str.replace_many(["\u2212", "\u2013", "\u2019"], ["-", "-", "'"])
+    text = text.str.replace(f"^([-+(]?){_CURRENCY}", "$1").str.replace(f"{_CURRENCY}$", "")
+    text = text.str.replace(r"^\((.+)\)$|^(.+)-$", "-$1$2")
+    return text.str.replace(r" ?%$", "e-2")
+
+
+def dates(text: pl.Series, first: str) -> pl.Series:
+    """In UTC, with the "day" or the "month" first where neither the year nor a name is."""
+    for shape, form in _COMMON_DATES.items():
+        if text.str.contains(shape).all():
+            return text.str.to_datetime(form, time_unit="us", strict=False)
+    distinct = text.unique().drop_nulls()
+    parts = distinct.str.extract_groups(_MOMENT).struct.unnest()
+    moments = parts.select(_day(first).cast(pl.Datetime("us")) + _time_of_day()).to_series()
+    return text.replace_strict(distinct, moments, default=None).cast(pl.Datetime("us"))
+
+
+def _day(first: str) -> pl.Expr:
+    written, order = pl.col("date"), "%d %m" if first == "day" else "%m %d"
+    words = written.str.replace_all("[-/., ]+", " ")
+    # A short year needs slashes, a name or full-width parts, or version 1.2.10 would be a date.
+    formats = (
+        (r"^\d{4}[-/.]\d", "%Y %m %d"),
+        (r"^\d\d?[-/.]\d\d?[-/.]\d{4}$", f"{order} %Y"),
+        (r"^(\d\d?/\d\d?/|\d\d\.\d\d\.)\d\d$", f"{order} %y"),
+        (r"^\d\d?\W+\pL+\W+\d{4}$", "%d %B %Y"),
+        (r"^\d\d?\W+\pL+\W+\d\d$", "%d %B %y"),
+        (r"^\pL+\W+\d\d?\W+\d{4}$", "%B %d %Y"),
+    )
+    return pl.coalesce(
+        pl.when(written.str.contains(shape)).then(words).str.to_date(form, strict=False)
+        for shape, form in formats
+    )
+
+
+def _time_of_day() -> pl.Expr:
+    def number(name: str) -> pl.Expr:
+        return pl.col(name).cast(pl.Int64).fill_null(0)
+
+    half = pl.col("half").str.to_lowercase()
+    hour = pl.coalesce(number("hour") % 12 + 12 * (half == "pm").cast(pl.Int64), number("hour"))
+    zone = 60 * number("zone_hour") + number("zone_minute")
+    minutes = number("minute") - pl.when(pl.col("sign") == "-").then(-zone).otherwise(zone)
+    fraction = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64).fill_null(0)
+    return pl.duration(hours=hour, minutes=minutes, seconds=number("second"), microseconds=fraction)

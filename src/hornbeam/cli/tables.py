@@ -1,0 +1,184 @@
+"""Opens a file of any form as batches of rows, each with the number of its line."""
+
+import gzip
+import io
+import re
+import shutil
+import sys
+import tempfile
+import zlib
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from difflib import get_close_matches
+from itertools import chain
+from typing import Any
+
+import polars as pl
+
+from hornbeam.cli.delimited import Delimited
+from hornbeam.cli.header import LINE, name_key
+from hornbeam.cli.json_lines import read_json_lines
+from hornbeam.cli.options import Reading
+from hornbeam.cli.text import open_text
+from hornbeam.cli.workbook import read_workbook
+from hornbeam.warn import warn_user
+
+BATCH_BYTES = 2**22
+# The first this many cells settle how a streamed file spells its numbers and dates.
+HEAD_CELLS = 2**20
+_SAMPLE_BYTES = 2**20
+_WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# An object, or an array of them, perhaps after a comment.
+_JSON_START = re.compile(r'\s*(?:(?://|#|```).*\s*)?\[?\s*\{\s*["}]')
+_TOTAL = r"(?i)^\s*(grand )?(totals?|sum)\s*:?\s*$"
+
+
+class Table:
+    """A file's rows, which can be gone through once."""
+
+    def __init__(
+        self, name: str, batches: Iterator[pl.DataFrame], reading: Reading, favours_point: bool
+    ) -> None:
+        self.name, self.reading = name, reading
+        # Whether 1.234 is a fraction, unless something in the file says otherwise.
+        self.favours_point = favours_point
+        self._batches, first = batches, []
+        for batch in batches:
+            first.append(batch)
+            if sum(each.height for each in first) * batch.width >= HEAD_CELLS:
+                break
+        self._first = pl.concat(first, how="diagonal")
+        self.head = self._first.head(max(HEAD_CELLS // self._first.width, 1))
+        self.names = [name for name in self._first.columns if name != LINE]
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        return chain([self._first], self._batches)
+
+    def load(self) -> pl.DataFrame:
+        """Every row, which is the head from then on."""
+        self.head = self._first = pl.concat(self.batches(), how="diagonal")
+        self.names = [name for name in self.head.columns if name != LINE]
+        if self.head.is_empty():
+            raise ValueError(f"{self.name} has no rows below its column names")
+        return self.head
+
+    def matches(self, name: str) -> list[str]:
+        if name in self.names:
+            return [name]
+        return [each for each in self.names if name_key(each) == name_key(name)]
+
+    def find(self, name: str) -> str:
+        """The table's own spelling of a column's name."""
+        found = self.matches(name)
+        if len(found) > 1:
+            raise ValueError(f"{self.name}: the column {name!r} could be any of {found}")
+        if not found:
+            shown = ", ".join(repr(each[:40]) for each in self.names[:8])
+            hint = f"it has {shown}{', ...' * (len(self.names) > 8)}"
+            for nearest in get_close_matches(name, self.names, n=1, cutoff=0.75):
+                hint = f"the nearest is {nearest!r}"
+            raise ValueError(f"{self.name} has no column {name!r}; {hint}")
+        return found[0]
+
+    def find_listed(self, words: Sequence[str] | None) -> list[str]:
+        """The columns of a repeated flag, each of whose values may be a list with commas."""
+        lists = ([word] if self.matches(word) else word.split(",") for word in words or ())
+        return list(dict.fromkeys(self.find(name) for names in lists for name in names))
+
+
+@contextmanager
+def open_table(path: str, expected: Collection[str], reading: Reading) -> Iterator[Table]:
+    """The content tells the form. The `expected` column names help to find the header."""
+    name = "standard input" if path == "-" else path
+    with ExitStack() as stack:
+        with _naming(name):
+            file = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
+            batches, favours_point = _open_batches(file, expected, reading, stack)
+        yield Table(name, _named(name, batches), reading, favours_point)
+
+
+def _open_batches(
+    file: Any, expected: Collection[str], reading: Reading, stack: ExitStack
+) -> tuple[Iterator[pl.DataFrame], bool]:
+    sample = file.read(_SAMPLE_BYTES)
+    stream = io.BufferedReader(_Rewound(sample, file))
+    if sample.startswith(b"\x1f\x8b"):
+        return _open_batches(gzip.GzipFile(fileobj=stream), expected, reading, stack)
+    if sample.startswith(b"PAR1"):
+        if not isinstance(file, io.BufferedReader) or not file.seekable():  # its index is last
+            file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            shutil.copyfileobj(stream, file)
+        file.seek(0)
+        return _read_parquet(file, reading), True
+    if sample.startswith(_WORKBOOK_MAGIC):
+        return _only_data(iter([read_workbook(stream.read(), expected, reading)]), reading), True
+    text = open_text(stream, sample, reading.encoding)
+    if _JSON_START.match(sample.decode(text.encoding, "ignore")):
+        return read_json_lines(text, BATCH_BYTES, reading.skip_line or ()), True
+    table = Delimited(text, expected, reading)
+    return _only_data(table.batches(BATCH_BYTES), reading), table.separator == ","
+
+
+class _Rewound(io.RawIOBase):
+    """A stream from its start again, which a pipe cannot seek to."""
+
+    def __init__(self, sample: bytes, rest: Any) -> None:
+        self._sample, self._rest = io.BytesIO(sample), rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._sample.readinto(buffer) or int(self._rest.readinto(buffer))
+
+
+def _read_parquet(file: Any, reading: Reading) -> Iterator[pl.DataFrame]:
+    rows = pl.scan_parquet(file, row_index_name=LINE, row_index_offset=1)
+    empty = rows.clear().collect()
+    yield empty
+    # Slices, since polars reads ahead without bound when it streams to a slower consumer.
+    start, step = 0, max(BATCH_BYTES // empty.width, 1)
+    while (batch := rows.slice(start, step).collect()).height:
+        yield batch.filter(~pl.col(LINE).is_in(reading.skip_line or []))
+        start += step
+
+
+def _only_data(batches: Iterator[pl.DataFrame], reading: Reading) -> Iterator[pl.DataFrame]:
+    """Leaves out blank and skipped rows, and watches for a row of totals at the end."""
+    totals, last = 0, pl.DataFrame()
+    for batch in batches:
+        batch = batch.with_columns(pl.col(pl.String).replace("", None))
+        texts = pl.exclude(LINE).cast(pl.String)
+        filled = pl.any_horizontal(texts.str.strip_chars() != "")
+        batch = batch.filter(filled, ~pl.col(LINE).is_in(reading.skip_line or []))
+        is_total = batch.select(pl.coalesce(texts).str.contains(_TOTAL)).to_series()
+        totals += int(is_total.sum())
+        if batch.height:
+            last = batch.tail(1 if is_total[-1] else 0)
+        yield batch
+    if totals == 1 and last.height:
+        line = last[LINE].item()
+        message = f"line {line} looks like a row of totals; --skip-line {line} leaves it out"
+        if None in last.row(0):
+            raise ValueError(message)
+        warn_user(message)
+
+
+def _named(name: str, batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    with _naming(name):
+        yield from batches
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeDecodeError as error:
+        shown = error.object[max(error.start - 10, 0) : error.end + 10]
+        raise ValueError(
+            f"{name}: {shown!r} is not {error.encoding}; give --encoding, such as cp1252"
+        ) from None
+    except (EOFError, zlib.error, gzip.BadGzipFile, pl.exceptions.PolarsError) as error:
+        raise ValueError(f"{name} is cut short or damaged: {str(error).splitlines()[0]}") from None
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from None

@@ -1,0 +1,179 @@
+"""The command that makes a model."""
+
+import warnings
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from typer import Option
+
+import hornbeam as hb
+from hornbeam._types import Array
+from hornbeam.cli import report
+from hornbeam.cli.examples import Examples, Roles, infer_examples, read_examples
+from hornbeam.cli.features import expected_names
+from hornbeam.cli.header import UNNAMED
+from hornbeam.cli.models import check_model_output, open_model
+from hornbeam.cli.options import Data, Group, Json, Offset, Reading, Target, Weight, Words
+from hornbeam.cli.parameters import ParameterFlags, read_parameters, split_commas, with_class_labels
+from hornbeam.cli.scores import score
+from hornbeam.cli.tables import open_table
+from hornbeam.model import Model
+from hornbeam.warn import warn_user
+
+_HELD_OUT_SHARE, _LEAST_UNITS_TO_HOLD_OUT = 0.2, 10
+
+
+def train(
+    data: Data,
+    *,
+    target: Target,
+    output: Annotated[str, Option("--output", "-o", metavar="MODEL", help="The file to write.")],
+    ignore: Annotated[Words, Option(metavar="COLUMNS", help="Columns to leave out.")] = None,
+    numeric: Annotated[
+        Words, Option(metavar="COLUMNS", help="Columns of numbers that look like codes: 007.")
+    ] = None,
+    weight: Weight = None,
+    offset: Offset = None,
+    group: Group = None,
+    held_out: Annotated[
+        str | None, Option(metavar="FILE", help="Rows for the report's score, and nothing else.")
+    ] = None,
+    eval_set: Annotated[
+        str | None, Option(metavar="FILE", help="Rows that decide when to stop.")
+    ] = None,
+    init_model: Annotated[str | None, Option(metavar="MODEL", help="A model to continue.")] = None,
+    no_score: Annotated[
+        bool, Option("--no-score", help="Skip the second fit that the score takes.")
+    ] = False,
+    as_json: Json = False,
+    reading: Reading,
+    flags: ParameterFlags,
+) -> None:
+    """Train a model on DATA, and report how well it does on rows that it has not seen."""
+    check_model_output(output, data, held_out, eval_set)
+    base = open_model(init_model, data) if init_model else None
+    if base and not offset and (trained := base._parts.schema.offset) and trained.column:
+        offset = str(trained.column)
+    job = _read_data(
+        data, Roles(target, weight, offset, group), ignore, numeric, base, reading, flags
+    )
+    test = job.read_more(held_out, reading) if held_out else None
+    if eval_set:
+        job.params["eval_set"] = job.read_more(eval_set, reading).arguments(job.roles.offset)
+    model = job.fit(job.examples)
+    model.save(output)
+    scores = None if no_score else _held_out_scores(job, model, test)
+    _report(model, job.examples, job.ignored, scores, output, as_json)
+
+
+class _Job(NamedTuple):
+    examples: Examples
+    roles: Roles
+    ignored: list[str]
+    params: dict[str, Any]
+    base: Model | None
+
+    def fit(self, rows: Examples, **changes: Any) -> Model:
+        arguments = rows.arguments(self.roles.offset) | self.params | changes
+        with rows.naming_lines():
+            return hb.train(**arguments, init_model=self.base)
+
+    def read_more(self, path: str, reading: Reading) -> Examples:
+        """A model of no trees has the schema, so a bad file is refused before the long fit."""
+        no_trees = {"n_estimators": 0, "early_stopping_rounds": 0, "validation_fraction": None}
+        outline = self.base or self.fit(self.examples, preset="plain", verbose=False, **no_trees)
+        with open_table(path, expected_names(outline), reading) as table:
+            has_weights = self.roles.weight and table.matches(self.roles.weight)
+            roles = self.roles if has_weights else self.roles._replace(weight=None)
+            return read_examples(table, roles, outline)
+
+
+def _read_data(
+    path: str,
+    roles: Roles,
+    ignore: Words,
+    numeric: Words,
+    base: Model | None,
+    reading: Reading,
+    flags: ParameterFlags,
+) -> _Job:
+    """The one place that reads DATA."""
+    with open_table(path, [*roles.names, *split_commas(roles.targets)], reading) as table:
+        cells = table.load()
+    roles, params = roles.in_table(table), read_parameters(flags, table)
+    # pandas and R save their row numbers in a column with no name.
+    unused = [*table.find_listed(ignore), *(x for x in table.names if x.startswith(UNNAMED))]
+    if base:
+        examples = read_examples(table, roles, base, unused)
+    else:
+        features = [name for name in table.names if name not in (*roles.names, *unused)]
+        categorical = params.get("categorical", [])
+        examples = infer_examples(table, roles, features, categorical, table.find_listed(numeric))
+        if set(categorical) & set(roles.targets):
+            params.setdefault("loss", "log_loss")
+            params["categorical"] = [name for name in categorical if name not in roles.targets]
+    if "class_weight" in params:
+        params["class_weight"] = with_class_labels(params["class_weight"], examples.y)
+    ignored = [x for x in table.names if x in unused and x not in roles.names and cells[x].count()]
+    return _Job(examples, roles, ignored, params, base)
+
+
+def _held_out_scores(job: _Job, model: Model, test: Examples | None) -> report.Facts | None:
+    """Without a file to score on, a second model is fitted that lacks some of the rows."""
+    known, params, source = job.examples, job.params, None if test is None else test.source
+    try:
+        if test is None:
+            held = _hold_out(known, bool(model.classes), params.get("random_state", 0))
+            known, test = known.take(np.flatnonzero(~held)), known.take(np.flatnonzero(held))
+            with warnings.catch_warnings(action="ignore"):  # the first fit has given them
+                model = job.fit(known)
+        scores = score(model, test, known, params.get("metric", ()), params.get("n_jobs"))
+    except ValueError as error:
+        warn_user(f"the model is saved, but has no held-out score: {error}")
+        return None
+    return {"rows": len(test), "file": source, "scores": scores}
+
+
+def _hold_out(examples: Examples, has_classes: bool, seed: int) -> Array:
+    """Whether each row is. No group is parted, and every class keeps a row to train on."""
+    groups = np.arange(len(examples)) if examples.group is None else examples.group
+    distinct, units = np.unique(groups, return_inverse=True)
+    if len(distinct) < _LEAST_UNITS_TO_HOLD_OUT:
+        raise ValueError(f"it takes {_LEAST_UNITS_TO_HOLD_OUT} rows or groups, or --held-out")
+    held = np.random.default_rng(seed).permutation(len(distinct)) < _HELD_OUT_SHARE * len(distinct)
+    if has_classes:
+        classes = pl.Series(examples.y.tolist(), strict=False)
+        is_lost = ~classes.is_in(classes.filter(~held[units]).unique().to_list())
+        held[units[(is_lost & classes.is_first_distinct()).to_numpy()]] = False
+    return held.take(units)
+
+
+def _report(
+    model: Model,
+    examples: Examples,
+    ignored: list[str],
+    held_out: report.Facts | None,
+    output: str,
+    as_json: bool,
+) -> None:
+    columns = report.describe_columns(model)
+    for column in columns:
+        values = examples.features[column["name"]]
+        is_series = isinstance(values, pl.Series)
+        column["missing"] = values.null_count() if is_series else int(values.mask.sum())
+        if is_series and values.dtype == pl.Boolean:
+            column["kind"] = "boolean"
+        if column.get("labels", 0) == len(examples) >= _LEAST_UNITS_TO_HOLD_OUT:
+            warn_user(f"{column['name']!r} has a new label in every row; --ignore leaves it out")
+    lines = [f"Read {len(examples):,} rows", *report.column_lines(columns)]
+    if ignored:
+        lines.append(f"  Left out: {report.listed(ignored, 20)}")
+    if held_out:
+        source = f"of {held_out['file']}" if held_out["file"] else "held out from a trial fit"
+        title = f"Scores on {held_out['rows']:,} rows {source}"
+        lines += ["", *report.score_lines(title, held_out["scores"])]
+    lines += [*report.importance_lines(columns), "", report.model_line(model), f"Saved to {output}"]
+    facts = {"output": output, "rows": len(examples), "trees": model.n_trees}
+    more = {"loss": model.params.loss, "classes": model.classes, "columns": columns}
+    report.show(facts | more | {"ignored": ignored, "held_out": held_out}, lines, as_json)

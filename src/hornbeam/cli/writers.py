@@ -1,0 +1,94 @@
+"""Writes batches of results, in the form that the file's name asks for."""
+
+import gzip
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from hornbeam.cli.options import Writing
+
+# A spreadsheet runs a cell that starts so, even in quotes or after spaces.
+_FORMULA = "^(?:[\t\r\n]|\\s*[-=+@\uff0d\uff1d\uff0b\uff20])"
+_NUMBER = r"^\s*[-+]?[.,]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?%?\s*$"
+
+
+def check_output(path: str, *inputs: str | None) -> None:
+    """Finds a slip before the work is done."""
+    if path == "-":
+        return
+    if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or "."):
+        raise ValueError(f"--output {path} must name a file in a folder that exists")
+    if not os.path.exists(path) and not os.access(os.path.dirname(path) or ".", os.W_OK):
+        raise ValueError(f"--output {path} is in a folder that cannot be written to")
+    for each in inputs:
+        if each and os.path.isfile(each) and os.path.exists(path) and os.path.samefile(each, path):
+            raise ValueError(f"--output {path} would replace an input")
+
+
+def write_rows(batches: Iterable[pl.DataFrame], writing: Writing) -> None:
+    name = writing.output.lower()
+    suffix = Path(name.removesuffix(".gz")).suffix
+    if suffix in (".xlsx", ".xls", ".ods"):
+        raise ValueError("workbooks are read but not written; give --output a name in .csv")
+    with ExitStack() as stack:
+        file = sys.stdout.buffer if name == "-" else stack.enter_context(_replacing(writing.output))
+        if name.endswith(".gz"):
+            file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
+        if writing.as_json or suffix in (".jsonl", ".ndjson", ".json"):
+            for batch in batches:
+                file.write(batch.write_ndjson().encode())
+        elif suffix == ".parquet":
+            _write_parquet(batches, file)
+        else:
+            _write_delimited(batches, file, "\t" if suffix == ".tsv" else ",", writing.raw_text)
+        file.flush()
+
+
+def _write_delimited(batches: Iterable[pl.DataFrame], file: Any, separator: str, raw: bool) -> None:
+    for number, batch in enumerate(batches):
+        texts = pl.selectors.string(include_categorical=True) | pl.selectors.enum()
+        header = pl.DataFrame([batch.columns], orient="row").head(0 if number else 1)
+        for rows in (header, batch):
+            rows = rows if raw else rows.with_columns(_disarmed(texts.cast(pl.String)))
+            file.write(rows.write_csv(include_header=False, separator=separator).encode())
+
+
+def _disarmed(text: pl.Expr) -> pl.Expr:
+    is_formula = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
+    return pl.when(is_formula).then("'" + text).otherwise(text).name.keep()
+
+
+def _write_parquet(batches: Iterable[pl.DataFrame], file: Any) -> None:
+    """polars cannot add to a Parquet file, but can join several without loading them."""
+    with tempfile.TemporaryDirectory() as folder:
+        parts = []
+        for number, batch in enumerate(batches):
+            parts.append(Path(folder, f"{number}.parquet"))
+            batch.write_parquet(parts[-1], compression="lz4")
+        pl.scan_parquet(parts, glob=False).sink_parquet(file)
+
+
+@contextmanager
+def _replacing(path: str) -> Iterator[Any]:
+    """The old file stays as it was unless the new one is complete."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        with open(path, "wb") as file:  # a pipe or a device must not be replaced
+            yield file
+        return
+    target = Path(path).resolve()
+    with tempfile.TemporaryDirectory(prefix=".hornbeam-", dir=target.parent) as folder:
+        temporary = Path(folder, target.name)
+        with open(temporary, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            shutil.copymode(target, temporary)
+        os.replace(temporary, target)
