@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 import hornbeam as hb
 
@@ -19,6 +20,7 @@ KNOWN_BEFORE_DEPARTURE = [
     *("month", "day", "sched_dep_time", "sched_arr_time", "distance"),
     *("carrier", "tailnum", "origin", "dest"),
 ]
+PICTURE = Path("build", "explanation.png")
 
 
 def read_flights() -> pd.DataFrame:
@@ -61,6 +63,20 @@ def report_reload(model: hb.Model, test: pd.DataFrame) -> None:
         print(f"Saved and reloaded {path.stat().st_size / 1e6:.1f} MB, with identical predictions")
 
 
+def save_explanation(model: hb.Model, test: pd.DataFrame) -> None:
+    rows = test.head(1000)
+    explanation, chances = model.explain(rows), model.predict(rows)
+    figure = Figure(figsize=(11.5, 4.4), layout="constrained")
+    left, right = figure.subplots(1, 2)
+    hb.plot.summary(explanation, ax=left)
+    left.set_title(f"{len(rows):,} flights", loc="left")
+    hb.plot.waterfall(explanation, int(chances.argmax()), ax=right)
+    right.set_title(f"The likeliest to be late: {chances.max():.0%}", loc="left")
+    PICTURE.parent.mkdir(exist_ok=True)
+    figure.savefig(PICTURE, dpi=100)
+    print(f"Explanation        saved as {PICTURE}")
+
+
 def main() -> None:
     flights = read_flights().sample(frac=1, random_state=0)
     test, train = flights[: len(flights) // 5], flights[len(flights) // 5 :]
@@ -74,6 +90,7 @@ def main() -> None:
     report_accuracy(model, train, test)
     report_speed(model, test)
     report_reload(model, test)
+    save_explanation(model, test)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,9 @@ import numpy as np
 
 from hornbeam._types import Array, ColumnName, Floats, Label
 from hornbeam.data.schema import Column
+from hornbeam.describing import for_shap
 from hornbeam.extras import needs_extra
+from hornbeam.parts import output_position
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -49,9 +51,7 @@ class Explanation:
 
     def for_output(self, output: Label) -> "Explanation":
         """The values for one of `outputs`."""
-        if output not in self.outputs:
-            raise ValueError(f"output must be one of {list(self.outputs)}, not {output!r}")
-        k = self.outputs.index(output)
+        k = output_position(self.outputs, output)
         return replace(
             self, values=self.values[..., k], base_values=self.base_values[..., k], outputs=()
         )
@@ -74,22 +74,16 @@ class Explanation:
         with needs_extra("shap", "Explanation.to_shap"):
             import shap
 
-        shown = self.display_data()
-        # Its plots sort and format these, which only numbers and text allow.
+        data, shown = np.empty(self.data.shape), np.empty(self.data.shape, object)
         for position, column in enumerate(self._columns):
-            if column.kind:
-                shown[:, position] = [
-                    "missing" if x is None else str(x) for x in shown[:, position]
-                ]
-            else:
-                shown[:, position] = self.data[:, position]
+            data[:, position], shown[:, position] = for_shap.values(column, self.data[:, position])
         return shap.Explanation(
             self.values,
             self.base_values,
-            self.data,
+            data,
             display_data=shown,
-            feature_names=list(map(str, self.columns)),
-            output_names=list(map(str, self.outputs)) or None,
+            feature_names=list(map(for_shap.name, self.columns)),
+            output_names=list(map(for_shap.name, self.outputs)) or None,
         )
 
     def __repr__(self) -> str:

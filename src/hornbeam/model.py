@@ -18,7 +18,7 @@ from hornbeam.extras import needs_extra
 from hornbeam.formats import native
 from hornbeam.formats.files import write_atomically
 from hornbeam.params import Params
-from hornbeam.parts import ModelParts
+from hornbeam.parts import ModelParts, output_position
 from hornbeam.runtime import thread_count
 
 if TYPE_CHECKING:
@@ -125,18 +125,30 @@ class Model:
         features, offsets = self._read(X, offset)
         values, expected, data = self._scorer.explain(features, thread_count(n_jobs))
         base = np.tile(expected, (len(values), 1)) + (0 if offsets is None else offsets)
-        outputs = self._parts.classes or tuple(range(len(expected)))
-        if len(expected) == 1:
-            values, base, outputs = values[..., 0], base[:, 0], ()
+        outputs = self._parts.output_labels
+        if not outputs:
+            values, base = values[..., 0], base[:, 0]
         return Explanation(values, base, data.T, outputs, _columns=self._parts.schema.columns)
 
-    def importance(self, kind: Literal["gain", "splits"] = "gain") -> dict[ColumnName, float]:
-        """Each column's total gain, or its number of splits. Paired categories get half each."""
+    def importance(
+        self, kind: Literal["gain", "splits"] = "gain", *, output: Label | None = None
+    ) -> dict[ColumnName, float]:
+        """Each column's total gain, or its number of splits. Paired categories get half each.
+
+        With `output`, a class or an output's number, only the trees that add to it count.
+        """
         if kind not in ("gain", "splits"):
             raise ValueError(f"kind must be 'gain' or 'splits', not {kind!r}")
         arrays = self._parts.forest.arrays()
-        gains = arrays["split_gain"] if kind == "gain" else None
-        by_feature = np.bincount(arrays["split_feature"], gains, self._parts.forest.feature_count)
+        amounts = arrays["split_gain"] if kind == "gain" else np.ones(len(arrays["split_gain"]))
+        if output is not None:
+            position, first = (
+                output_position(self._parts.output_labels, output),
+                arrays["tree_output"],
+            )
+            adds_to_it = (first <= position) & (position < first + arrays["forest_shape"][1])
+            amounts = np.where(np.repeat(adds_to_it, arrays["tree_splits"]), amounts, 0)
+        by_feature = np.bincount(arrays["split_feature"], amounts, self._parts.forest.feature_count)
         names = self.columns
         totals = dict.fromkeys(names, 0.0)
         for sources, amount in zip(
@@ -145,6 +157,13 @@ class Model:
             for position in sources:
                 totals[names[position]] += amount / len(sources)
         return totals
+
+    def dump_tree(self, number: int = 0, *, max_labels: int | None = 20) -> str:
+        """A tree as text, in terms of the columns. `max_labels=None` lists every set in full."""
+        from hornbeam.describing.dump import dump
+        from hornbeam.describing.trees import Tree
+
+        return dump(Tree(self._parts, number), max_labels)
 
     def _read(self, X: Any, offset: Any) -> tuple[Features, Floats | None]:
         trained = self._parts.schema.offset
@@ -234,11 +253,15 @@ class Model:
         return _unpickle, (self.to_bytes(),)
 
     def __repr__(self) -> str:
-        classes = f", {len(self.classes)} classes" if self.classes else ""
-        return (
-            f"<hornbeam.Model: {len(self.columns):,} columns{classes}, {self.n_trees:,} trees, "
-            f"{self.n_leaves:,} leaves, {self._parts.link.name} link>"
-        )
+        from hornbeam.describing.card import one_line
+
+        return one_line(self._parts)
+
+    def _repr_html_(self) -> str:
+        from hornbeam.describing.card import card
+
+        # Some imported models have no gains.
+        return card(self._parts, {"gain": self.importance(), "splits": self.importance("splits")})
 
 
 def _unpickle(content: bytes) -> Model:

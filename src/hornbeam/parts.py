@@ -42,6 +42,12 @@ class ModelParts:
         is_single = self.forest.output_count == 1 or self.link.name == "sort"
         return is_single and self.classes is None
 
+    @property
+    def output_labels(self) -> tuple[Label, ...]:
+        """The class of each output, or its number; empty for one output."""
+        count = self.forest.output_count
+        return () if count == 1 else self.classes or tuple(range(count))
+
     def scorer(self) -> Scorer:
         return Scorer(self.forest, Lookups(self.schema.lookups, len(self.schema.columns)))
 
@@ -49,3 +55,11 @@ class ModelParts:
         """`(rows, outputs)`, for rows that are encoded already."""
         offsets = None if offset is None else offset_by_row(offset, self.forest.output_count)
         return self.scorer().predict(features, Link(), threads, Engine.AUTOMATIC, offsets)
+
+
+def output_position(outputs: tuple[Label, ...], output: Label) -> int:
+    if not outputs:
+        raise ValueError(f"output must be one of several, not {output!r}: the model has only one")
+    if output not in outputs:
+        raise ValueError(f"output must be one of {list(outputs)}, not {output!r}")
+    return outputs.index(output)

@@ -1,0 +1,1 @@
+"""A model in words: its trees, its values and its notebook card."""

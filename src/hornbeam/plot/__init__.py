@@ -1,0 +1,9 @@
+"""Pictures of a model and of its explanations. Each takes `ax=` and returns the Axes."""
+
+from hornbeam.plot.columns import importance, summary
+from hornbeam.plot.curve import learning_curve
+from hornbeam.plot.one_column import dependence
+from hornbeam.plot.one_row import waterfall
+from hornbeam.plot.one_tree import tree
+
+__all__ = ["dependence", "importance", "learning_curve", "summary", "tree", "waterfall"]

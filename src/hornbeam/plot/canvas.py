@@ -1,0 +1,47 @@
+"""What all the pictures share: colours, new figures, and text that stays text."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from hornbeam.describing.words import shortened, without_math
+from hornbeam.extras import needs_extra
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# From Okabe and Ito's palette, which colour-blind readers can tell apart.
+BLUE, RED, GREY = "#0072b2", "#d55e00", "#8c8c8c"
+# For text that holds a user's names, whatever their matplotlib settings are.
+PLAIN: dict[str, Any] = {"usetex": False, "parse_math": True}
+
+
+def axes(ax: "Axes | None", width: float = 7.5, height: float = 4.2) -> "Axes":
+    """The given Axes, or one in a new figure of this many inches."""
+    if ax is None:
+        with needs_extra("plot", "hb.plot"):
+            from matplotlib import pyplot
+
+        ax = pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def axes_of_rows(ax: "Axes | None", labels: Sequence[str], row_height: float = 0.34) -> "Axes":
+    """With row 0 at the top. The labels come from `literal`."""
+    width = 6.3 + 0.085 * max(map(len, labels))
+    ax = axes(ax, width, 1.3 + row_height * max(len(labels), 4))
+    ax.set_yticks(range(len(labels)), labels, **PLAIN)
+    ax.set_ylim(len(labels) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+    return ax
+
+
+def literal(value: Any, width: int = 32) -> str:
+    return without_math(shortened(value, width))
+
+
+def require_positive(**limits: int) -> None:
+    for name, limit in limits.items():
+        if limit < 1:
+            raise ValueError(f"{name} must be at least 1, not {limit!r}")

@@ -1,0 +1,101 @@
+"""Pictures that rank the columns."""
+
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from hornbeam._types import Floats, Label
+from hornbeam.data.values import Kind
+from hornbeam.describing.words import column_title, rounded
+from hornbeam.explanation import Explanation
+from hornbeam.model import Model
+from hornbeam.plot.canvas import BLUE, GREY, PLAIN, axes_of_rows, literal
+from hornbeam.plot.selecting import fold_columns, of_output, one_output, some_rows
+from hornbeam.plot.swarm import CROSSES, DOTS, shap_axis, spread
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.collections import PathCollection
+
+_LOW_TO_HIGH, _UNORDERED = "viridis", "#cc79a7"
+
+
+def importance(
+    model: Model,
+    kind: Literal["gain", "splits"] = "gain",
+    *,
+    output: Label | None = None,
+    max_columns: int = 15,
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """A bar for each column of `model.importance(kind, output=output)`."""
+    amounts = np.array(list(model.importance(kind, output=output).values()))
+    names = [literal(column_title(name)) for name in model.columns]
+    lengths, labels, shown = fold_columns(amounts, amounts, names, max_columns)
+    ax = axes_of_rows(ax, labels, row_height=0.28)
+    colours = [BLUE if place < len(shown) else GREY for place in range(len(labels))]
+    bars = ax.barh(range(len(labels)), lengths, height=0.7, color=colours)
+    ax.bar_label(bars, [rounded(length) for length in lengths], padding=3, fontsize="small")
+    ax.set_xlim(min(lengths.min(), 0), 1.14 * lengths.max() or 1)
+    if kind == "gain" and not any(model.importance().values()):
+        ax.set_title('this model records no gains; try kind="splits"', loc="left")
+    title = "total gain" if kind == "gain" else "number of splits"
+    ax.set_xlabel(title + of_output(output), **PLAIN)
+    return ax
+
+
+def summary(
+    explanation: Explanation,
+    *,
+    output: Label | None = None,
+    max_columns: int = 15,
+    max_rows: int = 2000,
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """A dot for each row's SHAP value in each column, coloured by the row's value there."""
+    explanation, suffix = one_output(explanation, output)
+    sizes = np.abs(explanation.values).mean(axis=0)
+    sample = some_rows(explanation, max_rows)
+    names = [literal(column_title(name)) for name in explanation.columns]
+    values, labels, shown = fold_columns(sample.values, sizes, names, max_columns)
+    ax = axes_of_rows(ax, labels, row_height=0.4)
+    span, key, scale = float(np.ptp(values)), {}, None
+    for place, x in enumerate(values.T):
+        y = place + spread(x, span)
+        if place == len(shown):
+            ax.scatter(x, y, color=GREY, **DOTS)
+            continue
+        data = sample.data[:, shown[place]]
+        known = ~np.isnan(data)
+        if sample._columns[shown[place]].kind is Kind.CATEGORY:
+            key["category"] = ax.scatter(x[known], y[known], color=_UNORDERED, **DOTS)
+        else:
+            ranks = _ranks(data[known])
+            scale = ax.scatter(x[known], y[known], c=ranks, cmap=_LOW_TO_HIGH, clim=(0, 1), **DOTS)
+        if not known.all():
+            key["missing"] = ax.scatter(x[~known], y[~known], **CROSSES)
+    shap_axis(ax, suffix)
+    _explain_colours(ax, scale, key)
+    return ax
+
+
+def _ranks(data: Floats) -> Floats:
+    """From 0 to 1, so that an outlier does not leave all other rows in one colour."""
+    _, places, counts = np.unique(data, return_inverse=True, return_counts=True)
+    if len(counts) < 2:
+        return np.full(len(data), 0.5)
+    middles = np.cumsum(counts) - counts / 2
+    ranks: Floats = ((middles - middles[0]) / np.ptp(middles))[places]
+    return ranks
+
+
+def _explain_colours(
+    ax: "Axes", scale: "PathCollection | None", key: "dict[str, PathCollection]"
+) -> None:
+    if scale is not None:
+        bar = ax.figure.colorbar(scale, cax=ax.inset_axes((1.02, 0.05, 0.02, 0.9)))
+        bar.set_ticks([0, 1], labels=["low", "high"])
+        bar.set_label("the row's value", labelpad=-16)
+    if key:
+        above: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
+        ax.legend(key.values(), key, ncols=2, frameon=False, markerscale=1.8, **above)

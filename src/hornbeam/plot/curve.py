@@ -1,0 +1,71 @@
+"""The held-out score, round by round."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from hornbeam import metrics
+from hornbeam._types import Floats
+from hornbeam.describing.words import rounded
+from hornbeam.model import Model
+from hornbeam.plot.canvas import BLUE, GREY, PLAIN, RED, axes, literal
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def learning_curve(
+    model: Model,
+    metric: str | None = None,
+    *,
+    higher_is_better: bool | None = None,
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """One metric of `model.history`, by default the first, with its best round marked.
+
+    Rounds count from 1, so that `model[:k]` is the model at round k. A model does not record which
+    way a metric of your own improves: that is inferred, unless `higher_is_better` is given.
+    """
+    metric, scores = _scores(model, metric)
+    rounds = model._parts.inherited_rounds + 1 + np.arange(len(scores))
+    if higher_is_better is None:
+        higher_is_better = _rises(model, metric, scores)
+    best = scores.argmax() if higher_is_better else scores.argmin()
+    ax = axes(ax)
+    ax.plot(rounds, scores, color=BLUE)
+    label = f"best: {rounded(scores[best])} at round {rounds[best]:,}"
+    ax.plot(rounds[best], scores[best], "o", color=RED, label=label)
+    if rounds[-1] > model.n_rounds:
+        ax.axvspan(model.n_rounds, rounds[-1], color=GREY, alpha=0.15, lw=0, label="not kept")
+    ax.locator_params(axis="x", integer=True, min_n_ticks=1)
+    ax.set_xlabel("round")
+    ax.set_ylabel(f"held-out {literal(metric)}", **PLAIN)
+    ax.legend(title=f"{'higher' if higher_is_better else 'lower'} is better", frameon=False)
+    return ax
+
+
+def _scores(model: Model, metric: str | None) -> tuple[str, Floats]:
+    history = model.history
+    if not any(history.values()):
+        raise ValueError(
+            "this model has no held-out scores to draw; train with eval_set or validation_fraction"
+        )
+    metric = next(iter(history)) if metric is None else metric
+    if metric not in history:
+        raise ValueError(f"metric must be one of {list(history)}, not {metric!r}")
+    return metric, np.array(history[metric])
+
+
+def _rises(model: Model, metric: str, scores: Floats) -> bool:
+    if metric in metrics.NAMES:
+        return hasattr(getattr(metrics, metric), "higher_is_better")
+    params = model.params
+    if params.metric is None:  # the loss itself
+        return False
+    if params.early_stopping_rounds and metric == next(iter(model.history)):
+        kept = model.n_rounds - model._parts.inherited_rounds
+        if kept < len(scores):  # so it was cut at its best
+            return bool(scores[kept - 1] > scores.min())
+    # Boosting begins by improving.
+    changed = scores[scores != scores[0]]
+    return bool(len(changed) and changed[0] > scores[0])

@@ -1,0 +1,52 @@
+"""Chooses the output, the rows and the columns that fit in a picture."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hornbeam._types import Array, Floats, Label
+from hornbeam.describing.words import counted
+from hornbeam.explanation import Explanation
+from hornbeam.plot.canvas import literal, require_positive
+
+
+def one_output(explanation: Explanation, output: Label | None) -> tuple[Explanation, str]:
+    """By default, that with the highest mean margin; and words to add to an axis's label."""
+    if not len(explanation):
+        raise ValueError("the explanation has no rows")
+    if output is None and explanation.outputs:
+        margins = explanation.base_values + explanation.values.sum(axis=1)
+        output = explanation.outputs[int(margins.mean(axis=0).argmax())]
+    return explanation if output is None else explanation.for_output(output), of_output(output)
+
+
+def of_output(output: Label | None) -> str:
+    return "" if output is None else f", for output {literal(output)}"
+
+
+def some_rows(explanation: Explanation, max_rows: int) -> Explanation:
+    """The same random sample each time."""
+    require_positive(max_rows=max_rows)
+    if len(explanation) <= max_rows:
+        return explanation
+    return explanation[np.random.default_rng(0).choice(len(explanation), max_rows, replace=False)]
+
+
+def largest(sizes: Array, most: int) -> tuple[list[int], list[int]]:
+    """The positions to show, largest first, and those to fold into the last of `most` places."""
+    order: list[int] = np.argsort(-sizes, kind="stable").tolist()
+    shown = most if len(order) <= most else most - 1
+    return order[:shown], order[shown:]
+
+
+def fold_columns(
+    values: Floats, sizes: Floats, labels: Sequence[str], max_columns: int
+) -> tuple[Floats, list[str], list[int]]:
+    """The values and labels of the largest columns, then of the others' sum; and who is shown."""
+    require_positive(max_columns=max_columns)
+    shown, rest = largest(sizes, max_columns)
+    folded, names = values[..., shown], [labels[position] for position in shown]
+    if rest:
+        folded = np.concatenate([folded, values[..., rest].sum(axis=-1, keepdims=True)], axis=-1)
+        names.append(counted(len(rest), "other column"))
+    return folded, names, shown
