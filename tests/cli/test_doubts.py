@@ -121,6 +121,16 @@ def test_the_models_own_labels_decide_at_prediction(labels, hornbeam):
         assert f"has not seen, such as '{unseen}'" in warning
 
 
+def test_labels_that_nearly_match_draw_a_warning(hornbeam):
+    outcome = hornbeam.attempt(*TRAIN, stdin=column_of("basic", "pro", "Basic."))
+    assert "'x' has both 'Basic.' and 'basic'" in outcome.err
+
+
+def test_a_gap_in_the_only_column_draws_a_warning(hornbeam):
+    hb.train({"x": [1, 2]}, [0.5, 1.5]).save("m")
+    assert "the first at line 3" in hornbeam.attempt("predict", "m", "-", stdin=b"x\n1\n\n2\n").err
+
+
 def test_numbers_with_units_draw_a_warning(hornbeam):
     outcome = hornbeam.attempt(*TRAIN, stdin=column_of(*(f"{n % 30} kg" for n in range(60))))
     assert "'x' is read as labels, such as '0 kg'" in outcome.err
@@ -146,6 +156,8 @@ def test_a_line_that_is_not_data(content, cause, hornbeam):
     ("content", "cause"),
     [
         (b"", "the file is empty"),
+        (b'[\n {"x": 1, "y": 2}\n]', "as JSON Lines requires: it starts with '['"),
+        (b"^x$,y\n1,2\n", "cannot be in ^ and $"),
         (b"x,y\n", "has no rows"),
         (b"x,x,y\n1,2,3\n", "the column name 'x' twice"),
         (b'x,y\n1,2\n"3,4\n5,6\n', "line 3 has a quote"),

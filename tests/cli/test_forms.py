@@ -1,6 +1,8 @@
 """Every way to save the table gives the model and the predictions that Python gives."""
 
 import csv
+import datetime
+import decimal
 import gzip
 import unicodedata
 from pathlib import Path
@@ -124,7 +126,8 @@ def test_training_gives_the_model_of_the_clean_table(form, hornbeam):
 def test_prediction_gives_the_result_of_the_clean_table(form, hornbeam):
     houses.model().save("m")
     outcome = hornbeam.attempt("predict", "m", "-", "--keep", "id", stdin=FORMS[form]())
-    assert (outcome.status, outcome.err) == (0, "")
+    warning = "hornbeam: warning: rows with no values are left out, the first at line 64\n"
+    assert (outcome.status, outcome.err) == (0, warning if form == "blank rows" else "")
     ids, predictions = houses.results(outcome.out).values()
     assert ids == houses.table()["id"].to_list()
     assert list(map(float, predictions)) == houses.model().predict(houses.table()).tolist()
@@ -170,3 +173,27 @@ def test_zones_percentages_and_small_print(hornbeam):
     midnight = 1709251200
     assert (time.lowest, time.highest) == (midnight - 1799.75, midnight + 95 * 60)
     assert (share.lowest, share.highest) == (0.125, 0.5)
+
+
+def test_parquet_keeps_its_own_types(hornbeam):
+    days = [datetime.datetime(2024, 1, 1 + number) for number in range(20)]
+    frame = pl.DataFrame(
+        {
+            "*": pl.Series(days).dt.replace_time_zone("Asia/Tokyo"),
+            "wait": [day - days[0] for day in days],
+            "hour": [datetime.time(number % 3) for number in range(20)],
+            "cost": [decimal.Decimal(number % 7) / 4 for number in range(20)],
+            "dose": pl.Series([0.1, 0.2] * 10, dtype=pl.Float32),
+            "nothing": [None] * 20,
+            "marked": [-999, 1, 2, 3] * 5,
+            "y": [number**2 % 11 + 0.5 for number in range(20)],
+        }
+    )
+    Path("data").write_bytes(parquet(frame))
+    flags = ("--categorical", "dose", "--missing", "-999", "--no-score", *houses.QUICK)
+    hornbeam("train", "data", "-t", "y", "-o", "m", *flags)
+    frame = frame.with_columns(pl.col("marked").replace(-999, None))
+    model = hb.train(frame, "y", **hb.load("m").params)
+    assert model.to_bytes() == hb.load("m").to_bytes()
+    outcome = hornbeam.attempt("predict", "m", "data", "--missing", "-999")
+    assert (houses.numbers(outcome.out), outcome.err) == (model.predict(frame).tolist(), "")

@@ -32,7 +32,8 @@ class Delimited:
         self._is_spaced = 0 < names.count(self.separator) == names.count(f"{self.separator} ")
 
     def batches(self, size: int) -> Iterator[pl.DataFrame]:
-        """At least one, of about `size` characters each."""
+        """At least one, of about `size` characters; more if wide, as each column has a cost."""
+        size *= 1 + len(self._schema) // 200
         yield self._parse(self._unread)
         while lines := self._text.readlines(size):
             yield self._parse(lines)
@@ -76,8 +77,10 @@ class Delimited:
                 raise ValueError(
                     f"line {line} has a quote that does not pair up: {error}"
                 ) from None
-            if "".join(cells).strip() and line not in self._skipped:
-                rows.append(cells if len(cells) == len(self._schema) else self._cut(cells, line))
+            cells = cells or [""]
+            is_full = len(cells) == len(self._schema)
+            if line not in self._skipped and (is_full or "".join(cells).strip()):
+                rows.append(cells if is_full else self._cut(cells, line))
                 numbers.append(line)
         self._line += reader.line_num
         frame = pl.DataFrame(rows, schema=self._schema, orient="row")

@@ -133,7 +133,7 @@ def read_examples(
 
 
 def _required(table: Table, values: pl.Series, role: str) -> pl.Series:
-    absent = (values.fill_nan(None) if values.dtype.is_float() else values).is_null()
+    absent = values.is_null()
     if absent.any():
         cause = (
             f"but every row needs a {role} (rows without: {absent.sum():,}); fill it in, or give "

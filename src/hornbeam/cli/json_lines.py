@@ -24,21 +24,20 @@ def read_json_lines(text: TextIO, size: int, skipped: Collection[int]) -> Iterat
             if line.strip() and number not in skipped
         }
         start += len(lines)
-        for record in records.values():
+        # The fullest record tells the order of the columns, as others may lack keys.
+        for record in sorted(records.values(), key=len, reverse=True):
             keys.update(record)
         columns = [_column(key, [each.get(key) for each in records.values()]) for key in keys]
         yield pl.DataFrame([*columns, pl.Series(LINE, list(records), pl.Int64)])
 
 
 def _record(line: str, number: int) -> dict[str, Any]:
+    cause = f"it starts with {line.lstrip()[0]!r}"
     try:
-        record = _DECODER.decode(line)
+        if line.lstrip().startswith("{"):
+            return dict(_DECODER.decode(line))
     except (ValueError, RecursionError) as error:
         cause = getattr(error, "msg", "it is nested too deeply")
-    else:
-        if isinstance(record, dict):
-            return record
-        cause = f"it starts with {line.lstrip()[0]}"
     raise ValueError(f"line {number} is not one JSON object, as JSON Lines requires: {cause}")
 
 

@@ -14,6 +14,7 @@ from hornbeam.warn import warn_user
 _CODE = r"^(0[0-9]+|[0-9]{17,})$"
 _WITH_UNIT = r"^[-+]?[0-9][0-9.,]* ?[^0-9.,\s][^0-9]{0,5}$"
 _MOST_STRAY_WORDS, _MOST_STRAY_SHARE = 3, 0.05
+_LABEL_TYPES = (pl.Categorical, pl.Enum)
 _SAMPLE_ROWS = 10_000
 
 
@@ -38,14 +39,18 @@ def infer_columns(
             return without_markers(cells[name], reading)
         if found[name]:
             return reader.read(cells, name, takes_booleans=name in numeric)
-        return _words(cells[name], reading, keeps_spelling=name in (*targets, *categorical))
+        words = _words(cells[name], reading, keeps_spelling=name in (*targets, *categorical))
+        if words.dtype == pl.String and name not in categorical:
+            _warn_of_near_twins(words)
+        return words
 
     return pl.DataFrame([read(name) for name in names])
 
 
 def without_markers(typed: pl.Series, reading: Reading) -> pl.Series:
     """`--missing -999` holds for a column that has a type of its own, too."""
-    if not reading.missing or typed.dtype.is_nested():
+    typed = typed.fill_nan(None) if typed.dtype.is_float() else typed
+    if not reading.missing or not (typed.dtype.is_numeric() or typed.dtype in _LABEL_TYPES):
         return typed
     return typed.zip_with(
         ~spellings.as_text(typed).is_in(reading.missing).fill_null(False), typed.clear(len(typed))
@@ -91,6 +96,18 @@ def _words(cells: pl.Series, reading: Reading, keeps_spelling: bool) -> pl.Serie
     if are_codes and "NA" not in (reading.missing or ()):
         return text.set((spellings.tidy(cells) == "NA").fill_null(False), "NA")
     return text
+
+
+def _warn_of_near_twins(labels: pl.Series) -> None:
+    """They are not merged, since `a` and `A` may well be two codes."""
+    distinct = labels.unique().drop_nulls().sort()
+    keys = distinct.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
+    for key in keys.filter(keys.is_duplicated()).head(1):
+        first, second = distinct.filter(keys == key).head(2)
+        warn_user(
+            f"{labels.name!r} has both {first!r} and {second!r}, which are read as two labels; "
+            "--categorical confirms that"
+        )
 
 
 def _are_booleans(words: set[str]) -> bool:

@@ -19,9 +19,9 @@ from hornbeam.cli.delimited import Delimited
 from hornbeam.cli.header import LINE, name_key
 from hornbeam.cli.json_lines import read_json_lines
 from hornbeam.cli.options import Reading
+from hornbeam.cli.rows import only_data
 from hornbeam.cli.text import open_text
 from hornbeam.cli.workbook import read_workbook
-from hornbeam.warn import warn_user
 
 BATCH_BYTES = 2**22
 # The first this many cells settle how a streamed file spells its numbers and dates.
@@ -30,7 +30,6 @@ _SAMPLE_BYTES = 2**20
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # An object, or an array of them, perhaps after a comment.
 _JSON_START = re.compile(r'\s*(?:(?://|#|```).*\s*)?\[?\s*\{\s*["}]')
-_TOTAL = r"(?i)^\s*(grand )?(totals?|sum)\s*:?\s*$"
 
 
 class Table:
@@ -48,6 +47,9 @@ class Table:
             if sum(each.height for each in first) * batch.width >= HEAD_CELLS:
                 break
         self._first = pl.concat(first, how="diagonal")
+        for each in self._first.columns:
+            if each.startswith("^") and each.endswith("$"):  # polars takes it for a pattern
+                raise ValueError(f"{name}: a column's name cannot be in ^ and $, as {each!r} is")
         self.head = self._first.head(max(HEAD_CELLS // self._first.width, 1))
         self.names = [name for name in self._first.columns if name != LINE]
 
@@ -111,12 +113,12 @@ def _open_batches(
         file.seek(0)
         return _read_parquet(file, reading), True
     if sample.startswith(_WORKBOOK_MAGIC):
-        return _only_data(iter([read_workbook(stream.read(), expected, reading)]), reading), True
+        return only_data(iter([read_workbook(stream.read(), expected, reading)]), reading), True
     text = open_text(stream, sample, reading.encoding)
     if _JSON_START.match(sample.decode(text.encoding, "ignore")):
         return read_json_lines(text, BATCH_BYTES, reading.skip_line or ()), True
     table = Delimited(text, expected, reading)
-    return _only_data(table.batches(BATCH_BYTES), reading), table.separator == ","
+    return only_data(table.batches(BATCH_BYTES), reading), table.separator == ","
 
 
 class _Rewound(io.RawIOBase):
@@ -141,27 +143,6 @@ def _read_parquet(file: Any, reading: Reading) -> Iterator[pl.DataFrame]:
     while (batch := rows.slice(start, step).collect()).height:
         yield batch.filter(~pl.col(LINE).is_in(reading.skip_line or []))
         start += step
-
-
-def _only_data(batches: Iterator[pl.DataFrame], reading: Reading) -> Iterator[pl.DataFrame]:
-    """Leaves out blank and skipped rows, and watches for a row of totals at the end."""
-    totals, last = 0, pl.DataFrame()
-    for batch in batches:
-        batch = batch.with_columns(pl.col(pl.String).replace("", None))
-        texts = pl.exclude(LINE).cast(pl.String)
-        filled = pl.any_horizontal(texts.str.strip_chars() != "")
-        batch = batch.filter(filled, ~pl.col(LINE).is_in(reading.skip_line or []))
-        is_total = batch.select(pl.coalesce(texts).str.contains(_TOTAL)).to_series()
-        totals += int(is_total.sum())
-        if batch.height:
-            last = batch.tail(1 if is_total[-1] else 0)
-        yield batch
-    if totals == 1 and last.height:
-        line = last[LINE].item()
-        message = f"line {line} looks like a row of totals; --skip-line {line} leaves it out"
-        if None in last.row(0):
-            raise ValueError(message)
-        warn_user(message)
 
 
 def _named(name: str, batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
