@@ -33,18 +33,28 @@ void transpose_bytes(uint64_t* words) {
 
 }  // namespace
 
-BinnedTable::BinnedTable(const Table& whole, std::shared_ptr<const Binning> binning,
-                         Purpose purpose, size_t threads)
-    : rows_(whole.rows),
+BinnedTable::BinnedTable(size_t rows, std::shared_ptr<const Binning> binning, Purpose purpose)
+    : rows_(rows),
       // An odd number of cache lines spreads the columns over the cache's sets.
       pitch_((divide_up(rows_, kCacheLine) | 1) * kCacheLine),
       binning_(std::move(binning)),
       purpose_(purpose) {
   if (rows_ > kMaxTrainingRows) throw std::invalid_argument("the table has too many rows");
-  const Table table = binned_columns(whole, *binning_);
-  choose_storage(table);
-  fill_dense(table, threads);
-  if (!sparse_features_.empty()) fill_sparse(table, threads);
+}
+
+void BinnedTable::append(const Table& batch, size_t threads) {
+  if (batch.rows > rows_ - filled_) throw std::invalid_argument("the table has too many rows");
+  const Table table = binned_columns(batch, *binning_);
+  if (storage_.empty()) {
+    choose_storage(table);
+    allocate();
+    if (!sparse_features_.empty()) fill_sparse(table, threads);
+  }
+  parallel_ranges(table.rows, kBlockRows, threads, [&](size_t begin, size_t end, size_t) {
+    fill_block(table, begin, end - begin);
+    if (purpose_ == Purpose::kGrowing) copy_by_row(filled_ + begin, end - begin);
+  });
+  filled_ += table.rows;
 }
 
 void BinnedTable::choose_storage(const Table& table) {
@@ -52,7 +62,8 @@ void BinnedTable::choose_storage(const Table& table) {
   constexpr size_t kRowsPerEntry = 12;
   for (uint32_t feature = 0; feature < binning_->size(); ++feature) {
     const Column& column = table.columns[feature];
-    const bool sparse = column.is_sparse() && column.stored_count * kRowsPerEntry < rows_;
+    const bool sparse =
+        table.rows == rows_ && column.is_sparse() && column.stored_count * kRowsPerEntry < rows_;
     const bool bytes = (*binning_)[feature].bin_count <= 256;
     auto& list = sparse ? sparse_features_ : bytes ? byte_features_ : word_features_;
     storage_.push_back(sparse ? Storage::kSparse : bytes ? Storage::kBytes : Storage::kWords);
@@ -61,17 +72,13 @@ void BinnedTable::choose_storage(const Table& table) {
   }
 }
 
-void BinnedTable::fill_dense(const Table& table, size_t threads) {
+void BinnedTable::allocate() {
   bytes_ = Buffer<uint8_t>(byte_features_.size() * pitch_);
   words_ = Buffer<uint32_t>(word_features_.size() * pitch_);
   if (purpose_ == Purpose::kGrowing) {
     row_stride_ = stride_for(byte_features_.size());
     by_row_ = Buffer<uint8_t>(rows_ * row_stride_ + 8);
   }
-  parallel_ranges(rows_, kBlockRows, threads, [&](size_t begin, size_t end, size_t) {
-    fill_block(table, begin, end - begin);
-    if (purpose_ == Purpose::kGrowing) copy_by_row(begin, end - begin);
-  });
 }
 
 void BinnedTable::fill_sparse(const Table& table, size_t threads) {
@@ -92,10 +99,10 @@ void BinnedTable::fill_block(const Table& table, size_t begin, size_t count) {
   for (const size_t feature : byte_features_) {
     uint32_t bins[kBlockRows];
     find_bins(feature, bins);
-    std::copy_n(bins, count, &bytes_[slots_[feature] * pitch_ + begin]);
+    std::copy_n(bins, count, &bytes_[slots_[feature] * pitch_ + filled_ + begin]);
   }
   for (const size_t feature : word_features_) {
-    find_bins(feature, &words_[slots_[feature] * pitch_ + begin]);
+    find_bins(feature, &words_[slots_[feature] * pitch_ + filled_ + begin]);
   }
 }
 

@@ -17,8 +17,11 @@ class BinnedTable {
   // Rows that only pass through finished trees need no copy by row.
   enum class Purpose { kGrowing, kRouting };
 
-  BinnedTable(const Table& table, std::shared_ptr<const Binning> binning, Purpose purpose,
-              size_t threads);
+  BinnedTable(size_t rows, std::shared_ptr<const Binning> binning, Purpose purpose);
+
+  // Bins the next rows. Only a table that comes in one batch stays sparse.
+  void append(const Table& batch, size_t threads);
+  bool is_full() const { return filled_ == rows_ && !storage_.empty(); }
 
   size_t rows() const { return rows_; }
   const Binning& binning() const { return *binning_; }
@@ -39,12 +42,12 @@ class BinnedTable {
 
  private:
   void choose_storage(const Table& table);
-  void fill_dense(const Table& table, size_t threads);
+  void allocate();
   void fill_sparse(const Table& table, size_t threads);
   void fill_block(const Table& table, size_t begin, size_t count);
   void copy_by_row(size_t begin, size_t count);
 
-  size_t rows_, pitch_, row_stride_ = 0;
+  size_t rows_, pitch_, row_stride_ = 0, filled_ = 0;
   std::shared_ptr<const Binning> binning_;
   Purpose purpose_;
   std::vector<uint32_t> byte_features_, word_features_, sparse_features_;

@@ -5,7 +5,6 @@
 #include <stdexcept>
 
 #include "bin/edges.hpp"
-#include "bin/sample.hpp"
 #include "support/buffer.hpp"
 #include "support/thread_pool.hpp"
 
@@ -48,12 +47,13 @@ void find_dense_edges(const Table& table, const std::vector<size_t>& features, c
 }
 
 // Gives the edges that the same column would get if it were dense.
-void fit_sparse(const Column& column, const Sample& sample, FeatureBins& bins) {
+void fit_sparse(const Column& column, const Sample& sample,
+                const std::vector<double>& weight_of_row, FeatureBins& bins) {
   std::vector<double> values(column.stored_count), weights;
   column.stored_values().read(0, values.size(), values.data());
   double absent_weight = sample.total_weight;
   for (size_t i = 0; i < values.size(); ++i) {
-    const double weight = sample.weight_of(static_cast<size_t>(column.stored_rows[i]));
+    const double weight = weight_of_row[static_cast<size_t>(column.stored_rows[i])];
     if (weight == 0) continue;
     values[weights.size()] = values[i];
     weights.push_back(weight);
@@ -90,31 +90,33 @@ Table binned_columns(const Table& table, const Binning& binning) {
 }
 
 Binning fit_binning(const Table& whole, const std::vector<int64_t>& category_counts,
-                    const double* weights, size_t max_bins, size_t threads) {
-  if (whole.rows > kMaxTrainingRows || category_counts.size() != whole.columns.size()) {
-    throw std::invalid_argument("binning needs fewer than 2^31 rows and a kind for each column");
+                    const std::vector<Range>& ranges, const Sample& sample, size_t threads) {
+  if (category_counts.size() != whole.columns.size() || ranges.size() != whole.columns.size() ||
+      (!sample.rows.empty() && sample.rows.back() >= whole.rows)) {
+    throw std::invalid_argument("binning needs its sample, and each column's kind and range");
   }
   Binning binning;
   for (uint32_t column = 0; column < category_counts.size(); ++column) {
     const int64_t count = category_counts[column];
     if (count == kUnusedColumn) continue;
-    binning.push_back(
-        {column, count != kNumericColumn, static_cast<uint32_t>(count + 1), Ranker(), {}});
+    binning.push_back({column, count != kNumericColumn, static_cast<uint32_t>(count + 1), Ranker(),
+                       ranges[column]});
   }
   const Table table = binned_columns(whole, binning);
-  const std::vector<Range> ranges = find_ranges(table, threads);
   std::vector<size_t> dense_numeric, sparse;
   for (size_t feature = 0; feature < binning.size(); ++feature) {
     const bool categorical = binning[feature].categorical;
     const bool is_sparse = table.columns[feature].is_sparse();
     if (is_sparse && categorical) throw std::invalid_argument("category codes must be dense");
     if (!categorical) (is_sparse ? sparse : dense_numeric).push_back(feature);
-    binning[feature].range = ranges[feature];
   }
-  const Sample sample(table.rows, weights, max_bins);
   find_dense_edges(table, dense_numeric, sample, threads, binning);
+  std::vector<double> weight_of_row(sparse.empty() ? 0 : table.rows);
+  for (size_t i = 0; i < sample.rows.size() && !sparse.empty(); ++i) {
+    weight_of_row[sample.rows[i]] = sample.weight_at(i);
+  }
   parallel_for(sparse.size(), threads, [&](size_t i, size_t) {
-    fit_sparse(table.columns[sparse[i]], sample, binning[sparse[i]]);
+    fit_sparse(table.columns[sparse[i]], sample, weight_of_row, binning[sparse[i]]);
   });
   return binning;
 }

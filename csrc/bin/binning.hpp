@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "bin/ranges.hpp"
+#include "bin/sample.hpp"
 #include "support/numbers.hpp"
 #include "support/ranker.hpp"
 #include "support/table.hpp"
@@ -29,7 +30,6 @@ struct FeatureBins {
 
 using Binning = std::vector<FeatureBins>;
 
-constexpr size_t kExactBins = SIZE_MAX;
 constexpr size_t kMaxTrainingRows = INT32_MAX;
 
 constexpr int64_t kNumericColumn = -1, kUnusedColumn = -2;
@@ -37,8 +37,9 @@ constexpr int64_t kNumericColumn = -1, kUnusedColumn = -2;
 // The columns that have bins, in their order.
 Table binned_columns(const Table& table, const Binning& binning);
 
-// `category_counts` has one of the constants above for each other column. `weights` may be null.
+// `category_counts` has one of the constants above for each other column. The ranges are those of
+// all the rows, of which the table need hold only the sample.
 Binning fit_binning(const Table& table, const std::vector<int64_t>& category_counts,
-                    const double* weights, size_t max_bins, size_t threads);
+                    const std::vector<Range>& ranges, const Sample& sample, size_t threads);
 
 }  // namespace hornbeam

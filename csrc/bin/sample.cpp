@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "bin/binning.hpp"
 #include "support/fixed_point.hpp"
+#include "support/numbers.hpp"
 #include "support/random.hpp"
 
 namespace hornbeam {
@@ -20,36 +20,44 @@ uint64_t draw_limit(size_t rows, size_t max_bins) {
 
 }  // namespace
 
-Sample::Sample(size_t row_count, const double* row_weights, size_t max_bins)
-    : row_weights_(row_weights), max_bins_(max_bins), draw_limit_(draw_limit(row_count, max_bins)) {
-  if (row_weights && row_count) {
-    weight_scale_ = fixed_point_scale(*std::max_element(row_weights, row_weights + row_count),
-                                      52 - bit_width(row_count));
+Sample::Sample(const Rows& all, const double* row_weights, size_t most_bins) : max_bins(most_bins) {
+  const uint64_t limit = draw_limit(all.total, max_bins);
+  is_partial = limit != UINT64_MAX;
+  double scale = 1;
+  if (row_weights) {
+    // The bits of positive doubles order as their values do.
+    const double largest = all.own ? *std::max_element(row_weights, row_weights + all.own) : 0;
+    scale = fixed_point_scale(bit_cast<double>(all.maximum(bit_cast<int64_t>(largest))),
+                              52 - bit_width(all.total));
   }
-  for (uint32_t row = 0; row < row_count; ++row) {
-    const double weight = weight_of(row);
-    if (weight == 0) continue;
-    rows.push_back(row);
-    if (row_weights) weights.push_back(weight);
-    total_weight += weight;
-  }
+  all.for_each(0, all.own, [&](size_t row, size_t position) {
+    if (RandomKey(0).draw(position) > limit) return;
+    rows.push_back(static_cast<uint32_t>(row));
+    if (row_weights) weights.push_back(std::max(1.0, std::floor(row_weights[row] * scale)));
+    total_weight += weight_at(rows.size() - 1);
+  });
 }
 
-double Sample::weight_of(size_t row) const {
-  if (RandomKey(0).draw(row) > draw_limit_) return 0;
-  return row_weights_ ? std::max(1.0, std::floor(row_weights_[row] * weight_scale_)) : 1;
+Sample Sample::pooled(size_t count, std::vector<double> all_weights) const {
+  Sample pool = *this;
+  pool.rows.resize(count);
+  std::iota(pool.rows.begin(), pool.rows.end(), 0);
+  pool.weights = std::move(all_weights);
+  pool.total_weight = 0;
+  for (size_t index = 0; index < count; ++index) pool.total_weight += pool.weight_at(index);
+  return pool;
 }
 
 // Where one value takes nearly every row, a sample holds too few of the others to fill all bins.
 size_t Sample::bins_for(const Distribution& distribution) const {
   constexpr double kLeastRowsPerBin = 3, kLeastBins = 16;
   const std::vector<double>& masses = distribution.weights;
-  if (draw_limit_ == UINT64_MAX || masses.empty()) return max_bins_;
+  if (!is_partial || masses.empty()) return max_bins;
   const double others = std::accumulate(masses.begin(), masses.end(), 0.0) -
                         *std::max_element(masses.begin(), masses.end());
   const double other_rows = others / total_weight * static_cast<double>(rows.size());
   const double bins = std::max(kLeastBins, 1 + other_rows / kLeastRowsPerBin);
-  return std::min(max_bins_, static_cast<size_t>(bins));
+  return std::min(max_bins, static_cast<size_t>(bins));
 }
 
 }  // namespace hornbeam

@@ -6,28 +6,28 @@
 #include <vector>
 
 #include "bin/edges.hpp"
+#include "support/rows.hpp"
 
 namespace hornbeam {
 
-class Sample {
- public:
-  Sample(size_t row_count, const double* row_weights, size_t max_bins);
+constexpr size_t kExactBins = SIZE_MAX;
 
-  // Whole numbers, so that their sums are exact in any order; 0 outside the sample.
-  double weight_of(size_t row) const;
+struct Sample {
+  Sample(const Rows& all, const double* row_weights, size_t most_bins);
 
+  // The sample of a table that holds just the sampled rows, of every batch and worker.
+  Sample pooled(size_t count, std::vector<double> all_weights) const;
+
+  double weight_at(size_t index) const { return weights.empty() ? 1 : weights[index]; }
   // How many bins the sample can place for this feature.
   size_t bins_for(const Distribution& distribution) const;
 
   std::vector<uint32_t> rows;
-  std::vector<double> weights;  // of `rows`; empty if they are all 1
+  // Of `rows`; empty if they are all 1. Whole numbers, so that their sums are exact in any order.
+  std::vector<double> weights;
   double total_weight = 0;
-
- private:
-  const double* row_weights_;
-  size_t max_bins_;
-  uint64_t draw_limit_;
-  double weight_scale_ = 1;
+  size_t max_bins;
+  bool is_partial;
 };
 
 }  // namespace hornbeam

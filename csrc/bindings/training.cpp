@@ -14,14 +14,42 @@ struct SharedBinning {
   std::shared_ptr<const Binning> features;
 };
 
-SharedBinning make_binning(py::handle features, const std::vector<int64_t>& category_counts,
-                           const std::optional<Doubles>& weights, std::optional<size_t> max_bins,
-                           size_t threads) {
-  const Table table = view_table(features);
-  const double* weight_data = checked_data(weights, table.rows);
+// From a hornbeam.team.Team, which must outlive the result, and the count of its own rows.
+Rows rows_of(py::handle team, size_t own) {
+  Rows rows(own);
+  if (team.attr("is_alone").cast<bool>()) return rows;
+  rows.total = team.attr("count")(own).cast<size_t>();
+  rows.runs.clear();
+  for (const auto& [begin, end, position] :
+       team.attr("runs")().cast<std::vector<std::array<size_t, 3>>>()) {
+    rows.runs.push_back({begin, end, position});
+  }
+  if ((rows.runs.empty() ? 0 : rows.runs.back().end) != own) throw py::value_error("wrong rows");
+  rows.exchange = [team](int64_t* values, size_t count, size_t maxima) {
+    const py::gil_scoped_acquire gil;
+    const Array<int64_t> view(static_cast<py::ssize_t>(count), values, team);
+    team.attr("combine")(view, maxima);
+  };
+  return rows;
+}
+
+Sample make_sample(py::handle team, size_t own, const std::optional<Doubles>& weights,
+                   std::optional<size_t> max_bins) {
+  const Rows rows = rows_of(team, own);
+  const double* weight_data = checked_data(weights, own);
   const LongWork work;
-  return {std::make_shared<Binning>(
-      fit_binning(table, category_counts, weight_data, max_bins.value_or(kExactBins), threads))};
+  return {rows, weight_data, max_bins.value_or(kExactBins)};
+}
+
+SharedBinning make_binning(py::handle features, const std::vector<int64_t>& category_counts,
+                           const std::vector<std::tuple<double, double, bool>>& extents,
+                           const Sample& sample, size_t threads) {
+  const Table table = view_table(features);
+  std::vector<Range> ranges;
+  for (const auto& [lowest, highest, missing] : extents)
+    ranges.push_back({lowest, highest, missing});
+  const LongWork work;
+  return {std::make_shared<Binning>(fit_binning(table, category_counts, ranges, sample, threads))};
 }
 
 py::list ranges_of(py::handle features, size_t threads) {
@@ -33,16 +61,28 @@ py::list ranges_of(py::handle features, size_t threads) {
   return ranges;
 }
 
-BinnedTable make_binned_table(py::handle features, const SharedBinning& binning, bool for_growing,
-                              size_t threads) {
+BinnedTable make_binned_table(const py::iterable& batches, size_t rows,
+                              const SharedBinning& binning, bool for_growing, size_t threads) {
   using Purpose = BinnedTable::Purpose;
-  const Table table = view_table(features);
-  const LongWork work;
-  return {table, binning.features, for_growing ? Purpose::kGrowing : Purpose::kRouting, threads};
+  BinnedTable table(rows, binning.features, for_growing ? Purpose::kGrowing : Purpose::kRouting);
+  for (const py::handle features : batches) {
+    const Table batch = view_table(features);
+    long_work([&] { table.append(batch, threads); });
+  }
+  if (!table.is_full()) throw py::value_error("the table has too few rows, or no features");
+  return table;
 }
 
 void bind_binning(py::module_& module) {
   module.def("find_ranges", &ranges_of);
+  py::class_<Sample>(module, "Sample")
+      .def(py::init(&make_sample))
+      .def_property_readonly("rows", [](const Sample& self) { return to_array(self.rows); })
+      .def_property_readonly("weights", [](const Sample& self) { return to_array(self.weights); })
+      .def("pooled", [](const Sample& self, size_t count, const Doubles& weights) {
+        const double* first = checked_data<double>(weights, weights.size() ? count : 0);
+        return self.pooled(count, {first, first + weights.size()});
+      });
   py::class_<SharedBinning>(module, "Binning").def(py::init(&make_binning));
   py::class_<BinnedTable>(module, "BinnedTable").def(py::init(&make_binned_table));
 }
@@ -101,13 +141,14 @@ std::vector<std::vector<GrownTree>> grow(
 void bind_grower(py::module_& module) {
   module.def("grow", &grow);
   py::class_<Grower>(module, "Grower")
-      .def(py::init([](const BinnedTable& table, const std::optional<Doubles>& weights,
-                       const GrowthSettings& settings, size_t outputs, size_t threads) {
-             return new Grower(table, checked_data(weights, table.rows()), settings, outputs,
-                               threads);
+      .def(py::init([](const BinnedTable& table, py::handle team,
+                       const std::optional<Doubles>& weights, const GrowthSettings& settings,
+                       size_t outputs, size_t threads) {
+             return new Grower(table, rows_of(team, table.rows()),
+                               checked_data(weights, table.rows()), settings, outputs, threads);
            }),
-           "table"_a, "weights"_a.noconvert(), "settings"_a, "outputs"_a, "threads"_a,
-           py::keep_alive<1, 2>(), py::keep_alive<1, 3>())
+           "table"_a, "team"_a, "weights"_a.noconvert(), "settings"_a, "outputs"_a, "threads"_a,
+           py::keep_alive<1, 2>(), py::keep_alive<1, 3>(), py::keep_alive<1, 4>())
       .def("leaf_of_row",
            [](const Grower& self, size_t output) {
              if (output >= self.outputs()) throw py::index_error("no such output");
@@ -136,11 +177,16 @@ void bind_grower(py::module_& module) {
           "trees"_a, "margins"_a.noconvert());
 }
 
-GroupedValues view_groups(const Doubles& values, const std::optional<Doubles>& weights,
-                          const std::optional<Array<int32_t>>& groups, size_t group_count) {
-  const auto rows = static_cast<size_t>(values.size());
-  return {values.data(), checked_data(weights, rows), checked_data(groups, rows), rows,
-          group_count};
+// Calls work(values, threads) for the values of a hornbeam.sums.Leaves.
+template <class Work>
+Doubles by_group(const Doubles& values, const py::tuple& leaves, const Work& work) {
+  const auto [weights, groups, group_count, threads, team] =
+      leaves.cast<std::tuple<std::optional<Doubles>, std::optional<Array<int32_t>>, size_t, size_t,
+                             py::object>>();
+  const Rows rows = rows_of(team, static_cast<size_t>(values.size()));
+  const GroupedValues input{values.data(), checked_data(weights, rows.own),
+                            checked_data(groups, rows.own), rows, group_count};
+  return to_array(long_work([&, count = threads] { return work(input, count); }));
 }
 
 void run_loss_kernel(const py::capsule& capsule, const std::vector<double>& parameters,
@@ -169,17 +215,13 @@ void run_loss_kernel(const py::capsule& capsule, const std::vector<double>& para
 void bind_row_work(py::module_& module) {
   module.def("run_loss_kernel", &run_loss_kernel, "kernel"_a, "parameters"_a, "target"_a,
              "margins"_a, "first"_a.noconvert(), "second"_a.noconvert(), "bounds"_a, "threads"_a);
-  module.def("grouped_sums",
-             [](const Doubles& values, const std::optional<Doubles>& weights,
-                const std::optional<Array<int32_t>>& groups, size_t group_count, size_t threads) {
-               const GroupedValues input = view_groups(values, weights, groups, group_count);
-               return to_array(long_work([&] { return grouped_sums(input, threads); }));
-             });
-  module.def("grouped_quantiles", [](const Doubles& values, const std::optional<Doubles>& weights,
-                                     const std::optional<Array<int32_t>>& groups,
-                                     size_t group_count, double level, size_t threads) {
-    const GroupedValues input = view_groups(values, weights, groups, group_count);
-    return to_array(long_work([&] { return grouped_quantiles(input, level, threads); }));
+  module.def("grouped_sums", [](const Doubles& values, const py::tuple& leaves) {
+    return by_group(values, leaves, grouped_sums);
+  });
+  module.def("grouped_quantiles", [](const Doubles& values, const py::tuple& leaves, double level) {
+    return by_group(values, leaves, [&](const GroupedValues& input, size_t threads) {
+      return grouped_quantiles(input, level, threads);
+    });
   });
 }
 

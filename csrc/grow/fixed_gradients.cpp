@@ -18,20 +18,27 @@ namespace {
 constexpr size_t kLeastPackedRows = 1 << 16;
 constexpr double kMostRepeats = 1 << 24;
 
+bool is_fraction(double weight) { return weight != std::floor(weight); }
+
 // A typical term then keeps at least three bits when packed.
 bool is_light_tailed(Magnitude magnitude) { return magnitude.typical * 64 >= magnitude.largest; }
 
 // Rows on a much smaller scale than the rest must still be able to steer the splits.
-bool few_would_vanish(Terms gradients, double largest, size_t rows, size_t threads) {
+bool few_would_vanish(Terms gradients, double largest, const Rows& rows, size_t threads) {
   const double half_unit = 0.5 / fixed_point_scale(largest, Packing::kGradientBits);
-  return count_small(gradients, half_unit, rows, threads) <= rows / 64;
+  return count_small(gradients, half_unit, rows, threads) <= rows.total / 64;
 }
 
-Magnitude measure_finite(Terms terms, const char* name, size_t rows, size_t threads) {
+Magnitude measure_finite(Terms terms, const char* name, const Rows& rows, size_t threads) {
   const Magnitude magnitude = measure(terms, rows, threads);
   if (std::isfinite(magnitude.largest)) return magnitude;
-  size_t row = 0;
-  for (double room; std::isfinite(*terms.block(row, 1, &room));) ++row;
+  int64_t from_end = 0;  // how far the first such row lies before the end of the table
+  rows.for_each(0, rows.own, [&](size_t row, size_t position) {
+    double room;
+    if (from_end || std::isfinite(*terms.block(row, 1, &room))) return;
+    from_end = static_cast<int64_t>(rows.total - position);
+  });
+  const int64_t row = static_cast<int64_t>(rows.total) - rows.maximum(from_end);
   throw std::invalid_argument(std::string("the weighted ") + name + " of training row " +
                               std::to_string(row) + " is not finite: the target or the weights " +
                               "are too large, or the fit has diverged");
@@ -39,22 +46,20 @@ Magnitude measure_finite(Terms terms, const char* name, size_t rows, size_t thre
 
 }  // namespace
 
-RowWeights::RowWeights(const double* weights, size_t row_count, size_t threads)
+RowWeights::RowWeights(const double* weights, Rows all_rows, size_t threads)
     : values(weights),
-      rows(row_count),
+      rows(std::move(all_rows)),
       total(weights ? grouped_sums({weights, nullptr, nullptr, rows, 1}, threads)[0]
-                    : static_cast<double>(rows)),
+                    : static_cast<double>(rows.total)),
       largest(measure({weights}, rows, threads).largest),
-      act_as_repeats(weights && rows < kLeastPackedRows && total < kMostRepeats &&
-                     std::all_of(
-                         weights, weights + rows,
-                         [](double weight) { return weight == std::floor(weight); })) {}
+      act_as_repeats(weights && rows.total < kLeastPackedRows && total < kMostRepeats &&
+                     !rows.sum(std::count_if(weights, weights + rows.own, is_fraction))) {}
 
 FixedGradients::FixedGradients(const RowWeights& weights)
-    : weights_(weights), words_(2 * weights.rows) {}
+    : weights_(weights), words_(2 * weights.rows.own) {}
 
 void FixedGradients::prepare(Gradients input, bool unit_hessians, size_t threads) {
-  const size_t rows = weights_.rows;
+  const Rows& rows = weights_.rows;
   const bool repeats = weights_.act_as_repeats;
   gradients_ = {input.gradients, repeats ? nullptr : weights_.values};
   hessians_ = {input.hessians, gradients_.weights};
@@ -66,9 +71,10 @@ void FixedGradients::prepare(Gradients input, bool unit_hessians, size_t threads
     hessians_.values = nullptr;
     hessian = measure(hessians_, rows, threads);
   }
-  packed_ = rows >= kLeastPackedRows && is_light_tailed(gradient) && is_light_tailed(hessian) &&
+  packed_ = rows.total >= kLeastPackedRows && is_light_tailed(gradient) &&
+            is_light_tailed(hessian) &&
             few_would_vanish(gradients_, gradient.largest, rows, threads);
-  const size_t terms = repeats ? static_cast<size_t>(weights_.total) : rows;
+  const size_t terms = repeats ? static_cast<size_t>(weights_.total) : rows.total;
   const int wide_bits = std::min(62 - bit_width(terms), 50);
   gradient_scale_ =
       fixed_point_scale(gradient.largest, packed_ ? Packing::kGradientBits : wide_bits);

@@ -15,10 +15,10 @@ struct Gradients {
 };
 
 struct RowWeights {
-  RowWeights(const double* weights, size_t row_count, size_t threads);
+  RowWeights(const double* weights, Rows all_rows, size_t threads);
 
   const double* values;  // null where they are all 1
-  size_t rows;
+  Rows rows;
   double total, largest;
   // Small whole weights multiply rounded gradients, so that they act exactly as repeated rows do.
   bool act_as_repeats;

@@ -10,23 +10,24 @@ namespace {
 enum RandomPurpose : uint64_t { kRows, kColumns };
 
 // Whole trees make better tasks than small nodes do, but each needs its own working memory.
-bool grows_side_by_side(size_t rows, size_t outputs, size_t threads) {
+// A team must send its messages in one order.
+bool grows_side_by_side(const Rows& rows, size_t outputs, size_t threads) {
   constexpr size_t kMostRows = 1 << 18;
-  return outputs >= threads && rows < kMostRows;
+  return outputs >= threads && rows.own < kMostRows && !rows.are_shared();
 }
 
 }  // namespace
 
-Grower::Grower(const BinnedTable& table, const double* weights, const GrowthSettings& settings,
-               size_t outputs, size_t threads)
+Grower::Grower(const BinnedTable& table, Rows rows, const double* weights,
+               const GrowthSettings& settings, size_t outputs, size_t threads)
     : table_(table),
       settings_(settings),
-      weights_(weights, table.rows(), threads),
+      weights_(weights, std::move(rows), threads),
       outputs_(outputs),
-      threads_per_tree_(grows_side_by_side(table.rows(), outputs, threads) ? 1 : threads),
+      threads_per_tree_(grows_side_by_side(weights_.rows, outputs, threads) ? 1 : threads),
       crews_(threads / threads_per_tree_),
       leaf_of_row_(outputs * table.rows()) {
-  if (table.purpose() != BinnedTable::Purpose::kGrowing || table.binning().empty()) {
+  if (table.purpose() != BinnedTable::Purpose::kGrowing || !table.is_full()) {
     throw std::invalid_argument("trees cannot grow on this table");
   }
   for (Crew& crew : crews_) {
@@ -36,7 +37,8 @@ Grower::Grower(const BinnedTable& table, const double* weights, const GrowthSett
 }
 
 RowSample Grower::sample_for(uint32_t round) const {
-  return {RandomKey(settings_.seed).branch(kRows).branch(round), settings_.subsample};
+  return {RandomKey(settings_.seed).branch(kRows).branch(round), settings_.subsample, false,
+          &weights_.rows};
 }
 
 std::vector<GrownTree> Grower::grow(Gradients gradients, uint32_t round) {

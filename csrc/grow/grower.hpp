@@ -11,7 +11,7 @@ namespace hornbeam {
 class Grower {
  public:
   // The table and the weights, which may be null, must outlive the grower.
-  Grower(const BinnedTable& table, const double* weights, const GrowthSettings& settings,
+  Grower(const BinnedTable& table, Rows rows, const double* weights, const GrowthSettings& settings,
          size_t outputs, size_t threads);
   Grower(const Grower&) = delete;
 
@@ -41,7 +41,8 @@ class Grower {
   Buffer<int32_t> leaf_of_row_;
 };
 
-// Grows a round for each of several growers, which have a thread each.
+// Grows a round for each of several growers, which have a thread each. Growers whose rows are
+// shared must take turns, with `threads` 1.
 std::vector<std::vector<GrownTree>> grow_side_by_side(const std::vector<Grower*>& growers,
                                                       const std::vector<Gradients>& gradients,
                                                       uint32_t round, size_t threads);

@@ -53,8 +53,9 @@ void add_rows(const LeafInputs& inputs, Scales scales, const int32_t* leaf_of_ro
   }
 }
 
-std::vector<LeafSums> sum_leaves(const Layout& layout, const TreeBuilder& builder,
-                                 const LeafInputs& inputs, Scales scales, int32_t* leaf_of_row) {
+std::vector<LeafSums> sum_leaves(const std::vector<Node>& nodes, const Layout& layout,
+                                 const TreeBuilder& builder, const LeafInputs& inputs,
+                                 Scales scales, int32_t* leaf_of_row) {
   const Partition& partition = builder.partition();
   const size_t leaves = layout.leaves.size();
   // Rows outside the sample are in leaf -1, which has a place of its own in front.
@@ -65,7 +66,7 @@ std::vector<LeafSums> sum_leaves(const Layout& layout, const TreeBuilder& builde
       std::fill(leaf_of_row + begin, leaf_of_row + end, -1);
     }
     for (size_t leaf = 0; leaf < leaves; ++leaf) {
-      for (const uint32_t row : partition.rows(shard, layout.leaves[leaf])) {
+      for (const uint32_t row : partition.rows(shard, nodes[layout.leaves[leaf]].part)) {
         leaf_of_row[row] = static_cast<int32_t>(leaf);
       }
     }
@@ -77,6 +78,7 @@ std::vector<LeafSums> sum_leaves(const Layout& layout, const TreeBuilder& builde
   for (const std::vector<LeafSums>& share : sums) {
     for (size_t slot = 1; slot < share.size(); ++slot) totals[slot - 1] += share[slot];
   }
+  add_over_team(totals, inputs.weights.rows);
   return totals;
 }
 
@@ -93,7 +95,8 @@ void set_leaves(const std::vector<Node>& nodes, const Layout& layout, const Tree
   const Scales scales{fixed_point_scale(fixed.largest_gradient(), WideSum::kTermBits),
                       fixed_point_scale(fixed.largest_hessian(), WideSum::kTermBits),
                       fixed_point_scale(inputs.weights.largest, WideSum::kTermBits)};
-  const std::vector<LeafSums> sums = sum_leaves(layout, builder, inputs, scales, leaf_of_row);
+  const std::vector<LeafSums> sums =
+      sum_leaves(nodes, layout, builder, inputs, scales, leaf_of_row);
   for (size_t leaf = 0; leaf < sums.size(); ++leaf) {
     const double weight = inputs.weights.values
                               ? sums[leaf].weight.value() / scales.weight

@@ -68,19 +68,24 @@ void HistogramBuilder::add_shard(size_t shard, size_t worker) {
   sums.add(table_, 0, features, gradients_, rows);
 }
 
+Cell* HistogramBuilder::spare_cells(const Group& group, Worker& worker) {
+  Buffer<Cell>& cells = worker.other_cells;
+  if (cells.size() < group.cell_count) cells = Buffer<Cell>::zeroed(group.cell_count);
+  return cells.data();
+}
+
 Cell* HistogramBuilder::sum_group(const Group& group, Worker& worker) {
   if (group.storage == Storage::kBytes) return sum_byte_features(group, worker.one_group);
-  Buffer<Cell>& dense = worker.other_cells;
-  if (dense.size() < group.cell_count) dense = Buffer<Cell>::zeroed(group.cell_count);
+  Cell* dense = spare_cells(group, worker);
   if (group.storage == Storage::kSparse) {
-    sparse_.sum_group(group.position, dense.data());
-    return dense.data();
+    sparse_.sum_group(group.position, dense);
+    return dense;
   }
   const uint32_t* bins = table_.word_column(group.members[0].feature);
   for (size_t shard = 0; shard < partition_.shard_count(); ++shard) {
-    add_word_rows(bins, gradients_, partition_.rows(shard, node_), dense.data());
+    add_word_rows(bins, gradients_, partition_.rows(shard, node_), dense);
   }
-  return dense.data();
+  return dense;
 }
 
 Cell* HistogramBuilder::sum_byte_features(const Group& group, Accumulator& sums) {

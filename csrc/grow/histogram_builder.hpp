@@ -2,6 +2,7 @@
 #pragma once
 
 #include "grow/accumulator.hpp"
+#include "grow/shared_sums.hpp"
 #include "grow/sparse_accumulator.hpp"
 
 namespace hornbeam {
@@ -25,6 +26,18 @@ class HistogramBuilder {
     for (const Member member : group.members) visit(member.feature, dense + member.first_cell);
   }
 
+  // The same for a team's sums, if they exist, in place of this worker's own.
+  template <class Visitor>
+  void visit_group(size_t index, size_t worker, const SharedSums& sums, const Histogram* parent,
+                   const Visitor& visit) {
+    if (!sums.exist()) return visit_group(index, worker, visit);
+    Cell* dense = spare_cells(groups_[index], workers_[worker]);
+    for (const Member member : groups_[index].members) {
+      sums.give(member.feature, parent, dense);
+      visit(member.feature, dense);
+    }
+  }
+
  private:
   struct Member {
     uint32_t feature;
@@ -45,6 +58,7 @@ class HistogramBuilder {
 
   void group_byte_features(size_t threads);
   void group_sparse_features();
+  static Cell* spare_cells(const Group& group, Worker& worker);
   Cell* sum_group(const Group& group, Worker& worker);
   Cell* sum_byte_features(const Group& group, Accumulator& sums);
 

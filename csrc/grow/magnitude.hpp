@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "support/rows.hpp"
+
 namespace hornbeam {
 
 // One term for each row: a value times a weight. A null factor is 1.
@@ -30,9 +32,9 @@ struct Magnitude {
   double typical;  // near the geometric mean; tiny if many terms are zero
 };
 
-Magnitude measure(Terms terms, size_t rows, size_t threads);
+Magnitude measure(Terms terms, const Rows& rows, size_t threads);
 
 // How many terms are not zero, yet no larger in size than `limit`.
-size_t count_small(Terms terms, double limit, size_t rows, size_t threads);
+size_t count_small(Terms terms, double limit, const Rows& rows, size_t threads);
 
 }  // namespace hornbeam

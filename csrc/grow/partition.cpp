@@ -45,10 +45,10 @@ void Partition::start(size_t shard, RowSample sample) {
     next = end;
   } else {
     const auto limit = static_cast<uint64_t>(sample.share * 0x1p63);
-    for (uint32_t row = begin; row < end; ++row) {
-      order[next] = row;
-      next += (sample.key.draw(row) >> 1 < limit) != sample.inverted;
-    }
+    sample.rows->for_each(begin, end, [&](size_t row, size_t position) {
+      order[next] = static_cast<uint32_t>(row);
+      next += (sample.key.draw(position) >> 1 < limit) != sample.inverted;
+    });
   }
   ranges_[shard][0] = {begin, next};
 }

@@ -6,6 +6,7 @@
 #include "bin/binned_table.hpp"
 #include "grow/bin_test.hpp"
 #include "support/random.hpp"
+#include "support/rows.hpp"
 
 namespace hornbeam {
 
@@ -22,9 +23,10 @@ struct RowSample {
   RandomKey key{0};
   double share = 1;
   bool inverted = false;
+  const Rows* rows = nullptr;  // needed unless it takes all
 
   bool takes_all() const { return share >= 1 && !inverted; }
-  RowSample complement() const { return {key, share, !inverted}; }
+  RowSample complement() const { return {key, share, !inverted, rows}; }
 };
 
 // The rows are cut once into shards of neighbours, and each shard is partitioned on its own. So

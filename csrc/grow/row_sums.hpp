@@ -1,9 +1,11 @@
-// Weighted sums and quantiles of rows, the same on any number of threads.
+// Weighted sums and quantiles of rows, the same on any number of threads and workers.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <vector>
+
+#include "support/rows.hpp"
 
 namespace hornbeam {
 
@@ -11,7 +13,8 @@ struct GroupedValues {
   const double* values;
   const double* weights;  // null for equal weights
   const int32_t* groups;  // null for one group; a row with a negative group is left out
-  size_t rows, group_count;
+  const Rows& rows;
+  size_t group_count;
 };
 
 // Each group's sum of value times weight. All are NaN if any term is not finite.

@@ -1,5 +1,6 @@
 // Grows a tree level by level, with one feature and threshold for all the splits of a level.
 #include <algorithm>
+#include <iterator>
 
 #include "grow/tree_builder.hpp"
 #include "support/thread_pool.hpp"
@@ -13,20 +14,33 @@ void TreeBuilder::grow_symmetric() {
     waiting.erase(std::remove_if(waiting.begin(), waiting.end(), is_final), waiting.end());
     const LevelTest best = best_level_test(waiting, level);
     if (best.gain <= 0) return;
-    // A node that the test would not improve waits for the next level's.
-    for (const size_t index : std::exchange(waiting, {})) {
+    for (const size_t index : waiting) {
       Node& node = nodes_[index];
-      if (may_split(node) && node.open_groups.allow(best.feature)) {
-        node.best = finders_[0].split_at(query(node, best.feature, {}), best.last_left_bin);
-      }
-      if (!node.best.exists()) {
-        waiting.push_back(index);
-        continue;
-      }
-      node.gain = objective_->gain(node.best.rise);
-      split(index);
-      waiting.insert(waiting.end(), {nodes_[index].left, nodes_[index].left + 1});
+      if (!node.open_groups.allow(best.feature)) continue;
+      node.best = finders_[0].split_at(query(node, best.feature, {}), best.last_left_bin);
     }
+    split_level(std::exchange(waiting, {}), waiting);
+  }
+}
+
+// A node that the level's test would not improve waits for the next level's.
+void TreeBuilder::split_level(const std::vector<size_t>& nodes, std::vector<size_t>& waiting) {
+  const auto is_due = [&](size_t node) {
+    return nodes_[node].best.exists() && may_split(nodes_[node]);
+  };
+  for (auto next = nodes.begin(); next != nodes.end(); ++next) {
+    if (!is_due(*next)) {
+      waiting.push_back(*next);
+      continue;
+    }
+    if (awaits_sums(*next)) {
+      std::vector<size_t> due;
+      std::copy_if(next, nodes.end(), std::back_inserter(due), is_due);
+      fetch_sums(due);
+    }
+    nodes_[*next].gain = objective_->gain(nodes_[*next].best.rise);
+    split(*next);
+    waiting.insert(waiting.end(), {nodes_[*next].left, nodes_[*next].left + 1});
   }
 }
 

@@ -17,6 +17,7 @@ TreeBuilder::TreeBuilder(const BinnedTable& table, const RowWeights& weights,
                          const GrowthSettings& settings, size_t threads)
     : table_(table),
       settings_(settings),
+      rows_(weights.rows),
       threads_(threads),
       gradients_(weights),
       partition_(table, threads),
@@ -32,7 +33,10 @@ std::vector<Node>& TreeBuilder::build(Gradients gradients, RowSample sample, Ran
   open_ = {};
   start(sample);
   settings_.symmetric ? grow_symmetric() : grow_best_first();
-  for (Node& node : nodes_) pool_.give_back(std::move(node.histogram));
+  for (Node& node : nodes_) {
+    pool_.give_back(std::move(node.histogram));
+    node.fetched = {};
+  }
   prune();
   return nodes_;
 }
@@ -40,6 +44,7 @@ std::vector<Node>& TreeBuilder::build(Gradients gradients, RowSample sample, Ran
 void TreeBuilder::grow_best_first() {
   while (!open_.empty() && nodes_.size() + 1 != 2 * settings_.max_leaves) {
     const auto node = static_cast<size_t>(-open_.top().second);
+    if (awaits_sums(node)) fetch_sums(likely_splits());
     open_.pop();
     split(node);
   }
@@ -52,13 +57,14 @@ size_t TreeBuilder::threads_for(size_t work) const {
 
 void TreeBuilder::start(RowSample sample) {
   nodes_.emplace_back().open_groups = OpenGroups(settings_);
+  part_count_ = 1;
   histograms_.begin(0, table_.rows());
   parallel_for(partition_.shard_count(), threads_, [&](size_t shard, size_t worker) {
     partition_.start(shard, sample);
     gradients_.convert(partition_.shard_begin(shard), partition_.shard_begin(shard + 1));
     histograms_.add_shard(shard, worker);
   });
-  nodes_[0].total.count = static_cast<int64_t>(table_.rows());  // a bound, until the sums are in
+  nodes_[0].total.count = static_cast<int64_t>(rows_.total);  // a bound, until the sums are in
   collect_histogram(0);
   const CellSpan cells = nodes_[0].histogram.feature(0);
   nodes_[0].total = cells.size ? cells[cells.size - 1].sums : Sums{};
@@ -71,7 +77,7 @@ void TreeBuilder::start(RowSample sample) {
 }
 
 void TreeBuilder::rebuild_histogram(size_t node) {
-  histograms_.begin(node, static_cast<size_t>(nodes_[node].total.count));
+  histograms_.begin(nodes_[node].part, static_cast<size_t>(nodes_[node].total.count));
   parallel_for(partition_.shard_count(), threads_,
                [&](size_t shard, size_t worker) { histograms_.add_shard(shard, worker); });
   collect_histogram(node);
@@ -84,9 +90,10 @@ void TreeBuilder::collect_histogram(size_t node) {
   histogram = pool_.take(binning.size(), [&](size_t feature) {
     return std::min<size_t>(binning[feature].bin_count, rows);
   });
+  const SharedSums fetched = fetch_all_bins();
   const size_t threads = threads_for(rows * binning.size());
   parallel_for(histograms_.group_count(), threads, [&](size_t group, size_t worker) {
-    histograms_.visit_group(group, worker, [&](uint32_t feature, Cell* dense) {
+    histograms_.visit_group(group, worker, fetched, nullptr, [&](uint32_t feature, Cell* dense) {
       histogram.collect(feature, dense, binning[feature].bin_count);
     });
   });
@@ -95,7 +102,6 @@ void TreeBuilder::collect_histogram(size_t node) {
 void TreeBuilder::add_children(size_t node) {
   nodes_[node].left = nodes_.size();
   nodes_.resize(nodes_.size() + 2);
-  partition_.reserve_nodes(nodes_.size());
   const Node& parent = nodes_[node];
   Node &left = nodes_[parent.left], &right = nodes_[parent.left + 1];
   left.total = parent.best.left;
@@ -107,23 +113,37 @@ void TreeBuilder::add_children(size_t node) {
       parent.best.test.direction, objective_->step(left.total), objective_->step(right.total));
 }
 
+// With sums, it also begins the histogram of the smaller side.
+void TreeBuilder::divide_rows(Node& node, bool with_sums) {
+  node.left_part = part_count_;
+  partition_.reserve_nodes(part_count_ += 2);
+  const int64_t small_rows =
+      std::min(node.best.left.count, node.total.count - node.best.left.count);
+  if (with_sums) {
+    histograms_.begin(node.left_part + node.smaller_side(), static_cast<size_t>(small_rows));
+  }
+  const size_t threads = threads_for(static_cast<size_t>(node.total.count));
+  parallel_for(partition_.shard_count(), threads, [&](size_t shard, size_t worker) {
+    partition_.split(shard, node.part, node.left_part, node.best.test, worker);
+    if (with_sums) histograms_.add_shard(shard, worker);
+  });
+}
+
 // Only the smaller child's histogram is built from rows; the larger takes what the parent has left.
 void TreeBuilder::split(size_t node) {
   add_children(node);
   Node& parent = nodes_[node];
   const size_t left = parent.left;
-  const bool left_is_smaller = 2 * parent.best.left.count <= parent.total.count;
-  const size_t small = left + !left_is_smaller, large = left + left_is_smaller;
+  const size_t small = left + parent.smaller_side(), large = left + 1 - parent.smaller_side();
   const auto small_rows = static_cast<size_t>(nodes_[small].total.count);
 
   const bool continues = may_split(nodes_[small]) || may_split(nodes_[large]);
-  if (continues && !parent.histogram.exists()) rebuild_histogram(node);
-  if (continues) histograms_.begin(small, small_rows);
-  const size_t row_threads = threads_for(static_cast<size_t>(parent.total.count));
-  parallel_for(partition_.shard_count(), row_threads, [&](size_t shard, size_t worker) {
-    partition_.split(shard, node, left, parent.best.test, worker);
-    if (continues) histograms_.add_shard(shard, worker);
-  });
+  const SharedSums fetched = std::exchange(parent.fetched, {});
+  if (!parent.left_part) {
+    if (continues && !parent.histogram.exists()) rebuild_histogram(node);
+    divide_rows(parent, continues);
+  }
+  for (const size_t side : {0, 1}) nodes_[left + side].part = parent.left_part + side;
   if (!continues) return pool_.give_back(std::move(parent.histogram));
 
   const size_t features = table_.binning().size();
@@ -137,7 +157,7 @@ void TreeBuilder::split(size_t node) {
   begin_search(0, small);
   begin_search(1, large);
   parallel_for(histograms_.group_count(), threads_for(work), [&](size_t group, size_t worker) {
-    histograms_.visit_group(group, worker, [&](uint32_t feature, Cell* dense) {
+    histograms_.visit_group(group, worker, fetched, &rest, [&](uint32_t feature, Cell* dense) {
       built.collect_and_subtract(feature, dense, rest);
       for (const size_t side : {0, 1}) search_feature(side, feature, worker);
     });

@@ -14,14 +14,17 @@ namespace hornbeam {
 struct Node {
   Sums total;
   size_t depth = 0;
-  size_t left = 0;  // 0 in a leaf
+  size_t left = 0;                 // 0 in a leaf
+  size_t part = 0, left_part = 0;  // in the partition, where rows may be divided ahead of the split
   double score = 0, gain = 0;
   Bounds bounds;
   OpenGroups open_groups;
   Candidate best;
   Histogram histogram;
+  SharedSums fetched;  // for the smaller child
 
   bool is_leaf() const { return left == 0; }
+  size_t smaller_side() const { return 2 * best.left.count > total.count; }
 };
 
 class TreeBuilder {
@@ -58,12 +61,21 @@ class TreeBuilder {
   void start(RowSample sample);
   void grow_best_first();
   void grow_symmetric();
+  void split_level(const std::vector<size_t>& nodes, std::vector<size_t>& waiting);
   LevelTest best_level_test(const std::vector<size_t>& nodes, size_t level);
   void split(size_t node);
+  void divide_rows(Node& node, bool with_sums);
   void add_children(size_t node);
   void rebuild_histogram(size_t node);
   void collect_histogram(size_t node);
   void prune();
+
+  std::vector<size_t> likely_splits() const;
+  bool awaits_sums(size_t node) const;
+  void fetch_sums(const std::vector<size_t>& nodes);
+  SharedSums fetch_all_bins();
+  SharedSums enclose_sums(const Histogram* parent,
+                          const std::shared_ptr<SharedSums::Message>& message);
 
   bool may_split(const Node& node) const;
   SplitQuery query(const Node& node, uint32_t feature, Thresholds thresholds) const;
@@ -74,7 +86,8 @@ class TreeBuilder {
 
   const BinnedTable& table_;
   const GrowthSettings& settings_;
-  size_t threads_;
+  const Rows& rows_;
+  size_t threads_, part_count_ = 0;
   FixedGradients gradients_;
   Partition partition_;
   HistogramBuilder histograms_;

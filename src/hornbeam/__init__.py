@@ -9,7 +9,8 @@ from hornbeam.model import Model
 from hornbeam.runtime import VERSION, runtime_info
 
 if TYPE_CHECKING:
-    from hornbeam import losses, metrics
+    from hornbeam import dask as dask
+    from hornbeam import losses, metrics, plot
     from hornbeam.estimators import HornbeamClassifier as HornbeamClassifier
     from hornbeam.estimators import HornbeamRanker as HornbeamRanker
     from hornbeam.estimators import HornbeamRegressor as HornbeamRegressor
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from hornbeam.training.cross_validation import cross_validate
 
 __version__ = VERSION
-# The estimators are left out, so that a star import works without scikit-learn.
+# The estimators and `dask` are left out, so that a star import works without their libraries.
 __all__ = [
     "Model",
     "convert",
@@ -27,12 +28,13 @@ __all__ = [
     "load",
     "losses",
     "metrics",
+    "plot",
     "runtime_info",
     "train",
 ]
 
 # A service that only scores never pays for importing these.
-_LAZY_MODULES = ("losses", "metrics", "plot")
+_LAZY_MODULES = ("dask", "losses", "metrics", "plot")
 _LAZY_NAMES = {
     "cross_validate": "training.cross_validation",
     "train": "training.api",

@@ -1,8 +1,10 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
 from typing import Any
 
 from hornbeam._types import Array, Features, Floats
+from hornbeam.sums import Leaves
+from hornbeam.team import Team
 
 def active_isa() -> str: ...
 def supported_isas() -> list[str]: ...
@@ -70,20 +72,34 @@ class RowReader:
 
 def find_ranges(features: Features, threads: int, /) -> list[tuple[float, float, bool]]: ...
 
+class Sample:
+    rows: Array
+    weights: Floats
+    def __init__(
+        self, team: Team, own_rows: int, weights: Floats | None, max_bins: int | None, /
+    ) -> None: ...
+    def pooled(self, count: int, weights: Floats, /) -> Sample: ...
+
 class Binning:
     def __init__(
         self,
         features: Features,
         category_counts: Sequence[int],
-        weights: Floats | None,
-        max_bins: int | None,
+        ranges: Sequence[tuple[float, float, bool]],
+        sample: Sample,
         threads: int,
         /,
     ) -> None: ...
 
 class BinnedTable:
     def __init__(
-        self, features: Features, binning: Binning, for_growing: bool, threads: int, /
+        self,
+        batches: Iterable[Features],
+        rows: int,
+        binning: Binning,
+        for_growing: bool,
+        threads: int,
+        /,
     ) -> None: ...
 
 class GrowthSettings:
@@ -103,6 +119,7 @@ class Grower:
     def __init__(
         self,
         table: BinnedTable,
+        team: Team,
         weights: Floats | None,
         settings: GrowthSettings,
         outputs: int,
@@ -134,15 +151,5 @@ def run_loss_kernel(
     bounds: Array | None,
     threads: int,
 ) -> None: ...
-def grouped_sums(
-    values: Floats, weights: Floats | None, groups: Array | None, group_count: int, threads: int, /
-) -> Floats: ...
-def grouped_quantiles(
-    values: Floats,
-    weights: Floats | None,
-    groups: Array | None,
-    group_count: int,
-    level: float,
-    threads: int,
-    /,
-) -> Floats: ...
+def grouped_sums(values: Floats, leaves: Leaves, /) -> Floats: ...
+def grouped_quantiles(values: Floats, leaves: Leaves, level: float, /) -> Floats: ...

@@ -17,12 +17,14 @@ from hornbeam.losses import _kernels
 from hornbeam.losses.base import KernelLoss, Targets, by_output
 from hornbeam.losses.ranking import Queries, checked_cutoff
 from hornbeam.losses.survival import by_time
-from hornbeam.sums import total, weighted_mean
+from hornbeam.sums import METRIC_TEAM, Leaves, total, weighted_mean
 
-NAMES = (
+# These are means over rows, which workers can add up without sending the rows.
+_ROW_WISE = (
     *("rmse", "mae", "huber", "pinball", "poisson_deviance", "gamma_deviance", "tweedie_deviance"),
-    *("log_loss", "accuracy", "auc", "average_precision", "ndcg", "cox", "aft", "concordance"),
+    *("log_loss", "aft", "accuracy"),
 )
+NAMES = (*_ROW_WISE, "auc", "average_precision", "ndcg", "cox", "concordance")
 _Arguments = ParamSpec("_Arguments")
 
 
@@ -42,7 +44,7 @@ def rmse(y: Any, prediction: Any, weight: Any = None) -> float:
     target, predicted, weights = _read(y, prediction, weight, alike=True)
     errors = predicted - target
     # Scaling by a power of two is exact, and keeps the squares from overflow and underflow.
-    exponent = math.frexp(np.abs(errors).max())[1]
+    exponent = math.frexp(METRIC_TEAM.get().maximum(np.abs(errors)))[1]
     scaled = np.ldexp(errors, -exponent)
     return math.ldexp(math.sqrt(_mean(scaled * scaled, weights)), exponent)
 
@@ -110,7 +112,7 @@ def accuracy(y: Any, prediction: Any, weight: Any = None) -> float:
     truth = _indicators(target, predicted)
     if target.ndim < predicted.ndim:
         return _mean(1.0 * (predicted.argmax(axis=1) == target), weights)
-    return _mean(1.0 * ((predicted > 0.5) == truth).reshape(len(truth), -1).all(axis=1), weights)
+    return _mean(by_output((predicted > 0.5) == truth).min(axis=0), weights)
 
 
 @higher_is_better
@@ -176,12 +178,12 @@ def _read(
 ) -> tuple[Floats, Floats, Floats | None]:
     target, predicted = np.asarray(y, np.float64), np.asarray(prediction, np.float64)
     shapes = target.shape, predicted.shape
-    is_table = all(len(shape) in (1, 2) and shape[0] for shape in shapes)
+    is_table = all(len(shape) in (1, 2) and METRIC_TEAM.get().count(shape[0]) for shape in shapes)
     if not is_table or len(target) != len(predicted) or (alike and shapes[0] != shapes[1]):
         raise ValueError(f"y and the prediction have shapes {shapes[0]} and {shapes[1]}")
     weights = None if weight is None else np.asarray(weight, np.float64)
     if weights is not None and (
-        weights.shape != shapes[0][:1] or not weights.min() >= 0 < weights.max()
+        weights.shape != shapes[0][:1] or (len(weights) and not weights.min() >= 0 < weights.max())
     ):
         raise ValueError("there must be a weight of 0 or more for each row, and one above 0")
     require_present(target, "y")
@@ -202,8 +204,8 @@ def _logs(prediction: Floats) -> Floats:
 
 
 def _mean(values: Floats, weights: Floats | None) -> float:
-    columns = by_output(values)
-    return math.fsum(weighted_mean(column, weights) for column in columns) / len(columns)
+    columns, team = by_output(values), METRIC_TEAM.get()
+    return math.fsum(weighted_mean(column, weights, team) for column in columns) / len(columns)
 
 
 def _mean_loss(loss: KernelLoss, y: Floats, prediction: Floats, weights: Floats | None) -> float:
@@ -212,7 +214,8 @@ def _mean_loss(loss: KernelLoss, y: Floats, prediction: Floats, weights: Floats 
     if prediction.size != outputs * len(y):
         raise ValueError(f"the prediction has shape {prediction.shape}, not {outputs} for each row")
     margins = _logs(prediction) if getattr(loss, "link", None) == "exp" else prediction
-    return weighted_mean(loss.value(y, margins), weights) / outputs  # type: ignore[attr-defined]
+    fitted: Any = loss.fitted_to(Targets(y, team=METRIC_TEAM.get()))
+    return _mean(fitted.value(y, margins), weights) / outputs
 
 
 def _indicators(y: Floats, prediction: Floats, soft: bool = False) -> Array:
@@ -238,7 +241,7 @@ def _mean_over_curves(
     for truth, scores in zip(truths, by_output(predicted), strict=True):
         places = np.unique(-scores, return_inverse=True)[1].astype(np.int32)
         count = int(places.max()) + 1
-        sides = [_core.grouped_sums(side, weights, places, count, 1) for side in (truth, 1 - truth)]
+        sides = [Leaves(weights, places, count).sums(side) for side in (truth, 1 - truth)]
         if all(side.any() for side in sides):
             areas.append(area(*(side[sides[0] + sides[1] > 0] for side in sides)))
     if not areas:

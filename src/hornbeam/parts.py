@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from hornbeam._core import Engine, Forest, Link, Lookups, Scorer
-from hornbeam._types import Features, Floats, Label
+from hornbeam._core import Forest, Link, Lookups, Scorer
+from hornbeam._types import Label
 from hornbeam.calibration import Calibration
-from hornbeam.data.row_values import offset_by_row
 from hornbeam.data.schema import Schema
 from hornbeam.params import Params
 
@@ -50,11 +49,6 @@ class ModelParts:
 
     def scorer(self) -> Scorer:
         return Scorer(self.forest, Lookups(self.schema.lookups, len(self.schema.columns)))
-
-    def margins(self, features: Features, offset: Floats | None, threads: int) -> Floats:
-        """`(rows, outputs)`, for rows that are encoded already."""
-        offsets = None if offset is None else offset_by_row(offset, self.forest.output_count)
-        return self.scorer().predict(features, Link(), threads, Engine.AUTOMATIC, offsets)
 
 
 def output_position(outputs: tuple[Label, ...], output: Label) -> int:

@@ -1,9 +1,16 @@
 """Sums over rows in the core's fixed point, whose bits do not depend on the order of the rows."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import NamedTuple
 
 from hornbeam import _core
 from hornbeam._types import Array, Floats
+from hornbeam.team import ALONE, Team
+
+# A metric's arguments are public, and have no place for the team whose rows it is to cover.
+METRIC_TEAM: ContextVar[Team] = ContextVar("metric_team", default=ALONE)
 
 
 class Leaves(NamedTuple):
@@ -13,23 +20,28 @@ class Leaves(NamedTuple):
     of_row: Array | None = None
     count: int = 1  # type: ignore[assignment]
     threads: int = 1
+    team: Team = ALONE
 
     def sums(self, values: Floats) -> Floats:
-        return _core.grouped_sums(values, *self)
+        return _core.grouped_sums(values, self)
 
     def quantiles(self, values: Floats, level: float) -> Floats:
-        return _core.grouped_quantiles(
-            values, self.weights, self.of_row, self.count, level, self.threads
-        )
+        return _core.grouped_quantiles(values, self, level)
 
 
-def total(values: Floats, weights: Floats | None = None) -> float:
-    return float(Leaves(weights).sums(values)[0])
+def total(values: Floats, weights: Floats | None = None, team: Team = ALONE) -> float:
+    return float(Leaves(weights, team=team).sums(values)[0])
 
 
-def weighted_mean(values: Floats, weights: Floats | None) -> float:
-    return total(values, weights) / (len(values) if weights is None else total(weights))
+def weighted_mean(values: Floats, weights: Floats | None, team: Team = ALONE) -> float:
+    whole = team.count(len(values)) if weights is None else total(weights, None, team)
+    return total(values, weights, team) / whole
 
 
-def weighted_median(values: Floats, weights: Floats | None) -> float:
-    return float(Leaves(weights).quantiles(values, 0.5)[0])
+@contextmanager
+def metrics_across(team: Team) -> Iterator[None]:
+    token = METRIC_TEAM.set(team)
+    try:
+        yield
+    finally:
+        METRIC_TEAM.reset(token)

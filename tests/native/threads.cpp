@@ -108,13 +108,16 @@ void boost_once(const Dataset& data, uint32_t round, Grower& grower, Fit& fit) {
 }
 
 Fit train(const Dataset& data, size_t threads) {
-  const auto binning = std::make_shared<Binning>(
-      fit_binning(data.table, data.category_counts, nullptr, 255, threads));
-  const BinnedTable bins(data.table, binning, BinnedTable::Purpose::kGrowing, threads);
+  const Rows rows(data.table.rows);
+  const auto binning = std::make_shared<Binning>(fit_binning(data.table, data.category_counts,
+                                                             find_ranges(data.table, threads),
+                                                             Sample(rows, nullptr, 255), threads));
+  BinnedTable bins(rows.own, binning, BinnedTable::Purpose::kGrowing);
+  bins.append(data.table, threads);
   GrowthSettings settings;
   settings.max_leaves = 20;
   settings.subsample = settings.colsample = 0.8;
-  Grower grower(bins, nullptr, settings, data.outputs(), threads);
+  Grower grower(bins, rows, nullptr, settings, data.outputs(), threads);
   Fit fit;
   fit.margins.resize(data.targets.size());
   fit.forest->feature_count = data.table.columns.size();

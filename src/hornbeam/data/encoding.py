@@ -53,7 +53,8 @@ class Encoder:
         if 0 < table.rows <= _FEW_ROWS and (rows := table.python_rows()) is not None:
             return self.row_reader.read_rows([[row[p] for p in positions] for row in rows])
         features: list[FeatureBlock] = []
-        for indices, block in table.in_blocks(positions, rules.takes_numbers.__getitem__):
+        is_plain = rules.holds_numbers if table.has_names else rules.takes_numbers
+        for indices, block in table.in_blocks(positions, is_plain.__getitem__):
             if block is None:
                 features += [
                     rules.encode_column(i, table.column(positions[i]), table.has_names)

@@ -30,7 +30,7 @@ def try_table(X: Any) -> Table | None:
         column_names(X.column_names)  # Arrow allows a name twice
     frame = nw.from_native(X, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
-        raise TypeError("X is a lazy frame; collect it first")
+        raise TypeError("X is a lazy frame, which only hb.train takes; collect it first")
     if isinstance(frame, nw.DataFrame):
         return NarwhalsTable(frame)
     if hasattr(X, "__arrow_c_stream__") and hasattr(X, "schema"):

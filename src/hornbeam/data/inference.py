@@ -4,12 +4,13 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from hornbeam._core import find_ranges
 from hornbeam._types import Array, ColumnName, FeatureBlock, Features
+from hornbeam.data.features import find_ranges
 from hornbeam.data.raw import Coded, RawColumn
 from hornbeam.data.schema import Column, Schema
 from hornbeam.data.table import Table
 from hornbeam.data.values import Kind
+from hornbeam.team import Team
 from hornbeam.warn import warn_user
 
 
@@ -37,24 +38,25 @@ def infer_schema(
         for index in indices:
             raw = table.column(positions[index])
             column, feature = _infer_column(
-                names[index], raw if keep is None else raw.take(keep), categorical
+                names[index], raw if keep is None else raw.take(keep), categorical, table.team
             )
             columns.append(column)
             features.append(feature)
     ranged = tuple(
         Column(column.name, column.kind, column.labels, *extent)
-        for column, extent in zip(columns, find_ranges(features, threads), strict=True)
+        for column, extent in zip(columns, find_ranges(features, table.team, threads), strict=True)
     )
     return Schema(ranged, by_position=not table.has_names), features
 
 
 def _infer_column(
-    name: ColumnName, raw: RawColumn, categorical: Collection[ColumnName]
+    name: ColumnName, raw: RawColumn, categorical: Collection[ColumnName], team: Team
 ) -> tuple[Column, Array]:
     # A column with no values tells nothing of its kind; as a category, it accepts any later.
-    kind = Kind.CATEGORY if raw.is_empty() else raw.kind
+    kinds: set[Kind] = set().union(*team.gather([] if raw.is_empty() else [raw.kind]))
+    kind = kinds.pop() if len(kinds) == 1 else Kind.CATEGORY
     if kind is Kind.CATEGORY or name in categorical:
-        labels, codes = raw.as_coded().as_labels()
+        labels, codes = raw.as_coded().as_labels(team)
         return Column(name, Kind.CATEGORY, labels), codes
     _warn_of_merged_integers(name, raw)
     return Column(name, kind), raw.as_feature()
@@ -74,7 +76,9 @@ def _merges_integers(raw: RawColumn) -> bool:
         large = {int(value) for value in large if 2**53 <= abs(int(value)) < 2**1023}
         return len(set(map(float, large))) < len(large)
     values = raw.values
-    if values.dtype.kind not in "iu" or max(-int(values.min()), int(values.max())) <= 2**53:
+    if values.dtype.kind not in "iu" or not len(values):
+        return False
+    if max(-int(values.min()), int(values.max())) <= 2**53:
         return False
     distinct = np.unique(values)
     return len(np.unique(distinct.astype(np.float64))) < len(distinct)

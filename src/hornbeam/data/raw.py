@@ -1,8 +1,8 @@
 """A column as its table holds it, before a schema says how to read it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import chain, compress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,6 +17,7 @@ from hornbeam.data.values import (
     to_number,
     to_seconds,
 )
+from hornbeam.team import ALONE, Team
 
 _MOST_DIRECT_CODES = 1024
 _CORE_TYPES = {np.dtype(code) for code in ("f8", "f4", "i8", "i4", "i2", "i1", "u1", "?")}
@@ -57,7 +58,9 @@ class Numbers:
 
     def is_empty(self) -> bool:
         # The first row alone settles it for nearly every column.
-        return all(part.missing_rows().all() for part in (self.take(np.arange(1)), self))
+        return all(
+            part.missing_rows().all() for part in (self.take(np.arange(min(len(self), 1))), self)
+        )
 
 
 def _number_distinct(values: Array) -> tuple[Array, Array]:
@@ -103,9 +106,9 @@ class Coded:
         """The distinct values that some row has, and that are not missing."""
         return [value for value in compress(self.distinct, self.usage()) if not is_missing(value)]
 
-    def as_labels(self) -> tuple[tuple[Label, ...], Array]:
+    def as_labels(self, team: Team = ALONE) -> tuple[tuple[Label, ...], Array]:
         """The sorted labels, and each row's position among them; NaN if it is missing."""
-        labels = sort_labels(map(to_label, self.in_use()))
+        labels = sort_labels(chain(*team.gather(list(map(to_label, self.in_use())))))
         codes = {label: code for code, label in enumerate(labels)}
         return labels, self.look_up(
             np.nan if is_missing(value) else codes.get(to_label(value), np.nan)
@@ -132,6 +135,39 @@ class Coded:
 
 
 RawColumn: TypeAlias = Numbers | Coded
+
+
+def join_columns(pieces: Sequence[RawColumn]) -> RawColumn:
+    """The column that has the rows of each piece in turn."""
+    if len(pieces) < 2:
+        return pieces[0] if pieces else Numbers(np.zeros(0))
+    # A piece with no values may have been given any type.
+    filled = [piece for piece in pieces if not piece.is_empty()] or pieces
+    kinds = {piece.kind if isinstance(piece, Numbers) else None for piece in filled}
+    if len(kinds) == 1 and isinstance(first := filled[0], Numbers):
+        return _join_numbers(pieces, first)
+    if times := kinds & {Kind.DATETIME, Kind.DURATION}:
+        raise TypeError(f"{min(filter(None, times)).plural} in only some parts of the table")
+    places: dict[Any, int] = {}
+    codes = []
+    for piece in (each.as_coded() for each in pieces):
+        own = [places.setdefault(value, len(places)) for value in piece.distinct]
+        codes.append(np.array([*own, -1], np.int32)[piece.codes])
+    declared = any(isinstance(piece, Coded) and piece.declared for piece in pieces)
+    return Coded(np.concatenate(codes), list(places), declared)
+
+
+def _join_numbers(pieces: Sequence[RawColumn], like: Numbers) -> Numbers:
+    parts = [
+        Numbers(np.zeros(len(piece), like.values.dtype), missing=np.ones(len(piece), bool))
+        if isinstance(piece, Coded) or piece.is_empty()
+        else piece
+        for piece in pieces
+    ]
+    values = np.concatenate([part.values for part in parts])
+    if all(part.missing is None for part in parts):
+        return Numbers(values, like.kind)
+    return Numbers(values, like.kind, np.concatenate([part.missing_rows() for part in parts]))
 
 
 def read_array(values: Array) -> RawColumn:

@@ -1,14 +1,22 @@
 """Reads the arguments that hold a value, or a few, for each row of a table."""
 
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from hornbeam._types import Array, ColumnName, Floats
-from hornbeam.data.raw import Coded, Numbers, RawColumn
+from hornbeam.data.raw import Coded, Numbers, RawColumn, join_columns
 from hornbeam.data.table import Table, open_table, read_vector
 from hornbeam.data.values import Kind, kind_of
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """A value for each row, in parts that follow each other. There is at least one."""
+
+    parts: list[Any]
 
 
 def is_column_name(value: Any) -> bool:
@@ -19,7 +27,7 @@ def named_columns(table: Table, value: Any) -> list[ColumnName]:
     """The columns that `value` names. A list as long as the table holds values, not names."""
     if is_column_name(value):
         return [value]
-    is_list = isinstance(value, list | tuple) and 0 < len(value) != table.rows
+    is_list = isinstance(value, list | tuple) and 0 < len(value) != table.team.count(table.rows)
     is_known = is_list and all(isinstance(name, str) for name in value) and value[0] in table.names
     return list(value) if is_known else []
 
@@ -40,6 +48,8 @@ def read_columns(table: Table, value: Any, argument: str) -> list[RawColumn]:
 
 
 def _given_columns(value: Any) -> list[RawColumn]:
+    if isinstance(value, Pieces):
+        return list(map(join_columns, zip(*map(_given_columns, value.parts), strict=True)))
     has_fields = getattr(getattr(value, "dtype", None), "names", None)
     has_rows = isinstance(value, list | tuple) and value and np.ndim(value[0]) == 1
     if len(getattr(value, "shape", ())) != 2 and not has_fields and not has_rows:

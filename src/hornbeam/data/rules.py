@@ -51,10 +51,9 @@ class Rules:
         self.has_ambiguous_codes = schema.arrays_hold_codes and any(
             self._label_kinds.get(index) is not Kind.CATEGORY for index in self.codes
         )
-        # Whether a matrix's numbers are the feature as they stand.
-        self.takes_numbers = [
-            column.kind is Kind.NUMBER or schema.arrays_hold_codes for column in schema.columns
-        ]
+        # Whether a frame's numbers are the feature as they stand, and whether a matrix's are.
+        self.holds_numbers = [column.kind is Kind.NUMBER for column in schema.columns]
+        self.takes_numbers = [holds or schema.arrays_hold_codes for holds in self.holds_numbers]
         self.takes_matrix = all(self.takes_numbers)
 
     def find_columns(self, table: Table) -> Sequence[int]:

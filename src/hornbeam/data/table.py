@@ -12,6 +12,7 @@ import numpy as np
 
 from hornbeam._types import Array, ColumnName, FeatureBlock
 from hornbeam.data.raw import RawColumn, core_readable, read_array, read_objects
+from hornbeam.team import ALONE
 
 # Training and sparse columns number their rows with 32 bits.
 MOST_ROWS = 2**31 - 1
@@ -23,6 +24,8 @@ class Table(ABC):
     names: tuple[ColumnName, ...]
     has_names = True
     rows: int
+    # The workers that hold the rest of the rows.
+    team = ALONE
 
     def column(self, position: int) -> RawColumn:
         try:

@@ -10,7 +10,8 @@ import numpy as np
 
 from hornbeam import _core, param_checks
 from hornbeam._types import Array, Floats
-from hornbeam.sums import Leaves
+from hornbeam.sums import Leaves, total, weighted_mean
+from hornbeam.team import ALONE, Team
 
 # From margins to gradients and hessians, all `(outputs, rows)`. The arrays may be used again.
 Derivatives: TypeAlias = Callable[[Floats], tuple[Floats, Floats | None]]
@@ -42,10 +43,30 @@ class Targets:
     offset: Floats | None = None
     # Numbers from 0.
     group: Array | None = None
+    team: Team = ALONE
 
     def take(self, rows: Array) -> "Targets":
+        return self._each(lambda values: values[rows], self.team.take(rows))
+
+    def collected(self) -> "Targets":
+        """Those of every worker's rows."""
+        return self._each(self.team.collect, ALONE)
+
+    def _each(self, change: Callable[[Array], Array], team: Team) -> "Targets":
         others = self.weight, self.offset, self.group
-        return Targets(self.y[rows], *(None if each is None else each[rows] for each in others))
+        weight, offset, group = (None if each is None else change(each) for each in others)
+        return Targets(change(self.y), weight, offset, group, team)
+
+    @property
+    def one_leaf(self) -> Leaves:
+        return Leaves(self.weight, team=self.team)
+
+    def total(self, values: Floats) -> float:
+        """Weighted, and over every worker's rows; as is the mean."""
+        return total(values, self.weight, self.team)
+
+    def mean(self, values: Floats) -> float:
+        return weighted_mean(values, self.weight, self.team)
 
     def less_offset(self, outputs: int) -> Floats:
         """`y - offset`, as `(outputs, rows)`."""
@@ -154,7 +175,7 @@ class LineSearchLoss(KernelLoss):
 
     def best_margins(self, targets: Targets, outputs: int) -> Floats:
         columns = enumerate(targets.less_offset(outputs))
-        return np.array([self.best_steps(y, Leaves(targets.weight), k)[0] for k, y in columns])
+        return np.array([self.best_steps(y, targets.one_leaf, k)[0] for k, y in columns])
 
 
 def joint_derivatives(

@@ -16,7 +16,7 @@ from hornbeam.losses.base import (
     joint_derivatives,
 )
 from hornbeam.losses.line_search import find_constants
-from hornbeam.sums import total, weighted_mean
+from hornbeam.sums import Leaves, weighted_mean
 
 _SOFTMAX = _core.Link("softmax")
 
@@ -66,25 +66,22 @@ class LogLoss(KernelLoss):
 
     def best_margins(self, targets: Targets, outputs: int) -> Floats:
         """The log-odds of a sigmoid, and the centred logarithms of the shares for a softmax."""
-        y, weight = targets.y, targets.weight
-        if _is_softmax(y, outputs):
+        if _is_softmax(targets.y, outputs):
             return self._softmax_margins(targets, outputs)
         if targets.offset is not None:
             return find_constants(self.derivatives(targets, outputs, 1), targets, outputs)
-        totals = [[total(1 - column, weight), total(column, weight)] for column in by_output(y)]
+        totals = [[targets.total(1 - y), targets.total(y)] for y in by_output(targets.y)]
         return np.array([np.diff(_log_shares(np.array(pair)))[0] for pair in totals])
 
     def _softmax_margins(self, targets: Targets, outputs: int) -> Floats:
         weights = np.ones(len(targets.y)) if targets.weight is None else targets.weight
-        wanted = _log_shares(
-            _core.grouped_sums(weights, None, targets.y.astype(np.int32), outputs, 1)
-        )
-        margins = wanted
+        by_class = Leaves(None, targets.y.astype(np.int32), outputs, team=targets.team)
+        margins = wanted = _log_shares(by_class.sums(weights))
         # With offsets, every class is scaled again and again towards the share that it should have.
         for _ in range(100 if targets.offset is not None else 0):
             assert targets.offset is not None
-            shares = _SOFTMAX.apply(targets.offset.reshape(len(weights), -1) + margins)
-            gaps = wanted - _log_shares(np.array([total(each, weights) for each in shares.T]))
+            shares = _SOFTMAX.apply(by_output(targets.offset).T + margins)
+            gaps = wanted - _log_shares(np.array([targets.total(each) for each in shares.T]))
             margins = margins + gaps
             if np.ptp(gaps) < 1e-6:
                 break

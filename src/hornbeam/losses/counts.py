@@ -8,7 +8,6 @@ from hornbeam import _core
 from hornbeam._types import Floats
 from hornbeam.losses import _kernels
 from hornbeam.losses.base import KernelLoss, Targets, add_outputs, by_output, checked_number
-from hornbeam.sums import total
 
 
 class _PowerVariance(KernelLoss):
@@ -44,12 +43,12 @@ class _PowerVariance(KernelLoss):
             0.0 if targets.offset is None else by_output(targets.offset), shape
         )
         columns = zip(np.broadcast_to(by_output(targets.y), shape), offsets, strict=True)
-        return np.array([self._best_margin(y, offset, targets.weight) for y, offset in columns])
+        return np.array([self._best_margin(y, offset, targets) for y, offset in columns])
 
-    def _best_margin(self, y: Floats, offset: Floats, weight: Floats | None) -> float:
-        centre = offset.max() / 2 + offset.min() / 2
-        observed = total(y * _core.exp((1 - self.power) * (offset - centre)), weight)
-        expected = total(_core.exp((2 - self.power) * (offset - centre)), weight)
+    def _best_margin(self, y: Floats, offset: Floats, targets: Targets) -> float:
+        centre = targets.team.maximum(offset) / 2 - targets.team.maximum(-offset) / 2
+        observed = targets.total(y * _core.exp((1 - self.power) * (offset - centre)))
+        expected = targets.total(_core.exp((2 - self.power) * (offset - centre)))
         # A target that is always 0 still gets a finite margin.
         return float(_core.log(np.array([observed / expected or 2.0**-64]))[0] - centre)
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from hornbeam._types import Array, Floats
 from hornbeam.losses.base import Derivatives, Targets, by_output
-from hornbeam.sums import total
 
 _HALVINGS = 54
 
@@ -41,15 +40,16 @@ def find_constants(derivatives: Derivatives, targets: Targets, outputs: int) -> 
     """The best constant of each output in turn, for a loss that has no formula for it."""
     offsets = 0.0 if targets.offset is None else by_output(targets.offset)
     margins = np.zeros((outputs, len(targets.y))) + offsets
-    scale = np.abs(margins).max() + np.abs(targets.y[np.isfinite(targets.y)]).max(initial=0)
+    finite = np.nan_to_num(targets.y, posinf=0, neginf=0)
+    scale = targets.team.maximum(np.abs(margins)) + targets.team.maximum(np.abs(finite))
     constants = np.zeros(outputs)
 
     def slope(output: int, step: Floats) -> Floats:
         moved = margins.copy()
         moved[output] += step
-        return np.array([total(derivatives(moved)[0][output], targets.weight)])
+        return np.array([targets.total(derivatives(moved)[0][output])])
 
     for output in range(outputs):
-        constants[output] = find_steps(partial(slope, output), 1, float(scale))[0]
+        constants[output] = find_steps(partial(slope, output), 1, scale)[0]
         margins[output] += constants[output]
     return constants

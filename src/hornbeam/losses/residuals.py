@@ -17,7 +17,7 @@ from hornbeam.losses.base import (
     checked_number,
     checked_positive,
 )
-from hornbeam.sums import Leaves, weighted_mean, weighted_median
+from hornbeam.sums import Leaves
 
 
 def _residuals(y: Floats, margin: Floats) -> Floats:
@@ -36,7 +36,7 @@ class SquaredError(KernelLoss):
         return add_outputs(np.square(_residuals(y, margin)) / 2)
 
     def best_margins(self, targets: Targets, outputs: int) -> Floats:
-        return np.array([weighted_mean(y, targets.weight) for y in targets.less_offset(outputs)])
+        return np.array([targets.mean(y) for y in targets.less_offset(outputs)])
 
 
 class AbsoluteError(LineSearchLoss):
@@ -113,10 +113,10 @@ class Huber(LineSearchLoss):
         outputs = max(len(by_output(x)) for x in (targets.y, targets.offset) if x is not None)
         spreads = []
         for y in targets.less_offset(outputs):
-            deviations = np.abs(y - weighted_median(y, targets.weight))
+            deviations = np.abs(y - targets.one_leaf.quantiles(y, 0.5)[0])
             # Where most of the target is one value, the median deviation is 0.
-            spread = weighted_median(deviations, targets.weight)
-            spreads.append(spread or weighted_mean(deviations, targets.weight))
+            spread = targets.one_leaf.quantiles(deviations, 0.5)[0]
+            spreads.append(spread or targets.mean(deviations))
         return type(self)(2 * max(spreads) or 1.0)
 
     def value(self, y: Floats, margin: Floats) -> Floats:

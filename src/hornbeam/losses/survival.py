@@ -1,5 +1,6 @@
 """Losses of the time until an event that may not have been seen."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -102,7 +103,7 @@ class AFT(SurvivalLoss):
         return values
 
     def best_margins(self, targets: Targets, outputs: int) -> Floats:
-        bounds = Targets(self._log_bounds(targets.y).T, targets.weight, targets.offset)
+        bounds = replace(targets, y=self._log_bounds(targets.y).T)
         # If no event was seen, the loss falls for ever, and the time must stay finite.
         return np.clip(find_constants(self.derivatives(targets, 1, 1), bounds, 1), -100, 100)
 

@@ -35,7 +35,8 @@ def train(
 
     Args:
         X: An array, a pandas, polars or Arrow frame, or a list of rows. Text, categories and
-            missing values need no preparation.
+            missing values need no preparation. A `pyarrow.dataset.Dataset` or a polars
+            LazyFrame is read in batches, and may be larger than memory.
         y: The target: an array, or the name of a column of `X`, which is then not a feature.
             Several columns, or a list of their names, make several outputs.
         sample_weight: Row weights, in either of the same two forms.
@@ -59,6 +60,7 @@ def fit_model(
     eval_set: Any,
     init_model: Any,
     callbacks: Any,
+    progress: Progress | None = None,
 ) -> Model:
     callbacks = checked_callbacks(callbacks)
     reader, params = read_data(arguments, params, task, init_model)
@@ -67,8 +69,8 @@ def fit_model(
     del reader  # it holds the rows of no weight
     if data.classes and len(data.classes) == 1 and data.classes != (1,) and task is None:
         warn_user(f"y has only the class {data.classes[0]!r}, so predict gives 1, its probability")
-    with closing(Progress(params.verbose)) as progress:
-        parts = run_preset(data, validation, params, callbacks, progress)
+    with closing(progress or Progress(params.verbose)) as shown:
+        parts = run_preset(data, validation, params, callbacks, shown)
     _warn_if_too_light(data, parts)
     return Model(parts)
 

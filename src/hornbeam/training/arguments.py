@@ -1,16 +1,20 @@
 """Turns the data arguments of `train` into checked features and targets."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hornbeam._types import Array, ColumnName, Features, Label
+from hornbeam.data.batched import BatchedTable
 from hornbeam.data.encoding import Encoder
+from hornbeam.data.features import take_rows
 from hornbeam.data.inference import infer_schema
 from hornbeam.data.row_values import is_column_name, named_columns, offset_by_row, read_offset
-from hornbeam.data.schema import Offset
+from hornbeam.data.schema import Offset, Schema
+from hornbeam.data.sources import as_batches
 from hornbeam.data.table import Table, open_table
 from hornbeam.losses import LambdaRank
 from hornbeam.losses.base import Targets
@@ -20,7 +24,7 @@ from hornbeam.params import Params
 from hornbeam.parts import ModelParts
 from hornbeam.runtime import thread_count
 from hornbeam.training import continuing
-from hornbeam.training.dataset import Dataset, take_rows
+from hornbeam.training.dataset import Dataset
 from hornbeam.training.targets import Target, Task
 from hornbeam.training.weights import ClassWeights, read_groups, read_weights, rows_with_weight
 
@@ -44,27 +48,31 @@ class DataReader:
         base: ModelParts | None = None,
     ) -> None:
         self._arguments, self._threads = arguments, thread_count(params.n_jobs)
-        self.table = table = _open_rows(arguments.X, "X", base)
+        self.table = table = _open_rows(
+            arguments, "X", base.schema if base else None, params.categorical or ()
+        )
+        if isinstance(table, BatchedTable) and params.max_bins == "exact":
+            raise ValueError("max_bins='exact' needs all of X in the memory of one process")
         target = Target(table, arguments.y, "y")
         weights = read_weights(table, arguments.sample_weight, "sample_weight")
         loss, has_classes = target.choose_loss(params.loss, task, base)
         classes = base.classes if base else None
         self._class_weights = ClassWeights(params.class_weight, has_classes)
         if has_classes:
-            present, numbers = target.find_classes(rows_with_weight(weights))
-            self._class_weights.learn(present, numbers, weights)
+            present, numbers = target.find_classes(rows_with_weight(weights, table.team))
+            self._class_weights.learn(present, numbers, weights, table.team)
             classes = classes or self._class_weights.classes_with_weight(present)
         self._loss, self._classes = loss, classes if has_classes else None
         self.all_targets = targets = self._read_targets(table, arguments, target, weights, "")
-        self.kept = keep = rows_with_weight(targets.weight)
+        self.kept = keep = rows_with_weight(targets.weight, table.team)
         targets = targets if keep is None else targets.take(keep)
         self.training = self._describe(targets, params, base)
         if base:
             self.training = continuing.start_from(base, self.training, self._threads)
 
     def read_validation(self, eval_set: Any) -> Dataset:
-        given, base = _validation_arguments(eval_set, self._named_arguments()), self.training.base
-        table = _open_rows(given.X, "eval_set", base)
+        given = _validation_arguments(eval_set, self._named_arguments())
+        table = _open_rows(given, "eval_set", self.training.schema)
         if self.training.schema.offset and given.offset is None:
             raise ValueError("training has an offset, so eval_set must be a dict that has one too")
         _require_same_order(given.y, self._arguments.y)
@@ -76,7 +84,7 @@ class DataReader:
         if targets.y.shape[1:] != self.all_targets.y.shape[1:]:
             raise ValueError("eval_set's y must have as many columns as y")
         data = self.dataset_of(table, given, targets)
-        keep = rows_with_weight(targets.weight)
+        keep = rows_with_weight(targets.weight, table.team)
         return data if keep is None else data.take(keep)
 
     def dataset_of(self, table: Table, arguments: DataArguments, targets: Targets) -> Dataset:
@@ -99,11 +107,12 @@ class DataReader:
             y = target.as_numbers(self._loss)
         else:
             weights = self._class_weights.apply(target, weights)
-            y = target.as_class_numbers(self._classes, rows_with_weight(weights))
+            y = target.as_class_numbers(self._classes, rows_with_weight(weights, table.team))
         group = read_groups(table, arguments.group, f"{owner}group")
         if group is None and isinstance(self._loss, LambdaRank):
             raise ValueError(f"the lambdarank loss needs {owner}group, a query id for each row")
-        return Targets(y, weights, read_offset(table, arguments.offset, f"{owner}offset"), group)
+        offset = read_offset(table, arguments.offset, f"{owner}offset")
+        return Targets(y, weights, offset, group, table.team)
 
     def _describe(self, targets: Targets, params: Params, base: ModelParts | None) -> Dataset:
         table, arguments, loss, keep = self.table, self._arguments, self._loss, self.kept
@@ -119,7 +128,7 @@ class DataReader:
         outputs = _output_count(loss, targets.y, self._classes, base)
         _require_offset_shape(targets, outputs)
         link = link_of(loss, len(self._classes or ()), outputs)
-        if link.name == "exp" and targets.offset is not None and np.ptp(targets.offset) > 700:
+        if link.name == "exp" and _offset_span(targets) > 700:
             raise ValueError(
                 "offset spans more than exp can hold; give the logarithm of an exposure"
             )
@@ -134,7 +143,12 @@ def _output_count(
         return base.forest.output_count
     if classes:
         return len(classes) if len(classes) > 2 else 1
-    return int(loss.output_count(y)) if hasattr(loss, "output_count") else int(np.size(y[0]))
+    return int(loss.output_count(y)) if hasattr(loss, "output_count") else math.prod(y.shape[1:])
+
+
+def _offset_span(targets: Targets) -> float:
+    offset, team = targets.offset, targets.team
+    return 0 if offset is None else team.maximum(offset) + team.maximum(-offset)
 
 
 def _require_offset_shape(targets: Targets, outputs: int) -> None:
@@ -170,9 +184,22 @@ def _encode(encoder: Encoder, table: Table, arguments: DataArguments) -> Feature
     return encoder.encode_table(table, positions)
 
 
-def _open_rows(X: Any, argument: str, base: ModelParts | None) -> Table:
-    table = open_table(X, np.nan if base and base.schema.absent_is_missing else 0.0)
-    if not table.rows:
+def _open_rows(
+    arguments: DataArguments,
+    argument: str,
+    schema: Schema | None,
+    categorical: Collection[ColumnName] = (),
+) -> Table:
+    absent = np.nan if schema and schema.absent_is_missing else 0.0
+    if source := as_batches(arguments.X):
+        # The columns that are sure to be wanted whole, which saves reading them again.
+        values = (value if isinstance(value, list | tuple) else [value] for value in arguments[1:])
+        held = {name for names in values for name in names if is_column_name(name)}
+        held |= {column.name for column in (schema.columns if schema else ()) if column.labels}
+        table: Table = BatchedTable(source, {*held, *categorical}, absent)
+    else:
+        table = open_table(arguments.X, absent)
+    if not table.team.count(table.rows):
         raise ValueError(f"{argument} has 0 rows; training needs at least one")
     return table
 

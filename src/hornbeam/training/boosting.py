@@ -9,7 +9,7 @@ from hornbeam.model import Model
 from hornbeam.params import Params
 from hornbeam.parts import ModelParts
 from hornbeam.runtime import thread_count
-from hornbeam.training.callbacks import Callback, State
+from hornbeam.training.callbacks import Callback, State, report_round
 from hornbeam.training.dataset import Dataset
 from hornbeam.training.judges import choose_judges, metric_name
 from hornbeam.training.monitor import Monitor
@@ -36,10 +36,8 @@ def boost(
         (trees,) = grow([run], [state.learning_rate], number, 1)
         rounds.append([tree.rounded(1) for tree in trees])
         run.add(rounds[-1])
-        state.round, state.scores = number + 1, monitor.record(run.held_margins)
-        for callback in callbacks:
-            callback(state)
-        if state.stopped or monitor.should_stop():
+        scores = monitor.record(run.held_margins)
+        if not report_round(state, number, rounds[-1], scores, callbacks) or monitor.should_stop():
             break
 
     if params.early_stopping_rounds:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
+from hornbeam._core import Tree
 from hornbeam.model import Model
 from hornbeam.params import Params
 
@@ -16,12 +17,13 @@ class State:
         learning_rate: that of the next round, which the callback may set.
     """
 
-    __slots__ = ("_learning_rate", "_snapshot", "round", "scores", "stopped")
+    __slots__ = ("_learning_rate", "_snapshot", "_trees", "round", "scores", "stopped")
 
     def __init__(self, learning_rate: float, snapshot: Callable[[], Model]) -> None:
         self._learning_rate, self._snapshot = learning_rate, snapshot
         self.round, self.stopped = 0, False
         self.scores: dict[str, float] = {}
+        self._trees: list[Tree] = []
 
     @property
     def learning_rate(self) -> float:
@@ -41,6 +43,20 @@ class State:
 
 
 Callback: TypeAlias = Callable[[State], Any]
+
+
+def report_round(
+    state: State,
+    number: int,
+    trees: list[Tree],
+    scores: dict[str, float],
+    callbacks: Iterable[Callback],
+) -> bool:
+    """Whether to go on."""
+    state.round, state._trees, state.scores = number + 1, trees, scores
+    for callback in callbacks:
+        callback(state)
+    return not state.stopped
 
 
 def checked_callbacks(given: Any) -> list[Callback]:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam import _core
 from hornbeam._types import Features
+from hornbeam.data.features import Streamed, as_blocks, find_ranges
 from hornbeam.data.schema import Column, Schema
 from hornbeam.data.sparse import SparseFeatures
 from hornbeam.data.values import Kind
@@ -18,7 +18,7 @@ from hornbeam.losses.names import BY_NAME
 from hornbeam.model import Model
 from hornbeam.params import Params
 from hornbeam.parts import ModelParts
-from hornbeam.training.dataset import Dataset, as_blocks
+from hornbeam.training.dataset import Dataset, margins_of
 from hornbeam.warn import warn_user
 
 # What the model promises or means, as opposed to how hard it is fitted.
@@ -67,12 +67,12 @@ def start_from(base: ModelParts, data: Dataset, threads: int) -> Dataset:
             "new trees will trust them too much there; continue on new rows, or train afresh"
         )
     data = add_margins(replace(data, base=base), threads)
-    return replace(data, schema=_widen_ranges(data.schema, data.features, threads))
+    return replace(data, schema=_widen_ranges(data, threads))
 
 
 def add_margins(data: Dataset, threads: int) -> Dataset:
     assert data.base is not None
-    margins = data.base.margins(data.features, data.targets.offset, threads)
+    margins = margins_of(data.base, data.features, data.targets.offset, threads)
     features = _blank_markers(data.features, data.base.forest.missing_value)
     return replace(data, features=features, targets=replace(data.targets, offset=by_row(margins.T)))
 
@@ -85,13 +85,15 @@ def _blank_markers(features: Features, marker: float) -> Features:
     def blank(values: Any) -> Any:
         if isinstance(values, SparseFeatures):
             return values.with_values(blank(values.values))
+        if isinstance(values, Streamed):
+            return replace(values, transform=blank)
         with np.errstate(over="ignore"):
             return np.where(values.astype(np.float32) == np.float32(marker), np.nan, values)
 
     return [blank(block) for block in as_blocks(features)]
 
 
-def _widen_ranges(schema: Schema, features: Features, threads: int) -> Schema:
+def _widen_ranges(data: Dataset, threads: int) -> Schema:
     def widen(column: Column, lowest: float, highest: float, has_missing: bool) -> Column:
         if column.kind is Kind.CATEGORY and (lowest < 0 or highest >= len(column.labels)):
             raise ValueError(
@@ -102,5 +104,6 @@ def _widen_ranges(schema: Schema, features: Features, threads: int) -> Schema:
             column, lowest=lowest, highest=highest, had_missing=column.had_missing or has_missing
         )
 
-    pairs = zip(schema.columns, _core.find_ranges(features, threads), strict=True)
+    schema = data.schema
+    pairs = zip(schema.columns, find_ranges(data.features, data.targets.team, threads), strict=True)
     return replace(schema, columns=tuple(widen(column, *extent) for column, extent in pairs))

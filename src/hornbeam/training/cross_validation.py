@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from hornbeam._types import Array, Floats
+from hornbeam.data.features import take_rows
+from hornbeam.data.sources import as_batches
 from hornbeam.losses.base import by_row
 from hornbeam.model import Model
 from hornbeam.params import Params, check_names
@@ -16,7 +18,7 @@ from hornbeam.runtime import thread_count
 from hornbeam.training.api import read_data
 from hornbeam.training.arguments import DataArguments, DataReader
 from hornbeam.training.callbacks import checked_callbacks
-from hornbeam.training.dataset import Dataset, take_rows
+from hornbeam.training.dataset import Dataset, margins_of
 from hornbeam.training.judges import LossChange, choose_judges
 from hornbeam.training.presets import run_preset
 from hornbeam.training.progress import Progress
@@ -62,6 +64,8 @@ def cross_validate(
     check_names(params)
     if isinstance(folds, str):
         raise TypeError(f"folds cannot be a name; take the column {folds!r} out of X and pass it")
+    if as_batches(X):
+        raise TypeError("cross_validate needs X in memory; collect it first")
     arguments = DataArguments(X, y, sample_weight, offset, group)
     reader, given = read_data(arguments, Params(**params), None, init_model)
     data = reader.dataset_of(reader.table, arguments, reader.all_targets)
@@ -76,7 +80,7 @@ def cross_validate(
             parts = run_preset(rows, None, given, checked_callbacks(callbacks), progress)
             # The given offsets, since those of `data` include the margins of `init_model`.
             features, offsets = take_rows(data.features, test), reader.all_targets.take(test).offset
-            margins = parts.margins(features, offsets, thread_count(given.n_jobs))
+            margins = margins_of(parts, features, offsets, thread_count(given.n_jobs))
             sums[test] += parts.link.apply(margins)
             counts[test] += 1
             judged = _with_weight(data, test)

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam._core import Link
+from hornbeam._core import Engine, Link
 from hornbeam._types import Array, Features, Floats, Label
+from hornbeam.data.features import by_batch, take_rows
+from hornbeam.data.row_values import offset_by_row
 from hornbeam.data.schema import Schema
 from hornbeam.losses.base import Targets, by_output
 from hornbeam.parts import ModelParts
@@ -28,6 +30,11 @@ class Dataset:
 
     @property
     def rows(self) -> int:
+        """Of all the workers together."""
+        return self.targets.team.count(self.own_rows)
+
+    @property
+    def own_rows(self) -> int:
         return len(self.targets.y)
 
     @property
@@ -36,7 +43,8 @@ class Dataset:
 
     @property
     def total_weight(self) -> float:
-        return self.rows if self.targets.weight is None else total(self.targets.weight)
+        weight = self.targets.weight
+        return self.rows if weight is None else total(weight, None, self.targets.team)
 
     def take(self, rows: Array) -> "Dataset":
         return replace(
@@ -45,27 +53,21 @@ class Dataset:
 
     def margins_at(self, constants: Floats) -> Floats:
         """`(outputs, rows)`, before any new tree."""
-        margins = np.empty((self.outputs, self.rows))
+        margins = np.empty((self.outputs, self.own_rows))
         margins[:] = constants[:, None]
         if self.targets.offset is not None:
             margins += by_output(self.targets.offset)
         return margins
 
 
-def take_rows(features: Features, rows: Array) -> Features:
-    return [block[rows] for block in as_blocks(features)]
-
-
-def as_blocks(features: Features) -> list[Any]:
-    return features if isinstance(features, list) else [features]
-
-
-def column_of(features: Features, position: int) -> Array:
-    """A feature that is not sparse."""
-    for block in as_blocks(features):
-        width = 1 if len(block.shape) == 1 else block.shape[1]
-        if position < width:
-            column: Array = block if len(block.shape) == 1 else block[:, position]
-            return column
-        position -= width
-    raise IndexError(position)
+def margins_of(
+    model: ModelParts, features: Features, offset: Floats | None, threads: int
+) -> Floats:
+    """`(rows, outputs)`, for rows that are encoded already."""
+    scorer = model.scorer()
+    margins = by_batch(
+        lambda rows: scorer.predict(rows, Link(), threads, Engine.AUTOMATIC), features
+    )
+    if offset is not None:
+        margins += offset_by_row(offset, model.forest.output_count)
+    return margins

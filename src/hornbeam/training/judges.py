@@ -3,6 +3,8 @@
 import inspect
 import math
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +13,11 @@ from hornbeam import metrics
 from hornbeam._types import Floats
 from hornbeam.losses.base import by_row
 from hornbeam.losses.names import describe_loss, is_built_in
-from hornbeam.sums import weighted_mean
+from hornbeam.sums import metrics_across
 from hornbeam.training.dataset import Dataset
 from hornbeam.training.objective import call_gradients, own_method
+
+_ROW_WISE = [getattr(metrics, name) for name in metrics._ROW_WISE]
 
 
 class Judge(NamedTuple):
@@ -45,17 +49,20 @@ def _judge_by(metric: Any, data: Dataset) -> Judge:
         getattr(metrics, metric) if isinstance(metric, str) else metric,
         data.targets,
     )
+    if not targets.team.is_alone and function not in _ROW_WISE:
+        return _on_collected_rows(partial(_judge_by, metric), data)
     options = {"group": targets.group}
     # hornbeam's own metrics share the loss's arguments, such as its quantile levels.
     if is_built_in(data.loss) and getattr(function, "__module__", "") == metrics.__name__:
         options |= data.loss.metric_options()
     options = {name: options[name] for name in options.keys() & _parameter_names(function)}
-    weights = np.ones(data.rows) if targets.weight is None else targets.weight
+    weights = np.ones(data.own_rows) if targets.weight is None else targets.weight
 
     def score(margins: Floats) -> float:
         predictions = by_row(data.link.apply(margins.T).T)
         try:
-            return float(function(targets.y, predictions, weights, **options))
+            with metrics_across(targets.team):
+                return float(function(targets.y, predictions, weights, **options))
         except ValueError as error:
             if not isinstance(metric, str):
                 raise
@@ -69,6 +76,12 @@ def _judge_by(metric: Any, data: Dataset) -> Judge:
     return Judge(metric_name(metric), score, rises)
 
 
+def _on_collected_rows(make_judge: Callable[[Dataset], Judge], data: Dataset) -> Judge:
+    """Every worker gets all the held-out margins each round, and scores them."""
+    judge, team = make_judge(replace(data, targets=data.targets.collected())), data.targets.team
+    return judge._replace(score=lambda margins: judge.score(team.collect(margins.T).T))
+
+
 def _parameter_names(function: Any) -> set[str]:
     try:
         return set(inspect.signature(function).parameters)
@@ -79,6 +92,8 @@ def _parameter_names(function: Any) -> set[str]:
 def _judge_by_loss(data: Dataset) -> Judge:
     loss, targets = data.loss, data.targets
     value, name = own_method(loss, "value"), describe_loss(loss).partition("(")[0]
+    if value and not targets.team.is_alone:  # it may give one number for all the rows
+        return _on_collected_rows(_judge_by_loss, data)
     if is_built_in(loss) and value is None:
         if loss.default_metric:
             return _judge_by(loss.default_metric, data)
@@ -88,10 +103,10 @@ def _judge_by_loss(data: Dataset) -> Judge:
     columns = data.outputs if targets.y.ndim > 1 else 1
 
     def score(margins: Floats) -> float:
-        values = np.asarray(value(targets.y, by_row(margins)), np.float64)
+        values = np.asarray(value(targets.y, by_row(margins)) if data.own_rows else [], np.float64)
         if values.ndim == 0:
             return float(values)
-        return weighted_mean(values.reshape(data.rows, -1).sum(axis=1), targets.weight) / columns
+        return targets.mean(values.sum(axis=tuple(range(1, values.ndim)))) / columns
 
     return Judge(name, score)
 
@@ -112,6 +127,6 @@ class LossChange:
             step, targets = margins - self._last, self._targets
             for share in (0.5 - math.sqrt(3) / 6, 0.5 + math.sqrt(3) / 6):
                 slopes = call_gradients(self._loss, targets.y, self._last + share * step)[0]
-                self._change += weighted_mean((slopes * step).sum(axis=0), targets.weight) / 2
+                self._change += targets.mean((slopes * step).sum(axis=0)) / 2
         self._last = margins.copy()
         return self._change

@@ -22,6 +22,8 @@ def own_method(loss: Any, name: str) -> Any:
 
 def call_gradients(loss: Any, target: Floats, margins: Floats) -> tuple[Floats, Floats]:
     """Calls a user's loss on read-only arrays, and checks the shape of its answer."""
+    if not len(target):  # a worker may have no rows, which a loss should not have to expect
+        return np.zeros_like(margins), np.zeros_like(margins)
     arguments = [target.view(), by_row(margins).view()]
     for array in arguments:
         array.flags.writeable = False
@@ -73,9 +75,8 @@ class OwnObjective:
     def best_constants(self) -> Any:
         data, targets = self._data, self._data.targets
         if targets.offset is None and (method := own_method(self._loss, "best_constant")):
-            return method(
-                targets.y, np.ones(data.rows) if targets.weight is None else targets.weight
-            )
+            whole = targets.collected()
+            return method(whole.y, np.ones(data.rows) if whole.weight is None else whole.weight)
         self.gradients(data.margins_at(np.zeros(1)))  # names a faulty row; the search could not
         return find_constants(self._call, targets, data.outputs)
 
@@ -89,8 +90,8 @@ class OwnObjective:
             moved[output] += steps[leaves.of_row]
             return leaves.sums(self._call(moved)[0][output])
 
-        scale = np.abs(self._data.targets.y.T - margins[output]).max()
-        return find_steps(slopes, leaves.count, float(scale))
+        scale = leaves.team.maximum(np.abs(self._data.targets.y.T - margins[output]))
+        return find_steps(slopes, leaves.count, scale)
 
     def _call(self, margins: Floats) -> tuple[Floats, Floats]:
         return call_gradients(self._loss, self._data.targets.y, margins)
@@ -98,16 +99,18 @@ class OwnObjective:
     def _has_useful_hessian(self, margins: Floats) -> bool:
         """Zeros never are. Under Friedman's method, nor is a constant that only stands in."""
         gradients, hessians = self._call(margins)
-        if not hessians.any() or self._method != "gradient":
-            return bool(hessians.any())
+        team = self._data.targets.team
+        if not (has_any := team.any(hessians.any())) or self._method != "gradient":
+            return has_any
         with np.errstate(all="ignore"):
             moved = self._call(margins + np.eye(len(margins), 1))
-        is_constant = np.array_equal(moved[1], hessians)
-        return not is_constant or np.allclose(moved[0][0] - gradients[0], hessians[0], rtol=1e-3)
+        is_constant = team.all(np.array_equal(moved[1], hessians))
+        is_slope = team.all(np.allclose(moved[0][0] - gradients[0], hessians[0], rtol=1e-3))
+        return is_slope or not is_constant
 
     def _require(self, holds: Array, problem: str) -> None:
         if not holds.all():
-            row = int(np.argmin(holds.all(axis=0)))
+            row = self._data.targets.team.positions(holds.shape[1])[np.argmin(holds.all(axis=0))]
             raise ValueError(f"{type(self._loss).__name__} gave {problem} at training row {row}")
 
 

@@ -9,7 +9,6 @@ import numpy as np
 from hornbeam.params import PLAIN_VALUES, Params
 from hornbeam.parts import ModelParts
 from hornbeam.runtime import thread_count
-from hornbeam.sums import total
 from hornbeam.training.boosting import boost
 from hornbeam.training.callbacks import Callback
 from hornbeam.training.dataset import Dataset
@@ -126,7 +125,7 @@ def _hessian_of_a_row(data: Dataset, given: Params) -> float:
     objective = make_objective(data, "newton", thread_count(given.n_jobs))
     hessians = objective.gradients(data.margins_at(np.ravel(objective.best_constants())))[1]
     assert hessians is not None
-    typical = min(total(row, data.targets.weight) for row in hessians) / data.rows
+    typical = min(data.targets.total(row) for row in hessians) / data.rows
     return typical if 0 < typical < math.inf else mean_weight
 
 

@@ -11,8 +11,9 @@ from hornbeam.model import Model
 from hornbeam.params import Params
 from hornbeam.parts import ModelParts
 from hornbeam.runtime import thread_count
+from hornbeam.team import ALONE, join_teams
 from hornbeam.training.boosting import Round, assemble, grow
-from hornbeam.training.callbacks import Callback, State
+from hornbeam.training.callbacks import Callback, State, report_round
 from hornbeam.training.dataset import Dataset
 from hornbeam.training.judges import LossChange, choose_judges
 from hornbeam.training.monitor import Monitor
@@ -53,7 +54,7 @@ def fit_blend(
     """Each member's `n_estimators` is the most rounds, and its `learning_rate` the probe's."""
     progress.begin("finding when to stop", None)
     folds = _choose_folds(data, members[0])
-    held = data.take(np.concatenate([np.flatnonzero(fold) for fold in folds]))
+    held = _held_targets(data, folds)
     probes, initial_margins = _probe(data, folds, held, members, progress)
     if not blends_members(data):
         probes = [min(probes, key=lambda probe: probe.monitor.best_cost)]
@@ -67,14 +68,23 @@ def _choose_folds(data: Dataset, params: Params) -> list[Array]:
     if params.validation_fraction:
         return [shuffle.held_out(params.validation_fraction)]
     numbers = shuffle.folds(_FOLDS, keep_one=True)
-    folds = [numbers == fold for fold in range(_FOLDS) if fold in numbers]
-    return folds[: max(round(_ROWS_TO_HOLD / data.rows), 1)]
+    filled = [fold for fold in range(_FOLDS) if data.targets.team.any(fold in numbers)]
+    return [numbers == fold for fold in filled[: max(round(_ROWS_TO_HOLD / data.rows), 1)]]
+
+
+def _held_targets(data: Dataset, folds: list[Array]) -> Dataset:
+    """The rows of one fold after another, without their features."""
+    rows, targets = [np.flatnonzero(fold) for fold in folds], data.targets
+    team = join_teams([targets.team.take(each) for each in rows])
+    held = replace(targets, team=ALONE).take(np.concatenate(rows))
+    return replace(data, features=[], targets=replace(held, team=team))
 
 
 def _share_threads(data: Dataset, runs: int, params: Params) -> tuple[int, int]:
     """How many runs work at once, and how many threads each has."""
     threads = thread_count(params.n_jobs)
     pays = data.rows < _ROWS_TO_SHARE_A_TREE or runs >= 2 * threads
+    pays &= data.targets.team.is_alone  # a team must send its messages in one order
     return (threads, 1) if pays and runs > data.outputs else (1, threads)
 
 
@@ -197,10 +207,7 @@ def _refit(
         for run, trees, weight in zip(runs, grown, weights, strict=True):
             run.add(trees)
             rounds[-1] += [tree.rounded(weight) for tree in trees]
-        state.round = number + 1
         progress.advance()
-        for callback in callbacks:
-            callback(state)
-        if state.stopped:
+        if not report_round(state, number, rounds[-1], {}, callbacks):
             break
     return finish()

@@ -7,11 +7,13 @@ import numpy as np
 
 from hornbeam import _core
 from hornbeam._types import Features, Floats
+from hornbeam.data.features import as_blocks, batches_of, by_batch
 from hornbeam.data.values import Kind
 from hornbeam.params import Params
 from hornbeam.sums import Leaves
+from hornbeam.training.binning import fit_binning
 from hornbeam.training.constraints import feature_directions, feature_groups, may_meet
-from hornbeam.training.dataset import Dataset, as_blocks
+from hornbeam.training.dataset import Dataset
 from hornbeam.training.objective import make_objective
 from hornbeam.training.statistics import CategoryStatistics
 
@@ -57,7 +59,10 @@ class Start:
         if not self.schema.lookups:
             return rows.features
         lookups = _core.Lookups(self.schema.lookups, len(self.schema.columns))
-        return [*as_blocks(rows.features), lookups.values_of(rows.features).T]
+        return [
+            *as_blocks(rows.features),
+            by_batch(lambda batch: lookups.values_of(batch).T, rows.features),
+        ]
 
     def feature_kinds(self, category_splits: str) -> list[int]:
         schema = self.schema
@@ -78,8 +83,9 @@ class Start:
 
 class Run:
     def __init__(self, start: Start, held: Dataset | None, params: Params, threads: int) -> None:
-        data, weights = start.data, start.data.targets.weight
-        self._params, self._weights, self._threads = params, weights, threads
+        data, targets = start.data, start.data.targets
+        self._params = params
+        self._leaves = Leaves(targets.weight, threads=threads, team=targets.team)
         features = start.training_features(params["random_state"])
         kinds = start.feature_kinds(params["category_splits"])
         settings = _growth_settings(start, kinds, params)
@@ -87,12 +93,15 @@ class Run:
         self.margins = data.margins_at(start.constants)
         self._searches_line = self.objective.begin(self.margins)
         max_bins = None if params.max_bins == "exact" else params.max_bins
-        binning = _core.Binning(features, kinds, weights, max_bins, threads)
-        table = _core.BinnedTable(features, binning, True, threads)
-        self.grower = _core.Grower(table, weights, settings, data.outputs, threads)
+        binning = fit_binning(features, kinds, targets, max_bins, threads)
+        table = _core.BinnedTable(batches_of(features), data.own_rows, binning, True, threads)
+        self.grower = _core.Grower(
+            table, targets.team, targets.weight, settings, data.outputs, threads
+        )
         self._router, self.held_margins = None, np.empty((data.outputs, 0))
         if held:
-            table = _core.BinnedTable(start.features_of(held), binning, False, threads)
+            batches = batches_of(start.features_of(held))
+            table = _core.BinnedTable(batches, held.own_rows, binning, False, threads)
             self._router = _core.Router(table, threads)
             self.held_margins = held.margins_at(start.constants)
 
@@ -110,7 +119,7 @@ class Run:
             self._router.add_leaves(trees, self.held_margins)
 
     def _best_steps(self, output: int, count: int) -> Floats:
-        leaves = Leaves(self._weights, self.grower.leaf_of_row(output), count, self._threads)
+        leaves = self._leaves._replace(of_row=self.grower.leaf_of_row(output), count=count)
         return self.objective.best_steps(self.margins, leaves, output)
 
 

@@ -3,12 +3,17 @@
 import numpy as np
 
 from hornbeam._types import Array
+from hornbeam.team import Team
 from hornbeam.training.dataset import Dataset
 
+# Beyond this many rows, chance alone keeps the shares close enough, and nothing need be sorted.
+_MOST_ROWS_TO_SORT = 2**20
 
-def random_keys(count: int, seed: int) -> Array:
+
+def random_keys(positions: Array, seed: int) -> Array:
     """A distinct key for each position. NumPy's generators may change between its releases."""
-    keys = np.arange(count, dtype=np.uint64) + np.uint64(seed * 0x9E3779B97F4A7C15 % 2**64)
+    keys: Array = positions.astype(np.uint64)
+    keys += np.uint64(seed * 0x9E3779B97F4A7C15 % 2**64)
     for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0x9E3779B97F4A7C15):
         keys *= np.uint64(multiplier)
         keys ^= keys >> np.uint64(31)
@@ -22,38 +27,52 @@ class Shuffle:
     """
 
     def __init__(self, data: Dataset, seed: int, stratify: bool = True) -> None:
-        group = data.targets.group
-        self._unit_of_row = (
-            np.arange(data.rows) if group is None else np.unique(group, return_inverse=True)[1]
-        )
-        self.count = int(self._unit_of_row.max()) + 1
-        strata = np.zeros(self.count, np.intp)
-        if stratify and data.classes is not None:
-            classes = data.targets.y.astype(np.intp)
-            rarity = np.argsort(np.argsort(-np.bincount(classes), kind="stable"))
-            np.maximum.at(strata, self._unit_of_row, classes if group is None else rarity[classes])
-        order = np.argsort(random_keys(self.count, seed))
-        self._order = order[np.argsort(strata[order], kind="stable")]
-        self._is_first = np.r_[True, np.diff(strata[self._order]) != 0]
+        self._team = team = data.targets.team
+        group, positions = data.targets.group, team.positions(data.own_rows)
+        has_classes = stratify and data.classes is not None
+        classes = data.targets.y.astype(np.int32) if has_classes else np.zeros(len(positions), "i1")
+        if group is None and data.rows > _MOST_ROWS_TO_SORT:
+            keys = random_keys(positions, seed)
+            self.count, self._is_first = data.rows, _lowest_of_each_class(keys, classes, team)
+            self._places = (keys >> np.uint64(33)).astype(np.int32)
+            return
+        units = np.arange(data.rows) if group is None else np.unique(group, return_inverse=True)[1]
+        self.count = int(units.max()) + 1
+        strata = _strata(units, team.collect(classes), by_rarity=group is not None)
+        order = np.argsort(random_keys(np.arange(self.count), seed))
+        order = order[np.argsort(strata[order], kind="stable")]
+        places = np.empty(self.count, np.int32)
+        places[order] = np.arange(self.count)
+        self._places = places[units[positions]]
+        self._is_first = np.r_[True, np.diff(strata[order]) != 0][self._places]
 
     def folds(self, count: int, keep_one: bool = False) -> Array:
         """Each row's fold. With `keep_one`, a unit of each class is in none, and gets -1."""
-        return self._by_row(np.where(self._is_first & keep_one, -1, np.arange(self.count) % count))
+        return np.where(self._is_first & keep_one, -1, self._places % count)
 
     def held_out(self, fraction: float) -> Array:
         """Whether each row is. Every class keeps a unit to train on."""
-        due = np.diff(np.floor(np.arange(self.count + 1) * fraction + 0.5)) > 0
-        if not (held := due & ~self._is_first).any():
+        before, after = (np.floor((self._places + step) * fraction + 0.5) for step in (0.0, 1.0))
+        held: Array = (after > before) & ~self._is_first
+        if not self._team.any(held.any()):
             raise ValueError(
                 f"validation_fraction={fraction} holds out none of the {self.count} rows or "
                 "groups; raise it, or give an eval_set"
             )
-        return self._by_row(held)
+        return held
 
-    def _by_row(self, in_order: Array) -> Array:
-        by_unit = np.empty_like(in_order)
-        by_unit[self._order] = in_order
-        return by_unit.take(self._unit_of_row)
+
+def _strata(units: Array, classes: Array, by_rarity: bool) -> Array:
+    rarity = np.argsort(np.argsort(-np.bincount(classes), kind="stable"))
+    strata = np.zeros(units.max() + 1, np.intp)
+    np.maximum.at(strata, units, rarity[classes] if by_rarity else classes.astype(np.intp))
+    return strata
+
+
+def _lowest_of_each_class(keys: Array, classes: Array, team: Team) -> Array:
+    lowest = np.full(int(team.maximum(classes)) + 1, 2**64 - 1, np.uint64)
+    np.minimum.at(lowest, classes, keys)
+    return np.asarray(keys == np.min(team.gather(lowest), axis=0)[classes])
 
 
 def divide(data: Dataset, held: Array) -> tuple[Dataset, Dataset]:

@@ -8,11 +8,13 @@ import numpy as np
 
 from hornbeam import _core
 from hornbeam._types import Array, Floats
+from hornbeam.data.features import column_of
 from hornbeam.data.schema import Lookup
 from hornbeam.data.values import Kind
 from hornbeam.metrics import rmse
-from hornbeam.sums import total, weighted_mean
-from hornbeam.training.dataset import Dataset, column_of
+from hornbeam.sums import Leaves, metrics_across, total, weighted_mean
+from hornbeam.team import Team
+from hornbeam.training.dataset import Dataset
 from hornbeam.training.splitting import Shuffle
 
 # Above this many labels, a row's own target would show in its statistic.
@@ -30,14 +32,24 @@ _MOST_KEYS, _MOST_PAIR_KEYS = 2**17, 2**20
 class _Keys:
     """The keys that a table keeps, and each row's place in it; 0 is for all other keys."""
 
-    def __init__(self, columns: tuple[int, ...], keys: Array, most: int) -> None:
-        distinct, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    def __init__(self, columns: tuple[int, ...], keys: Array, most: int, team: Team) -> None:
+        distinct, places, counts = _count_keys(keys, team)
         is_kept = np.ones(len(distinct), bool)
         is_kept[np.argsort(-counts, kind="stable")[most:]] = False
         self.columns, self.keys = columns, distinct[is_kept]
         self.places = (np.cumsum(is_kept) * is_kept).astype(np.int32)[places]
         self.counts = np.r_[0, counts[is_kept]]
         self.is_wide = len(columns) > 1 or len(distinct) > _FEW_LABELS
+
+
+def _count_keys(keys: Array, team: Team) -> tuple[Array, Array, Array]:
+    """The distinct keys of all the workers, each own row's place among them, and their counts."""
+    own, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    if team.is_alone:
+        return own, places, counts
+    distinct = np.unique(np.concatenate(team.gather(own)))
+    places = np.searchsorted(distinct, own)[places]
+    return distinct, places, team.sum(np.bincount(places, minlength=len(distinct)))
 
 
 class CategoryStatistics:
@@ -51,9 +63,9 @@ class CategoryStatistics:
         may_pair: Callable[[int, int], bool],
         threads: int,
     ) -> None:
-        self._data, self._threads = data, threads
+        self._data, self._threads, self._team = data, threads, data.targets.team
         hessians = np.ones_like(gradients) if hessians is None else hessians
-        masses = [total(row, data.targets.weight) for row in hessians]
+        masses = [data.targets.total(row) for row in hessians]
         outputs = sorted(np.argsort(np.negative(masses), kind="stable")[:_MOST_OUTPUTS])
         self.covers_every_output = len(outputs) == data.outputs
         self._terms = [self._in_own_units(gradients[k], hessians[k]) for k in outputs]
@@ -87,11 +99,11 @@ class CategoryStatistics:
             return True
         *statistics, counts = self._cross_fit(table, folds)
         sizes = _core.log(counts + 1.0)
-        sizes -= weighted_mean(sizes, None)
+        sizes -= weighted_mean(sizes, None, self._team)
         for (pulls, _), statistic in zip(self._terms, statistics, strict=True):
             # Two rows of a key each see the other, which doubles the variance.
-            by_mean = _agreement(pulls, statistic) / math.sqrt(2)
-            if max(by_mean, abs(_agreement(pulls, sizes))) > _LEAST_Z:
+            by_mean = _agreement(pulls, statistic, self._team) / math.sqrt(2)
+            if max(by_mean, abs(_agreement(pulls, sizes, self._team))) > _LEAST_Z:
                 return True
         return False
 
@@ -99,12 +111,13 @@ class CategoryStatistics:
         """So that neither the target's scale nor the weights' changes a statistic."""
         data, weights = self._data, self._data.targets.weight
         shares = 1.0 if weights is None else weights / (data.total_weight / data.rows)
-        pulls = -gradients / (rmse(gradients, 0 * gradients, weights) or 1)
-        masses = hessians / (total(hessians, weights) / data.total_weight or 1)
+        with metrics_across(self._team):
+            pulls = -gradients / (rmse(gradients, 0 * gradients, weights) or 1)
+        masses = hessians / (data.targets.total(hessians) / data.total_weight or 1)
         return pulls * shares, masses * shares
 
     def _sums(self, values: Floats, places: Array, count: int) -> Floats:
-        return _core.grouped_sums(values, None, places, count, self._threads)
+        return Leaves(None, places, count, self._threads, self._team).sums(values)
 
     def _look_up(self, table: _Keys) -> Lookup:
         size = len(table.counts)
@@ -130,10 +143,10 @@ class CategoryStatistics:
         return others.astype(np.float32)
 
 
-def _agreement(pulls: Floats, feature: Array) -> float:
+def _agreement(pulls: Floats, feature: Array, team: Team) -> float:
     """In standard errors."""
     products = pulls * feature
-    return total(products) / (math.sqrt(total(products * products)) or 1)
+    return total(products, None, team) / (math.sqrt(total(products * products, None, team)) or 1)
 
 
 def _of_other_folds(sums: Floats) -> Floats:
@@ -153,12 +166,12 @@ def _ratios(pulls: Floats, masses: Floats) -> Array:
 
 def _choose_keys(data: Dataset, may_pair: Callable[[int, int], bool]) -> Iterator[_Keys]:
     wide: dict[int, Array] = {}
-    sizes = {}
+    sizes, team = {}, data.targets.team
     for position, column in enumerate(data.schema.columns):
         if column.kind is not Kind.CATEGORY:
             continue
         keys = np.nan_to_num(column_of(data.features, position) + 1).astype(np.uint64)
-        table = _Keys((position,), keys, _MOST_KEYS)
+        table = _Keys((position,), keys, _MOST_KEYS, team)
         if _is_informative(table):
             yield table
             if table.is_wide:
@@ -167,7 +180,7 @@ def _choose_keys(data: Dataset, may_pair: Callable[[int, int], bool]) -> Iterato
     pairs = [pair for pair in combinations(widest, 2) if may_pair(*pair)]
     for first, second in pairs:
         keys = wide[first] << np.uint64(32) | wide[second]
-        table = _Keys((first, second), keys, min(_MOST_PAIR_KEYS // len(pairs), _MOST_KEYS))
+        table = _Keys((first, second), keys, min(_MOST_PAIR_KEYS // len(pairs), _MOST_KEYS), team)
         if _is_informative(table):
             yield table
 

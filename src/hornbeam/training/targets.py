@@ -1,6 +1,8 @@
 """What the target is: classes or numbers, and for which loss."""
 
+from collections.abc import Callable
 from enum import Enum
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from hornbeam.losses import LambdaRank, LogLoss, SquaredError
 from hornbeam.losses.base import KernelLoss
 from hornbeam.losses.survival import SurvivalLoss
 from hornbeam.parts import ModelParts
+from hornbeam.team import Team
 from hornbeam.warn import warn_user
 
 _FEW_VALUES = 10
@@ -37,6 +40,7 @@ class Target:
         if value is None:
             raise ValueError(f"training requires {argument} to be passed, but the target y is None")
         self.columns, self._argument = read_columns(table, value, argument), argument
+        self.team = table.team
 
     def choose_loss(
         self, loss: Any, required: Task | None, base: ModelParts | None
@@ -53,7 +57,7 @@ class Target:
         loss = _USUAL_LOSSES[task]() if loss is None else loss
         if task is not Task.CLASSIFICATION:
             return loss, False
-        if required and len(self.columns) > 1 and not all(map(_is_binary, self.columns)):
+        if required and len(self.columns) > 1 and not self._all(_is_binary):
             raise ValueError(f"several columns of {self._argument} must be labels of 0 and 1")
         is_soft = required is None and self._has_fractions()
         keeps_numbers = base is not None and base.classes is None
@@ -61,7 +65,7 @@ class Target:
 
     def as_numbers(self, loss: Any) -> Floats:
         columns = self.columns
-        if isinstance(loss, SurvivalLoss) and len(columns) == 2 and _is_boolean(columns[0]):
+        if isinstance(loss, SurvivalLoss) and len(columns) == 2 and self._all(_is_boolean, 1):
             columns = columns[::-1]  # scikit-survival puts the event first
         y = as_numbers(columns, self._argument, finite=not isinstance(loss, SurvivalLoss))
         if isinstance(loss, KernelLoss):
@@ -73,18 +77,22 @@ class Target:
         (column,), argument = self.columns, self._argument
         if isinstance(column, Numbers) and column.kind is not Kind.NUMBER:
             raise ValueError(f"{argument} holds {column.kind.plural}; give such classes as text")
-        labels, numbers = column.as_coded().as_labels()
+        labels, numbers = column.as_coded().as_labels(self.team)
         require_present(numbers, argument)
-        if column.kind is Kind.NUMBER and (odd := [x for x in labels if isinstance(x, float)]):
-            row = np.argmax(numbers == labels.index(odd[0]))
-            raise ValueError(
-                f"{argument} must be classes, but it is continuous: row {row} is {odd[0]}. Give "
-                "such labels as text or categories"
-            )
+        is_fraction = np.array([isinstance(label, float) for label in labels], bool)
+        if column.kind is Kind.NUMBER and is_fraction.any():
+            for row in np.flatnonzero(is_fraction[numbers.astype(np.intp)])[:1]:
+                raise ValueError(
+                    f"{argument} must be classes, but it is continuous: row {row} is "
+                    f"{labels[int(numbers[row])]}. Give such labels as text or categories"
+                )
         if keep is None:
             return labels, numbers
-        present, numbers = np.unique(numbers[keep], return_inverse=True)
-        return tuple(labels[int(number)] for number in present), numbers.astype(np.float64)
+        kept = numbers[keep].astype(np.intp)
+        is_present = self.team.sum(np.bincount(kept, minlength=len(labels))) > 0
+        return tuple(compress(labels, is_present)), np.cumsum(is_present, dtype=np.float64)[
+            kept
+        ] - 1
 
     def look_up(self, by_class: dict[Label, float], otherwise: float) -> Floats:
         if len(self.columns) > 1:
@@ -108,20 +116,24 @@ class Target:
             )
         return numbers
 
+    def _all(self, holds: Callable[[RawColumn], bool], count: int | None = None) -> bool:
+        """For the first columns, on every worker. One without rows cannot tell their type."""
+        return self.team.all(all(holds(column) for column in self.columns[:count] if len(column)))
+
     def _has_fractions(self) -> bool:
         values = (
             self.columns[0].as_feature() if self.columns[0].kind is Kind.NUMBER else np.zeros(0)
         )
-        return values.dtype.kind == "f" and bool((values > np.floor(values)).any())
+        return self.team.any(values.dtype.kind == "f" and (values > np.floor(values)).any())
 
     def _suggested_task(self, by_values: bool) -> Task:
-        if all(column.kind is Kind.CATEGORY or _is_boolean(column) for column in self.columns):
+        if self._all(lambda column: column.kind is Kind.CATEGORY or _is_boolean(column)):
             return Task.CLASSIFICATION
         if not by_values:
             return Task.REGRESSION
         if len(self.columns) == 1:
-            return _task_of_numbers(self.columns[0].as_feature())
-        return Task.CLASSIFICATION if all(map(_is_binary, self.columns)) else Task.REGRESSION
+            return _task_of_numbers(self.columns[0].as_feature(), self.team)
+        return Task.CLASSIFICATION if self._all(_is_binary) else Task.REGRESSION
 
 
 def _task_of(loss: KernelLoss) -> Task:
@@ -140,14 +152,14 @@ def _is_binary(column: RawColumn) -> bool:
     return bool(np.isin(column.as_feature(), (0, 1)).all())
 
 
-def _task_of_numbers(values: Array) -> Task:
-    if len(np.unique(values[:1000])) > _FEW_VALUES:
+def _task_of_numbers(values: Array, team: Team) -> Task:
+    if team.any(len(np.unique(values[:1000])) > _FEW_VALUES):
         return Task.REGRESSION
-    distinct = np.unique(values)
+    distinct = np.unique(np.concatenate(team.gather(np.unique(values)[: _FEW_VALUES + 1])))
     if distinct.tolist() == [0, 1]:
         return Task.CLASSIFICATION
     is_whole = np.isfinite(distinct).all() and (distinct == np.floor(distinct)).all()
-    if is_whole and 1 < len(distinct) <= min(_FEW_VALUES, len(values) // 2):
+    if is_whole and 1 < len(distinct) <= min(_FEW_VALUES, team.count(len(values)) // 2):
         warn_user(
             f"y has only {len(distinct)} distinct whole numbers, and is fitted as a regression. "
             "Pass loss='log_loss' if they are classes, or loss='squared_error' to confirm"

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hornbeam._core import Engine
 from hornbeam.formats.onnx.graph import OUTPUT, Refusal
 from hornbeam.formats.onnx.inputs import Signature
 from hornbeam.formats.onnx.probes import make_probes
@@ -25,7 +26,7 @@ def require_agreement(content: bytes, parts: ModelParts, signature: Signature) -
         warn_user(f"the graph is not checked: it needs onnxruntime 1.23 or later, not {runtime}")
         return
     probes = make_probes(parts, signature)
-    expected = parts.link.apply(parts.margins(probes.features, probes.offsets, 1))
+    expected = parts.scorer().predict(probes.features, parts.link, 1, Engine.WALK, probes.offsets)
     options = onnxruntime.SessionOptions()
     # One thread adds the trees in order. With more, rounding could flip a tie in a step or argmax.
     options.intra_op_num_threads = 1

@@ -1,0 +1,46 @@
+#include "grow/shared_sums.hpp"
+
+#include <utility>
+
+namespace hornbeam {
+namespace {
+constexpr size_t kWordsPerBin = 3;
+}  // namespace
+
+SharedSums::SharedSums(const Binning& binning, const Histogram* parent,
+                       std::shared_ptr<Message> message)
+    : message_(std::move(message)), starts_{message_->size()} {
+  for (size_t feature = 0; feature < binning.size(); ++feature) {
+    const size_t bins = parent ? parent->feature(feature).size : binning[feature].bin_count;
+    starts_.push_back(starts_.back() + kWordsPerBin * bins);
+  }
+  message_->resize(starts_.back());
+}
+
+template <class Visitor>
+void SharedSums::for_each_bin(uint32_t feature, const Histogram* parent,
+                              const Visitor& visit) const {
+  const Cell* cells = parent ? parent->feature(feature).cells : nullptr;
+  int64_t* words = message_->data() + starts_[feature];
+  const size_t bins = (starts_[feature + 1] - starts_[feature]) / kWordsPerBin;
+  for (size_t index = 0; index < bins; ++index, words += kWordsPerBin) {
+    visit(cells ? static_cast<size_t>(cells[index].bin) : index, words);
+  }
+}
+
+void SharedSums::take(uint32_t feature, const Histogram* parent, Cell* dense) {
+  for_each_bin(feature, parent, [&](size_t bin, int64_t* words) {
+    const Sums sums = std::exchange(dense[bin], {}).sums;
+    words[0] = sums.gradient;
+    words[1] = sums.hessian;
+    words[2] = sums.count;
+  });
+}
+
+void SharedSums::give(uint32_t feature, const Histogram* parent, Cell* dense) const {
+  for_each_bin(feature, parent, [&](size_t bin, const int64_t* words) {
+    dense[bin].sums = {words[0], words[1], words[2]};
+  });
+}
+
+}  // namespace hornbeam

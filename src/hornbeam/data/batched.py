@@ -1,0 +1,126 @@
+"""A table too large for memory, or one worker's share of a table, behind the usual view."""
+
+import zlib
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import groupby
+
+import numpy as np
+
+from hornbeam._types import Array, ColumnName, FeatureBlock
+from hornbeam.data.features import Streamed
+from hornbeam.data.raw import Numbers, RawColumn, join_columns
+from hornbeam.data.sources import Batches
+from hornbeam.data.table import Table, open_table, require_within_limit
+from hornbeam.data.values import Kind
+
+
+class BatchedTable(Table):
+    """Columns of plain numbers are read again for each use. Others, and `held`, stay in memory."""
+
+    def __init__(self, source: Batches, held: Collection[ColumnName], absent: float) -> None:
+        self._source, self._absent, self.team = source, absent, source.team
+        first = open_table(next(iter(source.read())))
+        self.names, self.has_names = first.names, first.has_names
+        surveys = [_Survey(name in held) for name in self.names]
+        self.rows = 0
+        for batch in self._batches():
+            for position, survey in enumerate(surveys if batch.rows else ()):
+                survey.add(batch, position, self.rows)
+            self.rows += batch.rows
+        require_within_limit(self.team.count(self.rows), "rows")
+        self._surveys = surveys
+        found = self.team.gather([(survey.has_numbers, survey.has_others) for survey in surveys])
+        has_numbers, has_others = np.any(found, axis=0).reshape(-1, 2).T
+        self._streams = ((has_numbers | (not self.has_names)) & ~has_others).tolist()
+
+    def _batches(self) -> Iterator[Table]:
+        for native in self._source.read():
+            batch = open_table(native, self._absent)
+            if batch.names != self.names:
+                raise ValueError(
+                    f"one part of the table has the columns {list(batch.names)}, and another "
+                    f"{list(self.names)}"
+                )
+            yield batch
+
+    def _read(self, position: int) -> RawColumn:
+        survey = self._surveys[position]
+        if sum(map(len, survey.pieces)) != self.rows:
+            survey.pieces = [batch.column(position) for batch in self._batches() if batch.rows]
+            self._require_unchanged(sum(map(len, survey.pieces)) == self.rows)
+        survey.pieces = [join_columns(survey.pieces)]
+        return survey.pieces[0]
+
+    def columns_with_large_integers(self) -> list[int]:
+        surveys = enumerate(self._surveys)
+        return [index for index, each in surveys if each.is_large and self._streams[index]]
+
+    def in_blocks(
+        self, positions: Sequence[int], is_number: Callable[[int], bool]
+    ) -> Iterator[tuple[list[int], FeatureBlock | None]]:
+        for streams, run in groupby(
+            range(len(positions)),
+            lambda index: is_number(index) and self._streams[positions[index]],
+        ):
+            indices = list(run)
+            own, shape = tuple(positions[index] for index in indices), (self.rows, len(indices))
+            yield indices, Streamed(self._scan, own, shape) if streams else None
+
+    def _scan(self) -> Iterator[tuple[int, dict[int, Array]]]:
+        checksums = dict.fromkeys(np.flatnonzero(self._streams).tolist(), 0)
+        yield 0, dict.fromkeys(checksums, np.zeros(0))
+        done = 0
+        for batch in filter(lambda batch: batch.rows, self._batches()):
+            self._require_unchanged(done + batch.rows <= self.rows)
+            numbers = {position: batch.column(position).as_feature() for position in checksums}
+            for position, values in numbers.items():
+                checksums[position] = _checksum(values, done, checksums[position])
+            yield batch.rows, numbers
+            done += batch.rows
+        expected = {position: self._surveys[position].checksum for position in checksums}
+        self._require_unchanged(done == self.rows and checksums == expected)
+
+    @staticmethod
+    def _require_unchanged(holds: bool) -> None:
+        if not holds:
+            raise ValueError(
+                "the table gave other rows, or another order, when it was read again; give a lazy "
+                "query a fixed order, or write it to Parquet first"
+            )
+
+
+class _Survey:
+    """What the first pass learns of a column."""
+
+    def __init__(self, is_held: bool) -> None:
+        self._is_held = is_held
+        self.has_numbers = self.has_others = self.is_large = False
+        self.pieces: list[RawColumn] = []
+        self.checksum = 0
+
+    def add(self, batch: Table, position: int, first_row: int) -> None:
+        try:
+            raw = batch.column(position)
+        except TypeError:  # reported only if the column turns out to be needed
+            self.has_others = True
+            return
+        is_plain = isinstance(raw, Numbers) and raw.kind is Kind.NUMBER
+        if self._is_held or not is_plain:
+            self.pieces.append(raw)
+        if not raw.is_empty():
+            self.has_numbers |= is_plain
+            self.has_others |= not is_plain
+        if not self.has_others:
+            values = raw.as_feature()
+            self.checksum = _checksum(values, first_row, self.checksum)
+            is_wide = isinstance(raw, Numbers) and raw.values.dtype.kind in "iu"
+            self.is_large |= is_wide and bool((np.abs(values) >= 2**53).any())
+
+
+def _checksum(values: Array, first_row: int, so_far: int) -> int:
+    """Of the table's first rows and of a share of the rest, wherever its batches begin."""
+    first, step = 61 * 64, 61
+    head = values[: max(first - first_row, 0)]
+    tail = values[len(head) + -(first_row + len(head)) % step :: step]
+    checked = np.concatenate([head, tail], dtype=np.float64)
+    return zlib.crc32(np.where(np.isnan(checked), np.nan, checked).tobytes(), so_far)

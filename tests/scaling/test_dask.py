@@ -1,0 +1,253 @@
+"""Real worker processes on loopback."""
+
+import _thread
+import os
+import signal
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client
+
+import hornbeam as hb
+from helpers import fit, mixed, smooth
+from scaling import cases
+
+FRAME = mixed()
+ENDLESS = cases.PLAIN | {"n_estimators": 10**6, "learning_rate": 1e-6}
+
+
+@pytest.fixture(scope="module")
+def client():
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with Client(n_workers=3, threads_per_worker=1, **loopback) as client:
+        yield client
+
+
+def spread(client, frame, workers=3, cuts=(0, 100, 200, 200, 431, None)):
+    """A frame whose partitions stay on this many workers, in turn."""
+    addresses = sorted(client.nthreads())[:workers]
+    parts = [
+        client.submit(frame[start:end].copy, workers=[addresses[number % workers]], pure=False)
+        for number, (start, end) in enumerate(pairwise(cuts))
+    ]
+    client.gather(parts)
+    with dask.config.set({"dataframe.convert-string": False}):
+        return dd.from_delayed(parts, meta=frame[:0], verify_meta=False)
+
+
+def assert_is_idle(client):
+    def is_training():
+        import sys
+        import traceback
+
+        stacks = map(traceback.extract_stack, sys._current_frames().values())
+        return any(frame.name == "fit_share" for stack in stacks for frame in stack)
+
+    deadline = time.monotonic() + 20
+    while any(client.run(is_training).values()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    again = hb.dask.train(client, spread(client, FRAME, 2), "y", **cases.PLAIN)
+    assert again.to_bytes() == hb.train(FRAME, "y", **cases.PLAIN).to_bytes()
+
+
+@pytest.mark.parametrize("workers", [1, 2, 3])
+@pytest.mark.parametrize("case", ["quantiles", "tweedie", "rare class", "own metric", "continued"])
+def test_any_number_of_workers_gives_the_same_bytes(case, workers, client):
+    frame, arguments = (cases.for_option if case in cases.OPTIONS else cases.for_task)(case)
+    model = hb.dask.train(client, spread(client, frame, workers), **arguments)
+    assert model.to_bytes() == hb.train(frame, **arguments).to_bytes()
+
+
+def test_the_default_preset(client):
+    settings = {"early_stopping_rounds": 1, "max_depth": 1, "validation_fraction": 0.3}
+    model = hb.dask.train(client, spread(client, FRAME, 2), "y", **settings)
+    assert model.to_bytes() == hb.train(FRAME, "y", **settings).to_bytes()
+
+
+def test_arrays_in_any_chunks(client):
+    X, y = smooth()
+    weights, held = np.arange(500) % 3, (X[:70] + 1, y[:70])
+    model = hb.dask.train(
+        client,
+        da.from_array(X, (130, 2)),
+        da.from_array(y, 77),
+        sample_weight=da.from_array(weights),
+        eval_set=tuple(map(da.from_array, held)),
+        **cases.PLAIN,
+    )
+    expected = hb.train(X, y, sample_weight=weights, eval_set=held, **cases.PLAIN)
+    assert model.to_bytes() == expected.to_bytes()
+
+
+def test_series_from_parquet_and_an_eval_set_on_one_worker(client, tmp_path):
+    dd.from_pandas(FRAME, npartitions=7).to_parquet(tmp_path, compute_kwargs={"scheduler": "sync"})
+    frame, held = dd.read_parquet(tmp_path), mixed(seed=1)
+    one = spread(client, held, 1)
+    eval_set = {"X": one.drop(columns="y"), "y": one["y"]}
+    model = hb.dask.train(
+        client, frame.drop(columns="y"), frame.y, eval_set=eval_set, **cases.PLAIN
+    )
+    assert model.to_bytes() == hb.train(FRAME, "y", eval_set=held, **cases.PLAIN).to_bytes()
+
+
+def test_callbacks_run_here_and_steer_the_workers(client):
+    def steer(seen):
+        def callback(state):
+            seen.append((state.round, state.scores, state.model().to_bytes()))
+            state.learning_rate /= 2
+            if state.round == 3:
+                state.stop()
+
+        return cases.PLAIN | {"callbacks": callback, "validation_fraction": 0.2}
+
+    here, there = [], []
+    model = hb.dask.train(client, spread(client, FRAME), "y", **steer(there))
+    assert model.to_bytes() == hb.train(FRAME, "y", **steer(here)).to_bytes()
+    assert (there, model.n_rounds) == (here, 3)
+
+
+def test_a_warning_reaches_the_caller_once(client):
+    with pytest.warns(UserWarning, match="only 9 distinct whole numbers") as caught:
+        hb.dask.train(client, spread(client, FRAME), "count", **cases.PLAIN)
+    assert len(caught) == 1
+
+
+def test_two_fits_share_a_cluster(client):
+    frame = spread(client, FRAME)
+
+    def both(seed):
+        settings = cases.PLAIN | {"subsample": 0.5, "random_state": seed}
+        return hb.dask.train(client, frame, "y", **settings), hb.train(FRAME, "y", **settings)
+
+    with ThreadPoolExecutor(2) as pool:
+        for model, expected in pool.map(both, [1, 2]):
+            assert model.to_bytes() == expected.to_bytes()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "message"),
+    [
+        ({"loss": "cox"}, ValueError, "the cox loss"),
+        ({"loss": hb.losses.LambdaRank()}, ValueError, "the lambdarank loss"),
+        ({"group": "count"}, ValueError, "cannot take group"),
+        ({"max_bins": "exact"}, ValueError, "max_bins='exact'"),
+        ({"loss": "poison"}, ValueError, "poison"),
+        ({"y": "z"}, ValueError, "column 'z'"),
+        ({"y": np.zeros(600)}, TypeError, "y must be a Dask collection"),
+        ({"y": da.zeros(600, chunks=300)}, ValueError, "y has 2 partitions, but X has 5"),
+        ({"y": da.zeros(600, chunks=120)}, ValueError, r"in partition \d, y has 120 rows"),
+        ({"X": FRAME}, TypeError, "X must be a Dask frame"),
+        ({"eval_set": FRAME}, TypeError, "eval_set's X must be a Dask frame"),
+    ],
+)
+def test_refusals(arguments, error, message, client):
+    with pytest.raises(error, match=message):
+        hb.dask.train(client, **{"X": spread(client, FRAME), "y": "y", **arguments})
+
+
+def test_bad_rows_on_one_worker_stop_them_all(client):
+    frame = FRAME.assign(y=FRAME["y"].mask(FRAME.index == 150))
+    with pytest.raises(ValueError, match=r"(?s)y is missing.*partitions \[1, 4\]") as caught:
+        hb.dask.train(client, spread(client, frame), "y")
+    assert caught.value.model is None
+    assert_is_idle(client)
+
+
+def test_an_error_mid_fit_carries_the_finished_rounds(client):
+    class Fragile(hb.losses.Loss):
+        def gradients(self, y, margin):
+            self.calls = getattr(self, "calls", 0) + 1
+            if self.calls == 9 and len(y) == 269:
+                raise ArithmeticError("the ninth call")
+            return margin - y, 1.0
+
+    settings = ENDLESS | {"initial_margin": 0}
+    with pytest.raises(ArithmeticError, match="the ninth call") as caught:
+        hb.dask.train(client, spread(client, FRAME), "y", loss=Fragile(), **settings)
+    model = caught.value.model
+    assert model.n_rounds == 7  # one call came before the first round
+    np.testing.assert_array_equal(
+        model.predict(FRAME), hb.train(FRAME, "y", **settings | {"n_estimators": 7}).predict(FRAME)
+    )
+    assert_is_idle(client)
+
+
+def test_ctrl_c_leaves_the_cluster_usable(client):
+    def interrupt_soon(state):
+        if state.round == 2:
+            threading.Timer(0.05, _thread.interrupt_main).start()
+
+    with pytest.raises(KeyboardInterrupt) as caught:
+        hb.dask.train(client, spread(client, FRAME), "y", callbacks=interrupt_soon, **ENDLESS)
+    assert caught.value.model.n_rounds >= 2
+    assert_is_idle(client)
+
+
+def test_a_client_that_leaves_ends_its_fit(client):
+    other = Client(client.scheduler.address, set_as_default=False)
+    frame, started = spread(other, FRAME), threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        settings = ENDLESS | {"callbacks": lambda _: started.set()}
+        running = pool.submit(hb.dask.train, other, frame, "y", **settings)
+        assert started.wait(60)
+        other.close()
+        assert running.exception(60).model.n_rounds >= 1
+    assert_is_idle(client)
+
+
+def test_predictions_are_lazy_and_keep_the_index(client):
+    indexed = FRAME.set_axis(np.arange(600) * 2)
+    frame, classes = dd.from_pandas(indexed, npartitions=3), FRAME["count"].astype(str)
+    model = fit(FRAME, "y", offset="count")
+    for offset in (None, frame["count"]):
+        found = client.compute(hb.dask.predict(model, frame, offset=offset)).result()
+        expected = pd.Series(model.predict(FRAME), indexed.index, name="prediction")
+        pd.testing.assert_series_equal(found, expected)
+    model = fit(FRAME[["size", "kind"]], classes)
+    found = client.compute(hb.dask.predict(model, frame)).result()
+    assert list(found.columns) == model.classes
+    np.testing.assert_array_equal(found, model.predict(FRAME))
+
+
+@pytest.mark.parametrize("outputs", [1, 2])
+def test_predictions_of_an_array(outputs, client):
+    X, y = smooth()
+    model = fit(X, np.c_[y, -y][:, :outputs])
+    lazy = hb.dask.predict(model, da.from_array(X, (130, 2)), offset=da.from_array(y, 77))
+    assert lazy.shape == model.predict(X).shape
+    np.testing.assert_array_equal(client.compute(lazy).result(), model.predict(X, offset=y))
+
+
+@pytest.mark.parametrize("victim", [1, 0], ids=["a follower", "the leader"])
+def test_a_fit_resumes_on_the_workers_that_outlive_one(victim, client):
+    client.wait_for_workers(3, timeout=60)
+    processes = client.run(os.getpid)
+    doomed = sorted(processes)[victim]
+    settings = cases.PLAIN | {"n_estimators": 12, "subsample": 0.7, "colsample": 0.7}
+
+    def kill(state):
+        if state.round == 5:
+            os.kill(processes[doomed], signal.SIGKILL)
+
+    with pytest.raises(hb.dask.WorkerLostError, match=doomed) as caught:
+        hb.dask.train(client, spread(client, FRAME), "y", callbacks=kill, **settings)
+    assert caught.value.model.n_rounds == 5
+    resumed = hb.dask.train(
+        client,
+        spread(client, FRAME, 2, (0, 333, None)),
+        "y",
+        init_model=caught.value.model,
+        **settings | {"n_estimators": 7},
+    )
+    unbroken = hb.train(FRAME, "y", **settings)
+    np.testing.assert_array_equal(resumed.predict(FRAME), unbroken.predict(FRAME))
+    assert_is_idle(client)
