@@ -70,7 +70,7 @@ def test_results_stream_and_ctrl_c_leaves_the_old_output():
     with subprocess.Popen([*COMMAND, "predict", "m", "-", "-o", "out.csv"], **PIPES) as process:
         process.stdin.write(MANY_ROWS)
         process.stdin.flush()
-        assert [path.stat().st_size > 0 for path in Path().glob(".*/out.csv")] == [True]
+        assert [path.stat().st_size > 0 for path in Path().glob(".hornbeam-*")] == [True]
         process.send_signal(signal.SIGINT)
         assert process.communicate(timeout=60)[1].strip() == b""
     assert process.returncode == 130

@@ -2,17 +2,17 @@
 
 import gzip
 import os
-import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from hornbeam.cli.options import Writing
+from hornbeam.formats.files import replacing
 
 # A spreadsheet runs a cell that starts so, even in quotes or after spaces.
 _FORMULA = "^(?:[\t\r\n]|\\s*[-=+@\uff0d\uff1d\uff0b\uff20])"
@@ -38,7 +38,9 @@ def write_rows(batches: Iterable[pl.DataFrame], writing: Writing) -> None:
     if suffix in (".xlsx", ".xls", ".ods"):
         raise ValueError("workbooks are read but not written; give --output a name in .csv")
     with ExitStack() as stack:
-        file = sys.stdout.buffer if name == "-" else stack.enter_context(_replacing(writing.output))
+        file: Any = (
+            sys.stdout.buffer if name == "-" else stack.enter_context(replacing(writing.output))
+        )
         if name.endswith(".gz"):
             file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
         if writing.as_json or suffix in (".jsonl", ".ndjson", ".json"):
@@ -73,22 +75,3 @@ def _write_parquet(batches: Iterable[pl.DataFrame], file: Any) -> None:
             parts.append(Path(folder, f"{number}.parquet"))
             batch.write_parquet(parts[-1], compression="lz4")
         pl.scan_parquet(parts, glob=False).sink_parquet(file)
-
-
-@contextmanager
-def _replacing(path: str) -> Iterator[Any]:
-    """The old file stays as it was unless the new one is complete."""
-    if os.path.exists(path) and not os.path.isfile(path):
-        with open(path, "wb") as file:  # a pipe or a device must not be replaced
-            yield file
-        return
-    target = Path(path).resolve()
-    with tempfile.TemporaryDirectory(prefix=".hornbeam-", dir=target.parent) as folder:
-        temporary = Path(folder, target.name)
-        with open(temporary, "wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        with suppress(FileNotFoundError):
-            shutil.copymode(target, temporary)
-        os.replace(temporary, target)

@@ -3,6 +3,8 @@
 import contextlib
 import os
 import stat
+from collections.abc import Iterator
+from typing import BinaryIO
 
 
 def read_source(source: str | os.PathLike[str] | bytes) -> bytes:
@@ -15,10 +17,19 @@ def read_source(source: str | os.PathLike[str] | bytes) -> bytes:
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
+    try:
+        with replacing(path) as file:
+            file.write(content)
+    except OSError as error:  # a failed write names no file
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+
+
+@contextlib.contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A reader sees the old file or the new one, never a part of either."""
     if os.path.exists(path) and not os.path.isfile(path):
         with open(path, "wb") as file:  # a pipe or a device must not be replaced
-            file.write(content)
+            yield file
         return
     target = os.path.realpath(path)
     temporary = os.path.join(os.path.dirname(target), f".hornbeam-{os.urandom(8).hex()}.tmp")
@@ -26,12 +37,14 @@ def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
         with open(temporary, "xb") as file:
             with contextlib.suppress(FileNotFoundError):
                 os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
-            file.write(content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         os.replace(temporary, target)
     except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+        if error.filename == temporary:
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+        raise
     finally:
         with contextlib.suppress(OSError):
             os.unlink(temporary)
