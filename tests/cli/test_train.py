@@ -111,9 +111,10 @@ def test_the_score_of_noise_is_no_better_than_a_constant(hornbeam):
 
 
 def test_a_group_is_held_out_whole(hornbeam):
-    frame = claims()
-    effect = np.random.default_rng(1).standard_normal(25)[frame["query"]]
-    frame.select("query", twin=pl.col("query"), y=effect).write_csv("data.csv")
+    query = np.arange(500) // 10
+    effect = np.random.default_rng(1).standard_normal(50)[query]
+    frame = pl.DataFrame({"query": query, "y": effect})
+    frame.with_columns(twin=pl.format("query {}", "query")).write_csv("data.csv")
     parted = train(hornbeam, "-t", "y")["held_out"]["scores"]["rmse"]
     whole = train(hornbeam, "-t", "y", "--group", "query")["held_out"]["scores"]["rmse"]
     assert parted["model"] < 0.3 * parted["constant"]

@@ -18,7 +18,10 @@ from hornbeam.cli.options import Data, Group, Json, Offset, Reading, Target, Wei
 from hornbeam.cli.parameters import ParameterFlags, read_parameters, split_commas, with_class_labels
 from hornbeam.cli.scores import score
 from hornbeam.cli.tables import open_table
+from hornbeam.data.table import read_vector
+from hornbeam.losses.base import Targets
 from hornbeam.model import Model
+from hornbeam.training.splitting import Shuffle
 from hornbeam.warn import warn_user
 
 _HELD_OUT_SHARE, _LEAST_UNITS_TO_HOLD_OUT = 0.2, 10
@@ -137,16 +140,11 @@ def _held_out_scores(job: _Job, model: Model, test: Examples | None) -> report.F
 
 def _hold_out(examples: Examples, has_classes: bool, seed: int) -> Array:
     """Whether each row is. No group is parted, and every class keeps a row to train on."""
-    groups = np.arange(len(examples)) if examples.group is None else examples.group
-    distinct, units = np.unique(groups, return_inverse=True)
-    if len(distinct) < _LEAST_UNITS_TO_HOLD_OUT:
+    y = read_vector(examples.y).as_coded().codes if has_classes else examples.y
+    shuffle = Shuffle(Targets(y, group=examples.group), seed, by_class=has_classes)
+    if shuffle.count < _LEAST_UNITS_TO_HOLD_OUT:
         raise ValueError(f"it takes {_LEAST_UNITS_TO_HOLD_OUT} rows or groups, or --held-out")
-    held = np.random.default_rng(seed).permutation(len(distinct)) < _HELD_OUT_SHARE * len(distinct)
-    if has_classes:
-        classes = pl.Series(examples.y.tolist(), strict=False)
-        is_lost = ~classes.is_in(classes.filter(~held[units]).unique().to_list())
-        held[units[(is_lost & classes.is_first_distinct()).to_numpy()]] = False
-    return held.take(units)
+    return shuffle.held_out(_HELD_OUT_SHARE)
 
 
 def _report(

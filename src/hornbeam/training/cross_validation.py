@@ -103,7 +103,7 @@ def _folds(folds: Any, reader: DataReader, data: Dataset, seed: int, stratify: b
     if isinstance(folds, Integral):
         # A row of no weight may be of a class that the model lacks.
         known = replace(data.targets, y=np.maximum(data.targets.y, 0))
-        shuffle = Shuffle(replace(data, targets=known), seed, stratify)
+        shuffle = Shuffle(known, seed, by_class=stratify and data.classes is not None)
         if not 2 <= int(folds) <= shuffle.count:
             raise ValueError(
                 f"folds must be from 2 to {shuffle.count}, the rows or groups: {folds}"

@@ -64,7 +64,7 @@ def fit_blend(
 
 
 def _choose_folds(data: Dataset, params: Params) -> list[Array]:
-    shuffle = Shuffle(data, params["random_state"])
+    shuffle = Shuffle(data.targets, params["random_state"], by_class=data.classes is not None)
     if params.validation_fraction:
         return [shuffle.held_out(params.validation_fraction)]
     numbers = shuffle.folds(_FOLDS, keep_one=True)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from hornbeam._types import Array
+from hornbeam.losses.base import Targets
 from hornbeam.team import Team
 from hornbeam.training.dataset import Dataset
 
@@ -26,17 +27,17 @@ class Shuffle:
     A group counts as being of its rarest class.
     """
 
-    def __init__(self, data: Dataset, seed: int, stratify: bool = True) -> None:
-        self._team = team = data.targets.team
-        group, positions = data.targets.group, team.positions(data.own_rows)
-        has_classes = stratify and data.classes is not None
-        classes = data.targets.y.astype(np.int32) if has_classes else np.zeros(len(positions), "i1")
-        if group is None and data.rows > _MOST_ROWS_TO_SORT:
+    def __init__(self, targets: Targets, seed: int, by_class: bool) -> None:
+        self._team = team = targets.team
+        group, positions = targets.group, team.positions(len(targets.y))
+        rows = team.count(len(positions))
+        classes = targets.y.astype(np.int32) if by_class else np.zeros(len(positions), "i1")
+        if group is None and rows > _MOST_ROWS_TO_SORT:
             keys = random_keys(positions, seed)
-            self.count, self._is_first = data.rows, _lowest_of_each_class(keys, classes, team)
+            self.count, self._is_first = rows, _lowest_of_each_class(keys, classes, team)
             self._places = (keys >> np.uint64(33)).astype(np.int32)
             return
-        units = np.arange(data.rows) if group is None else np.unique(group, return_inverse=True)[1]
+        units = np.arange(rows) if group is None else np.unique(group, return_inverse=True)[1]
         self.count = int(units.max()) + 1
         strata = _strata(units, team.collect(classes), by_rarity=group is not None)
         order = np.argsort(random_keys(np.arange(self.count), seed))
@@ -81,4 +82,5 @@ def divide(data: Dataset, held: Array) -> tuple[Dataset, Dataset]:
 
 def hold_out(data: Dataset, fraction: float, seed: int) -> tuple[Dataset, Dataset]:
     """Training and validation rows."""
-    return divide(data, Shuffle(data, seed).held_out(fraction))
+    shuffle = Shuffle(data.targets, seed, by_class=data.classes is not None)
+    return divide(data, shuffle.held_out(fraction))

@@ -83,7 +83,7 @@ class CategoryStatistics:
         return features
 
     def _folds(self, seed: int) -> Array:
-        return Shuffle(self._data, seed, stratify=False).folds(_FOLDS).astype(np.int32)
+        return Shuffle(self._data.targets, seed, by_class=False).folds(_FOLDS).astype(np.int32)
 
     def _cross_fit(self, table: _Keys, folds: Array) -> list[Array]:
         """Each row's statistics from the rows of the other folds, and then its count."""
