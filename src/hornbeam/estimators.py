@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from hornbeam._types import Array, Floats
+from hornbeam.data.batched import open_for_training
 from hornbeam.data.row_values import as_numbers, read_column, read_columns
 from hornbeam.data.table import open_table
 from hornbeam.data.values import label_array, to_label
@@ -135,7 +136,7 @@ class HornbeamClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     _task = Task.CLASSIFICATION
 
     def _note_target(self, X: Any, y: Any) -> None:
-        columns, labels = read_columns(open_table(X), y, "y"), self.model_.classes
+        columns, labels = read_columns(open_for_training(X, [y]), y, "y"), self.model_.classes
         self.classes_ = label_array(labels or range(max(len(columns), 2)))
         self._label_type = getattr(y, "dtype", np.dtype(int)) if labels is None else None
         # A model holds other labels, such as intervals and bytes, as text; these are y's own.

@@ -19,12 +19,25 @@ from hornbeam.losses.ranking import Queries, checked_cutoff
 from hornbeam.losses.survival import by_time
 from hornbeam.sums import METRIC_TEAM, Leaves, total, weighted_mean
 
-# These are means over rows, which workers can add up without sending the rows.
-_ROW_WISE = (
-    *("rmse", "mae", "huber", "pinball", "poisson_deviance", "gamma_deviance", "tweedie_deviance"),
-    *("log_loss", "aft", "accuracy"),
-)
-NAMES = (*_ROW_WISE, "auc", "average_precision", "ndcg", "cox", "concordance")
+__all__ = [
+    "accuracy",
+    "aft",
+    "auc",
+    "average_precision",
+    "concordance",
+    "cox",
+    "gamma_deviance",
+    "higher_is_better",
+    "huber",
+    "log_loss",
+    "mae",
+    "ndcg",
+    "pinball",
+    "poisson_deviance",
+    "rmse",
+    "tweedie_deviance",
+]
+
 _Arguments = ParamSpec("_Arguments")
 
 
@@ -83,7 +96,7 @@ def gamma_deviance(y: Any, prediction: Any, weight: Any = None) -> float:
 def cox(y: Any, prediction: Any, weight: Any = None) -> float:
     """The mean of `losses.Cox`, for relative hazards."""
     target, hazards, weights = _read(y, prediction, weight)
-    losses.Cox().check_target(target, "y")
+    losses.Cox()._check_target(target, "y")
     return _mean(losses.Cox().value(target, _logs(hazards), weights), weights)
 
 
@@ -144,7 +157,7 @@ def ndcg(y: Any, prediction: Any, weight: Any = None, *, group: Any = None, k: i
     Without `group`, the rows are one query.
     """
     relevance, scores, weights = _read(y, prediction, weight, alike=True)
-    losses.LambdaRank().check_target(relevance, "y")
+    losses.LambdaRank()._check_target(relevance, "y")
     ids = np.zeros(np.shape(y)) if group is None else np.asarray(group)
     if ids.shape != np.shape(y):
         raise ValueError(f"group has shape {ids.shape}, but y has {np.shape(y)}")
@@ -164,7 +177,7 @@ def concordance(y: Any, prediction: Any, weight: Any = None, *, risk: bool = Tru
     The prediction is a hazard, as from Cox's loss, or with `risk=False` a time, as from AFT.
     """
     target, predicted, weights = _read(y, prediction, weight)
-    losses.Cox().check_target(target, "y")
+    losses.Cox()._check_target(target, "y")
     ranks = np.unique(predicted if risk else -predicted, return_inverse=True)[1]
     pairs = by_time(_kernels.CONCORDANT_PAIRS, Targets(target, weights))(by_output(ranks))
     concordant, comparable = (total(each[0], weights) for each in pairs)
@@ -209,12 +222,12 @@ def _mean(values: Floats, weights: Floats | None) -> float:
 
 
 def _mean_loss(loss: KernelLoss, y: Floats, prediction: Floats, weights: Floats | None) -> float:
-    loss.check_target(y, "y")
-    outputs = loss.output_count(y)
+    loss._check_target(y, "y")
+    outputs = loss._output_count(y)
     if prediction.size != outputs * len(y):
         raise ValueError(f"the prediction has shape {prediction.shape}, not {outputs} for each row")
     margins = _logs(prediction) if getattr(loss, "link", None) == "exp" else prediction
-    fitted: Any = loss.fitted_to(Targets(y, team=METRIC_TEAM.get()))
+    fitted: Any = loss._fitted_to(Targets(y, team=METRIC_TEAM.get()))
     return _mean(fitted.value(y, margins), weights) / outputs
 
 

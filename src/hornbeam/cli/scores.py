@@ -1,8 +1,7 @@
 """Scores a model beside a constant guess."""
 
-import inspect
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from typer import Option
@@ -29,6 +28,7 @@ from hornbeam.cli.parameters import split_commas
 from hornbeam.cli.tables import open_table
 from hornbeam.losses.base import KernelLoss
 from hornbeam.losses.names import BY_NAME, parse_loss
+from hornbeam.metric_names import parse_metric, with_options
 from hornbeam.model import Model
 
 
@@ -84,7 +84,7 @@ def _loss_of(model: Model) -> KernelLoss:
 
 
 def _usual_metrics(model: Model, loss: KernelLoss, y: Array) -> list[str]:
-    first = loss.default_metric or loss.name
+    first = loss._default_metric or loss.name
     if model.classes:
         return [first, "accuracy", *(["auc"] if np.ptp(y) else [])]
     if loss.name in ("cox", "aft"):
@@ -94,12 +94,7 @@ def _usual_metrics(model: Model, loss: KernelLoss, y: Array) -> list[str]:
 
 
 def _measure(name: str, loss: KernelLoss, y: Array, guess: Floats, test: Examples) -> float:
-    if name not in hb.metrics.NAMES:
-        raise ValueError(f"unknown metric {name!r}; the names are {', '.join(hb.metrics.NAMES)}")
-    metric = getattr(hb.metrics, name)
-    options: dict[str, Any] = {"group": test.group, **loss.metric_options()}
-    wanted = inspect.signature(metric).parameters.keys() & options.keys()
-    return float(metric(y, guess, test.weight, **{key: options[key] for key in wanted}))
+    return with_options(parse_metric(name), loss, test.group)(y, guess, test.weight)
 
 
 def _as_numbers(model: Model, y: Array) -> Array:

@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from typing import Any
 
@@ -10,7 +10,7 @@ import distributed
 
 from hornbeam.dask.checkpoint import Checkpoint
 from hornbeam.dask.mail import Letter, Mailbox, WorkerLostError
-from hornbeam.dask.partitions import is_collection, take_apart
+from hornbeam.dask.partitions import take_apart
 from hornbeam.dask.worker import FinishedRound, Job, Stage, fit_share
 from hornbeam.losses import Cox, LambdaRank
 from hornbeam.losses.names import parse_loss
@@ -18,6 +18,7 @@ from hornbeam.model import Model
 from hornbeam.params import Params, check_names
 from hornbeam.training.callbacks import Callback, State, checked_callbacks, report_round
 from hornbeam.training.continuing import open_base
+from hornbeam.training.eval_sets import unpack_eval_set
 from hornbeam.training.progress import Progress
 from hornbeam.warn import warn_user
 
@@ -51,7 +52,7 @@ def train(
     given, callbacks = Params(**params), checked_callbacks(callbacks)
     base = Model(parts) if (parts := open_base(init_model)) else None
     arguments = {"X": X, "y": y, "sample_weight": sample_weight, "offset": offset, "group": group}
-    held, is_pair = _validation_arguments(eval_set)
+    held, is_pair = ({}, False) if eval_set is None else unpack_eval_set(eval_set)
     _refuse_what_needs_all_rows(given, base, group is not None or held.get("group") is not None)
     layout, training = take_apart(arguments, "")
     held_layout, validation = take_apart(held, "eval_set's ") if held else (None, [])
@@ -64,16 +65,6 @@ def train(
     except BaseException as error:
         error.model = checkpoint.model()  # type: ignore[attr-defined]
         raise
-
-
-def _validation_arguments(eval_set: Any) -> tuple[Mapping[str, Any], bool]:
-    if isinstance(eval_set, list) and len(eval_set) == 1 and isinstance(eval_set[0], tuple):
-        eval_set = eval_set[0]
-    if isinstance(eval_set, tuple | list) and len(eval_set) == 2:
-        return {"X": eval_set[0], "y": eval_set[1]}, True
-    if isinstance(eval_set, Mapping) and is_collection(eval_set.get("X")):
-        return eval_set, False
-    return {} if eval_set is None else {"X": eval_set}, False
 
 
 def _refuse_what_needs_all_rows(params: Params, base: Model | None, has_groups: bool) -> None:
@@ -173,7 +164,7 @@ class _Fit:
             report_round(state, report.number - 1, [], report.scores, self._callbacks)
             self._require_workers()
             for mailbox in self._mailboxes:
-                mailbox.put(Letter(report.number, (state.learning_rate, state.stopped)))
+                mailbox.put(Letter(report.number, (state.learning_rate, state._stopped)))
 
     def _require_no_failure(self) -> None:
         failed = [task for task in self._tasks if task.status in ("error", "cancelled")]

@@ -71,7 +71,7 @@ class _Reporter(Progress):
             news = self._news(state)
             self._report(FinishedRound(state.round, state.scores, state.learning_rate, news))
         if self._has_callbacks:
-            state.learning_rate, state.stopped = self._post.inbox.take(state.round).content
+            state.learning_rate, state._stopped = self._post.inbox.take(state.round).content
 
     def _news(self, state: State) -> Model | dict[str, Array]:
         if self._no_trees is not None:

@@ -1,17 +1,29 @@
 """A table too large for memory, or one worker's share of a table, behind the usual view."""
 
 import zlib
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
 from hornbeam._types import Array, ColumnName, FeatureBlock
 from hornbeam.data.features import Streamed
 from hornbeam.data.raw import Numbers, RawColumn, join_columns
-from hornbeam.data.sources import Batches
+from hornbeam.data.row_values import is_column_name
+from hornbeam.data.sources import Batches, as_batches
 from hornbeam.data.table import Table, open_table, require_within_limit
 from hornbeam.data.values import Kind
+
+
+def open_for_training(X: Any, wanted: Iterable[Any], absent: float = 0.0) -> Table:
+    """Any table, even one in batches; then it holds the columns that any of `wanted` names."""
+    source = as_batches(X)
+    if source is None:
+        return open_table(X, absent)
+    lists = (value if isinstance(value, list | tuple) else [value] for value in wanted)
+    held = {name for names in lists for name in names if is_column_name(name)}
+    return BatchedTable(source, held, absent)
 
 
 class BatchedTable(Table):
@@ -46,7 +58,7 @@ class BatchedTable(Table):
     def _read(self, position: int) -> RawColumn:
         survey = self._surveys[position]
         if sum(map(len, survey.pieces)) != self.rows:
-            survey.pieces = [batch.column(position) for batch in self._batches() if batch.rows]
+            survey.pieces = [batch._read(position) for batch in self._batches() if batch.rows]
             self._require_unchanged(sum(map(len, survey.pieces)) == self.rows)
         survey.pieces = [join_columns(survey.pieces)]
         return survey.pieces[0]

@@ -75,15 +75,18 @@ class Targets:
 
 
 class KernelLoss(Loss):
-    """A loss whose gradients come from a compiled kernel. Its attributes are its arguments."""
+    """A loss whose gradients come from a compiled kernel. Its attributes are its arguments.
+
+    The members with an underscore are for training and the metrics, and no promise to users.
+    """
 
     name: ClassVar[str]
     # None for the mean of `value`.
-    default_metric: ClassVar[str | None] = None
+    _default_metric: ClassVar[str | None] = None
     # The hessian of every row, for a kernel that writes none.
-    constant_hessian: ClassVar[int | None] = None
+    _constant_hessian: ClassVar[int | None] = None
     # The most that one round may move a margin.
-    largest_step: ClassVar[float] = math.inf
+    _largest_step: ClassVar[float] = math.inf
     _kernel: ClassVar[object]
 
     def gradients(self, y: Floats, margin: Floats) -> tuple[Floats, Floats]:
@@ -92,30 +95,30 @@ class KernelLoss(Loss):
     def best_constant(self, y: Floats, weight: Floats | None = None) -> Any:
         """The one margin, or one for each output, that fits these rows best."""
         targets = Targets(np.asarray(y, np.float64), weight)
-        loss = self.fitted_to(targets)
-        margins = loss.best_margins(targets, loss.output_count(targets.y))
+        loss = self._fitted_to(targets)
+        margins = loss._best_margins(targets, loss._output_count(targets.y))
         return float(margins[0]) if len(margins) == 1 else margins
 
-    def check_target(self, y: Floats, argument: str) -> None:
+    def _check_target(self, y: Floats, argument: str) -> None:
         """Raises a ValueError that names the first row outside the loss's domain."""
         self._require(np.isfinite(y), y, argument, "finite")
 
-    def output_count(self, y: Floats) -> int:
+    def _output_count(self, y: Floats) -> int:
         return 1 if y.ndim == 1 else int(y.shape[1])
 
-    def fitted_to(self, targets: Targets) -> Self:
+    def _fitted_to(self, targets: Targets) -> Self:
         """The loss with any argument filled in that it leaves to the data."""
         return self
 
-    def metric_options(self) -> dict[str, Any]:
+    def _metric_options(self) -> dict[str, Any]:
         """Keyword arguments for any metric that takes them."""
         return vars(self)
 
     @abstractmethod
-    def best_margins(self, targets: Targets, outputs: int) -> Floats:
+    def _best_margins(self, targets: Targets, outputs: int) -> Floats:
         """The best constant of each output, to which the offset will be added."""
 
-    def derivatives(
+    def _derivatives(
         self, targets: Targets, outputs: int, threads: int, with_hessians: bool = True
     ) -> Derivatives:
         """Here each output has a column of `y` to itself, or all share the only one."""
@@ -123,7 +126,7 @@ class KernelLoss(Loss):
         if len(columns) not in (1, outputs):
             raise ValueError(f"y has {len(columns)} columns, but there are {outputs} margins")
         gradients = np.empty((outputs, len(targets.y)))
-        hessians = np.full_like(gradients, self.constant_hessian or 0) if with_hessians else None
+        hessians = np.full_like(gradients, self._constant_hessian or 0) if with_hessians else None
 
         def compute(margins: Floats) -> tuple[Floats, Floats | None]:
             for output in range(outputs):
@@ -147,7 +150,9 @@ class KernelLoss(Loss):
 
     def _gradients_of(self, targets: Targets, margin: Floats) -> tuple[Floats, Floats]:
         margins = by_output(margin)
-        gradients, hessians = self.fitted_to(targets).derivatives(targets, len(margins), 1)(margins)
+        gradients, hessians = self._fitted_to(targets)._derivatives(targets, len(margins), 1)(
+            margins
+        )
         assert hessians is not None
         return by_row(gradients), by_row(hessians)
 
@@ -167,15 +172,15 @@ class KernelLoss(Loss):
 class LineSearchLoss(KernelLoss):
     """A loss of the residual alone, whose hessian is of no use."""
 
-    constant_hessian = 0
+    _constant_hessian = 0
 
     @abstractmethod
-    def best_steps(self, residuals: Floats, leaves: Leaves, output: int) -> Floats:
+    def _best_steps(self, residuals: Floats, leaves: Leaves, output: int) -> Floats:
         """The step that minimises the loss over each leaf's rows."""
 
-    def best_margins(self, targets: Targets, outputs: int) -> Floats:
+    def _best_margins(self, targets: Targets, outputs: int) -> Floats:
         columns = enumerate(targets.less_offset(outputs))
-        return np.array([self.best_steps(y, targets.one_leaf, k)[0] for k, y in columns])
+        return np.array([self._best_steps(y, targets.one_leaf, k)[0] for k, y in columns])
 
 
 def joint_derivatives(

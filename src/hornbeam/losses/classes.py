@@ -39,10 +39,10 @@ class LogLoss(KernelLoss):
     name = "log_loss"
     # A margin this large already makes a probability 1 in float64. Without λ, the Newton step of a
     # confidently wrong row can be many orders of magnitude larger.
-    largest_step = 36.0
+    _largest_step = 36.0
     _kernel = _kernels.BINARY_GRADIENTS
 
-    def check_target(self, y: Floats, argument: str) -> None:
+    def _check_target(self, y: Floats, argument: str) -> None:
         domain = "classes, or probabilities from 0 to 1 if it is continuous"
         self._require((y >= 0) & (y <= 1), y, argument, domain)
 
@@ -53,7 +53,7 @@ class LogLoss(KernelLoss):
                 raise ValueError("y must hold class numbers, from 0")
             kernel = _kernels.SOFTMAX_VALUES
         else:
-            self.check_target(targets.T, "y")
+            self._check_target(targets.T, "y")
             kernel, targets, margins = _kernels.BINARY_VALUES, *_end_to_end(targets, margins)
         values = np.empty(margins.shape[1])
         _core.run_loss_kernel(kernel, (), targets, margins, values, None, None, 1)
@@ -61,15 +61,15 @@ class LogLoss(KernelLoss):
 
     def best_constant(self, y: Floats, weight: Floats | None = None) -> Any:
         if np.ndim(y) == 1 and np.max(y) > 1:
-            return self.best_margins(Targets(np.asarray(y), weight), int(np.max(y)) + 1)
+            return self._best_margins(Targets(np.asarray(y), weight), int(np.max(y)) + 1)
         return super().best_constant(y, weight)
 
-    def best_margins(self, targets: Targets, outputs: int) -> Floats:
+    def _best_margins(self, targets: Targets, outputs: int) -> Floats:
         """The log-odds of a sigmoid, and the centred logarithms of the shares for a softmax."""
         if _is_softmax(targets.y, outputs):
             return self._softmax_margins(targets, outputs)
         if targets.offset is not None:
-            return find_constants(self.derivatives(targets, outputs, 1), targets, outputs)
+            return find_constants(self._derivatives(targets, outputs, 1), targets, outputs)
         totals = [[targets.total(1 - y), targets.total(y)] for y in by_output(targets.y)]
         return np.array([np.diff(_log_shares(np.array(pair)))[0] for pair in totals])
 
@@ -87,11 +87,11 @@ class LogLoss(KernelLoss):
                 break
         return margins - weighted_mean(margins, None)
 
-    def derivatives(
+    def _derivatives(
         self, targets: Targets, outputs: int, threads: int, with_hessians: bool = True
     ) -> Derivatives:
         if not _is_softmax(targets.y, outputs):
-            return super().derivatives(targets, outputs, threads)
+            return super()._derivatives(targets, outputs, threads)
         return joint_derivatives(
             _kernels.SOFTMAX_GRADIENTS, (), by_output(targets.y), outputs, threads
         )

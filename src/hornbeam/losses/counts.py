@@ -15,12 +15,12 @@ class _PowerVariance(KernelLoss):
 
     link = "exp"
     # Where the mean is far from the target, a Newton step goes many times too far.
-    largest_step = 2.0
+    _largest_step = 2.0
     power: float
     _kernel = _kernels.TWEEDIE_GRADIENTS
 
-    def check_target(self, y: Floats, argument: str) -> None:
-        super().check_target(y, argument)
+    def _check_target(self, y: Floats, argument: str) -> None:
+        super()._check_target(y, argument)
         if self.power == 2:
             self._require(y > 0, y, argument, "above 0")
         self._require(y >= 0, y, argument, "0 or more")
@@ -37,7 +37,7 @@ class _PowerVariance(KernelLoss):
         observed = targets * _core.exp((1 - power) * margins) / (1 - power)
         return add_outputs(saturated - observed + _core.exp((2 - power) * margins) / (2 - power))
 
-    def best_margins(self, targets: Targets, outputs: int) -> Floats:
+    def _best_margins(self, targets: Targets, outputs: int) -> Floats:
         shape = outputs, len(targets.y)
         offsets = np.broadcast_to(
             0.0 if targets.offset is None else by_output(targets.offset), shape
@@ -60,7 +60,7 @@ class Poisson(_PowerVariance):
     """For counts, or for rates with their exposures as weights."""
 
     name = "poisson"
-    default_metric = "poisson_deviance"
+    _default_metric = "poisson_deviance"
     power = 1.0
 
 
@@ -68,7 +68,7 @@ class Gamma(_PowerVariance):
     """For positive amounts whose spread is in proportion to their size."""
 
     name = "gamma"
-    default_metric = "gamma_deviance"
+    _default_metric = "gamma_deviance"
     power = 2.0
 
 
@@ -76,7 +76,7 @@ class Tweedie(_PowerVariance):
     """For amounts that are often 0. A `power` of 1 is Poisson's loss, and of 2 the gamma loss."""
 
     name = "tweedie"
-    default_metric = "tweedie_deviance"
+    _default_metric = "tweedie_deviance"
 
     def __init__(self, power: float = 1.5) -> None:
         self.power = checked_number(power, "Tweedie's power", "from 1 to 2", lambda x: 1 <= x <= 2)

@@ -47,8 +47,8 @@ class LambdaRank(KernelLoss):
     swapped places (Burges, 2010). A pair counts if either row is in the first `k`."""
 
     name = "lambdarank"
-    default_metric = "ndcg"
-    largest_step = 36.0
+    _default_metric = "ndcg"
+    _largest_step = 36.0
 
     def __init__(self, k: int = 10) -> None:
         self.k = checked_cutoff(k)
@@ -60,16 +60,16 @@ class LambdaRank(KernelLoss):
         group = np.zeros(len(y), np.int32) if group is None else group
         return self._gradients_of(Targets(np.asarray(y, np.float64), group=group), margin)
 
-    def check_target(self, y: Floats, argument: str) -> None:
+    def _check_target(self, y: Floats, argument: str) -> None:
         if y.ndim > 1:
             raise ValueError(f"{argument} must be one relevance for each row")
         holds = (y >= 0) & (y <= _HIGHEST_RELEVANCE)
         self._require(holds, y, argument, f"a relevance from 0 to {_HIGHEST_RELEVANCE}")
 
-    def best_margins(self, targets: Targets, outputs: int) -> Floats:
+    def _best_margins(self, targets: Targets, outputs: int) -> Floats:
         return np.zeros(1)
 
-    def derivatives(
+    def _derivatives(
         self, targets: Targets, outputs: int, threads: int, with_hessians: bool = True
     ) -> Derivatives:
         assert targets.group is not None

@@ -28,14 +28,14 @@ class SquaredError(KernelLoss):
     """½(y - F)²."""
 
     name = "squared_error"
-    default_metric = "rmse"
-    constant_hessian = 1
+    _default_metric = "rmse"
+    _constant_hessian = 1
     _kernel = _kernels.SQUARED_GRADIENTS
 
     def value(self, y: Floats, margin: Floats) -> Floats:
         return add_outputs(np.square(_residuals(y, margin)) / 2)
 
-    def best_margins(self, targets: Targets, outputs: int) -> Floats:
+    def _best_margins(self, targets: Targets, outputs: int) -> Floats:
         return np.array([targets.mean(y) for y in targets.less_offset(outputs)])
 
 
@@ -43,13 +43,13 @@ class AbsoluteError(LineSearchLoss):
     """|y - F|."""
 
     name = "absolute_error"
-    default_metric = "mae"
+    _default_metric = "mae"
     _kernel = _kernels.PINBALL_GRADIENTS
 
     def value(self, y: Floats, margin: Floats) -> Floats:
         return add_outputs(np.abs(_residuals(y, margin)))
 
-    def best_steps(self, residuals: Floats, leaves: Leaves, output: int) -> Floats:
+    def _best_steps(self, residuals: Floats, leaves: Leaves, output: int) -> Floats:
         return leaves.quantiles(residuals, 0.5)
 
     def _parameters(self, output: int) -> Sequence[float]:
@@ -60,7 +60,7 @@ class Quantile(LineSearchLoss):
     """The pinball loss at one level, or at several rising levels, whose predictions never cross."""
 
     name = "quantile"
-    default_metric = "pinball"
+    _default_metric = "pinball"
     _kernel = _kernels.PINBALL_GRADIENTS
 
     def __init__(self, levels: float | Sequence[float] = 0.5) -> None:
@@ -76,16 +76,16 @@ class Quantile(LineSearchLoss):
     def link(self) -> str:
         return "sort" if len(self.levels) > 1 else "identity"
 
-    def output_count(self, y: Floats) -> int:
+    def _output_count(self, y: Floats) -> int:
         if y.ndim > 1 and len(self.levels) > 1:
             raise ValueError("Quantile takes several levels or several columns of y, but not both")
-        return max(len(self.levels), super().output_count(y))
+        return max(len(self.levels), super()._output_count(y))
 
     def value(self, y: Floats, margin: Floats) -> Floats:
         residuals, levels = _residuals(y, margin), np.array(self.levels)[:, None]
         return add_outputs(np.maximum(levels * residuals, (levels - 1) * residuals))
 
-    def best_steps(self, residuals: Floats, leaves: Leaves, output: int) -> Floats:
+    def _best_steps(self, residuals: Floats, leaves: Leaves, output: int) -> Floats:
         return leaves.quantiles(residuals, self._parameters(output)[0])
 
     def _parameters(self, output: int) -> Sequence[float]:
@@ -101,13 +101,13 @@ class Huber(LineSearchLoss):
     """
 
     name = "huber"
-    default_metric = "huber"
+    _default_metric = "huber"
     _kernel = _kernels.HUBER_GRADIENTS
 
     def __init__(self, delta: float | None = None) -> None:
         self.delta = None if delta is None else checked_positive(delta, "Huber's delta")
 
-    def fitted_to(self, targets: Targets) -> Self:
+    def _fitted_to(self, targets: Targets) -> Self:
         if self.delta is not None:
             return self
         outputs = max(len(by_output(x)) for x in (targets.y, targets.offset) if x is not None)
@@ -120,12 +120,12 @@ class Huber(LineSearchLoss):
         return type(self)(2 * max(spreads) or 1.0)
 
     def value(self, y: Floats, margin: Floats) -> Floats:
-        (delta,) = self.fitted_to(Targets(np.asarray(y, np.float64)))._parameters(0)
+        (delta,) = self._fitted_to(Targets(np.asarray(y, np.float64)))._parameters(0)
         sizes = np.abs(_residuals(y, margin))
         clipped = np.minimum(sizes, delta)
         return add_outputs(clipped * (sizes - clipped / 2))
 
-    def best_steps(self, residuals: Floats, leaves: Leaves, output: int) -> Floats:
+    def _best_steps(self, residuals: Floats, leaves: Leaves, output: int) -> Floats:
         """From each leaf's median, by reweighted means, each of which lowers the loss."""
         (delta,), steps = self._parameters(output), leaves.quantiles(residuals, 0.5)
         for _ in range(100):

@@ -39,14 +39,14 @@ class SurvivalLoss(KernelLoss):
     """`y` has two columns: the time, and 1 if the event was seen then, or 0 if it was not yet."""
 
     link = "exp"
-    largest_step = 2.0
+    _largest_step = 2.0
 
-    def check_target(self, y: Floats, argument: str) -> None:
+    def _check_target(self, y: Floats, argument: str) -> None:
         if y.ndim > 1 and y.shape[1] != 2:
             raise ValueError(f"the {self.name} loss needs {argument} to have two columns")
         self._check_rows(y, argument)
 
-    def output_count(self, y: Floats) -> int:
+    def _output_count(self, y: Floats) -> int:
         return 1
 
     def _check_rows(self, y: Floats, argument: str) -> None:
@@ -59,7 +59,7 @@ class Cox(SurvivalLoss):
     """Cox's partial likelihood, with Breslow's rule for ties. It predicts relative hazards."""
 
     name = "cox"
-    default_metric = "cox"
+    _default_metric = "cox"
 
     def value(self, y: Floats, margin: Floats, weight: Floats | None = None) -> Floats:
         """Each event's term, which depends on the weights of all who were at risk."""
@@ -69,10 +69,10 @@ class Cox(SurvivalLoss):
             values += times_and_events(targets.y)[1] * _core.log(weight.max(keepdims=True))
         return values
 
-    def best_margins(self, targets: Targets, outputs: int) -> Floats:
+    def _best_margins(self, targets: Targets, outputs: int) -> Floats:
         return np.zeros(1)
 
-    def derivatives(
+    def _derivatives(
         self, targets: Targets, outputs: int, threads: int, with_hessians: bool = True
     ) -> Derivatives:
         return by_time(_kernels.COX_GRADIENTS, targets)
@@ -90,7 +90,7 @@ class AFT(SurvivalLoss):
     def __init__(self, scale: float = 1.0, intervals: bool = False) -> None:
         self.scale, self.intervals = checked_positive(scale, "AFT's scale"), bool(intervals)
 
-    def metric_options(self) -> dict[str, Any]:
+    def _metric_options(self) -> dict[str, Any]:
         return {**vars(self), "risk": False}
 
     def value(self, y: Floats, margin: Floats) -> Floats:
@@ -102,12 +102,12 @@ class AFT(SurvivalLoss):
         values: Floats = tails[0] + tails[1] - _core.log(masses)
         return values
 
-    def best_margins(self, targets: Targets, outputs: int) -> Floats:
+    def _best_margins(self, targets: Targets, outputs: int) -> Floats:
         bounds = replace(targets, y=self._log_bounds(targets.y).T)
         # If no event was seen, the loss falls for ever, and the time must stay finite.
-        return np.clip(find_constants(self.derivatives(targets, 1, 1), bounds, 1), -100, 100)
+        return np.clip(find_constants(self._derivatives(targets, 1, 1), bounds, 1), -100, 100)
 
-    def derivatives(
+    def _derivatives(
         self, targets: Targets, outputs: int, threads: int, with_hessians: bool = True
     ) -> Derivatives:
         bounds = self._log_bounds(targets.y)

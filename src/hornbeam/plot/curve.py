@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hornbeam import metrics
 from hornbeam._types import Floats
 from hornbeam.describing.words import rounded
+from hornbeam.metric_names import BY_NAME
 from hornbeam.model import Model
 from hornbeam.plot.canvas import BLUE, GREY, PLAIN, RED, axes, literal
 
@@ -57,8 +57,8 @@ def _scores(model: Model, metric: str | None) -> tuple[str, Floats]:
 
 
 def _rises(model: Model, metric: str, scores: Floats) -> bool:
-    if metric in metrics.NAMES:
-        return hasattr(getattr(metrics, metric), "higher_is_better")
+    if metric in BY_NAME:
+        return hasattr(BY_NAME[metric], "higher_is_better")
     params = model.params
     if params.metric is None:  # the loss itself
         return False

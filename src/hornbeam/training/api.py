@@ -4,8 +4,8 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
-from hornbeam import metrics
 from hornbeam.losses.names import parse_loss
+from hornbeam.metric_names import parse_metric
 from hornbeam.model import Model
 from hornbeam.params import Params, check_names
 from hornbeam.parts import ModelParts
@@ -84,8 +84,8 @@ def read_data(
         if arguments.offset is None and base.schema.offset:
             arguments = arguments._replace(offset=base.schema.offset.column)
     for name in params.metric if isinstance(params.metric, tuple) else [params.metric]:
-        if isinstance(name, str) and name not in metrics.NAMES:
-            raise ValueError(f"unknown metric {name!r}; the names are {', '.join(metrics.NAMES)}")
+        if isinstance(name, str):
+            parse_metric(name)  # refuses a wrong one, even if no rows are held out
     if isinstance(params.loss, str):
         params = replace(params, loss=parse_loss(params.loss))
     reader = DataReader(arguments, params, task, base)

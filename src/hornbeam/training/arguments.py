@@ -8,16 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam._types import Array, ColumnName, Features, Label
-from hornbeam.data.batched import BatchedTable
+from hornbeam.data.batched import BatchedTable, open_for_training
 from hornbeam.data.encoding import Encoder
 from hornbeam.data.features import take_rows
 from hornbeam.data.inference import infer_schema
 from hornbeam.data.row_values import is_column_name, named_columns, offset_by_row, read_offset
 from hornbeam.data.schema import Offset, Schema
-from hornbeam.data.sources import as_batches
-from hornbeam.data.table import Table, open_table
+from hornbeam.data.table import Table
 from hornbeam.losses import LambdaRank
-from hornbeam.losses.base import Targets
+from hornbeam.losses.base import KernelLoss, Targets
 from hornbeam.losses.links import link_of
 from hornbeam.losses.names import is_built_in
 from hornbeam.params import Params
@@ -25,6 +24,7 @@ from hornbeam.parts import ModelParts
 from hornbeam.runtime import thread_count
 from hornbeam.training import continuing
 from hornbeam.training.dataset import Dataset
+from hornbeam.training.eval_sets import unpack_eval_set
 from hornbeam.training.targets import Target, Task
 from hornbeam.training.weights import ClassWeights, read_groups, read_weights, rows_with_weight
 
@@ -71,12 +71,13 @@ class DataReader:
             self.training = continuing.start_from(base, self.training, self._threads)
 
     def read_validation(self, eval_set: Any) -> Dataset:
-        given = _validation_arguments(eval_set, self._named_arguments())
+        unpacked, is_pair = unpack_eval_set(eval_set)
+        given = _validation_arguments(unpacked, self._named_arguments())
         table = _open_rows(given, "eval_set", self.training.schema)
         if self.training.schema.offset and given.offset is None:
             raise ValueError("training has an offset, so eval_set must be a dict that has one too")
         _require_same_order(given.y, self._arguments.y)
-        if isinstance(eval_set, tuple | list) and given.sample_weight not in table.names:
+        if is_pair and given.sample_weight not in table.names:
             given = given._replace(sample_weight=None)  # a pair need not have the named weights
         target = Target(table, given.y, "eval_set's y")
         weights = read_weights(table, given.sample_weight, "eval_set's sample_weight")
@@ -132,7 +133,7 @@ class DataReader:
             raise ValueError(
                 "offset spans more than exp can hold; give the logarithm of an exposure"
             )
-        loss = loss.fitted_to(targets) if is_built_in(loss) else loss
+        loss = loss._fitted_to(targets) if is_built_in(loss) else loss
         return Dataset(schema, features, targets, self._classes, loss, link, outputs)
 
 
@@ -143,7 +144,7 @@ def _output_count(
         return base.forest.output_count
     if classes:
         return len(classes) if len(classes) > 2 else 1
-    return int(loss.output_count(y)) if hasattr(loss, "output_count") else math.prod(y.shape[1:])
+    return loss._output_count(y) if isinstance(loss, KernelLoss) else math.prod(y.shape[1:])
 
 
 def _offset_span(targets: Targets) -> float:
@@ -191,44 +192,18 @@ def _open_rows(
     categorical: Collection[ColumnName] = (),
 ) -> Table:
     absent = np.nan if schema and schema.absent_is_missing else 0.0
-    if source := as_batches(arguments.X):
-        # The columns that are sure to be wanted whole, which saves reading them again.
-        values = (value if isinstance(value, list | tuple) else [value] for value in arguments[1:])
-        held = {name for names in values for name in names if is_column_name(name)}
-        held |= {column.name for column in (schema.columns if schema else ()) if column.labels}
-        table: Table = BatchedTable(source, {*held, *categorical}, absent)
-    else:
-        table = open_table(arguments.X, absent)
+    # The columns that are sure to be wanted whole, which saves reading them again.
+    labelled = (column.name for column in (schema.columns if schema else ()) if column.labels)
+    table = open_for_training(arguments.X, [*arguments[1:], *labelled, *categorical], absent)
     if not table.team.count(table.rows):
         raise ValueError(f"{argument} has 0 rows; training needs at least one")
     return table
 
 
-def _validation_arguments(eval_set: Any, by_name: dict[str, Any]) -> DataArguments:
-    if isinstance(eval_set, list) and len(eval_set) == 1 and isinstance(eval_set[0], tuple):
-        eval_set = eval_set[0]
-    if isinstance(eval_set, tuple | list):
-        if len(eval_set) != 2 or isinstance(eval_set[0], tuple):
-            raise ValueError("eval_set must be one pair (X, y), a frame, or a dict of arguments")
-        return DataArguments(**{**by_name, "X": eval_set[0], "y": eval_set[1]})
-    given = eval_set if _holds_arguments(eval_set) else {"X": eval_set}
+def _validation_arguments(given: Mapping[str, Any], by_name: dict[str, Any]) -> DataArguments:
     if unknown := [key for key in given if key not in DataArguments._fields]:
         fields = ", ".join(DataArguments._fields)
         raise ValueError(f"eval_set has the key {unknown[0]!r}; it takes {fields}")
     if "y" not in given and "y" not in by_name:
         raise ValueError("eval_set needs its own y, unless y is the name of a column")
     return DataArguments(**{**by_name, **given})
-
-
-def _holds_arguments(eval_set: Any) -> bool:
-    """False for a dict of columns, even if one of them is named X."""
-    if not isinstance(eval_set, Mapping) or "X" not in eval_set:
-        return False
-    X = eval_set["X"]
-    is_list = isinstance(X, list | tuple) and bool(X)
-    is_vector = not isinstance(X[0], Mapping) and np.ndim(X[0]) == 0 if is_list else _is_vector(X)
-    return not is_vector
-
-
-def _is_vector(X: Any) -> bool:
-    return len(getattr(X, "shape", ())) == 1 and not getattr(X.dtype, "names", None)

@@ -17,11 +17,11 @@ class State:
         learning_rate: that of the next round, which the callback may set.
     """
 
-    __slots__ = ("_learning_rate", "_snapshot", "_trees", "round", "scores", "stopped")
+    __slots__ = ("_learning_rate", "_snapshot", "_stopped", "_trees", "round", "scores")
 
     def __init__(self, learning_rate: float, snapshot: Callable[[], Model]) -> None:
         self._learning_rate, self._snapshot = learning_rate, snapshot
-        self.round, self.stopped = 0, False
+        self.round, self._stopped = 0, False
         self.scores: dict[str, float] = {}
         self._trees: list[Tree] = []
 
@@ -39,7 +39,7 @@ class State:
 
     def stop(self) -> None:
         """Makes this round the last."""
-        self.stopped = True
+        self._stopped = True
 
 
 Callback: TypeAlias = Callable[[State], Any]
@@ -56,7 +56,7 @@ def report_round(
     state.round, state._trees, state.scores = number + 1, trees, scores
     for callback in callbacks:
         callback(state)
-    return not state.stopped
+    return not state._stopped
 
 
 def checked_callbacks(given: Any) -> list[Callback]:

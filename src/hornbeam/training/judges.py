@@ -1,6 +1,5 @@
 """Turns a metric, or the loss itself, into a score of margins."""
 
-import inspect
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,15 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam import metrics
 from hornbeam._types import Floats
 from hornbeam.losses.base import by_row
 from hornbeam.losses.names import describe_loss, is_built_in
+from hornbeam.metric_names import ROW_WISE, parse_metric, with_options
 from hornbeam.sums import metrics_across
 from hornbeam.training.dataset import Dataset
 from hornbeam.training.objective import call_gradients, own_method
-
-_ROW_WISE = [getattr(metrics, name) for name in metrics._ROW_WISE]
 
 
 class Judge(NamedTuple):
@@ -45,24 +42,17 @@ def choose_judges(metric: Any, data: Dataset) -> list[Judge]:
 
 
 def _judge_by(metric: Any, data: Dataset) -> Judge:
-    function, targets = (
-        getattr(metrics, metric) if isinstance(metric, str) else metric,
-        data.targets,
-    )
-    if not targets.team.is_alone and function not in _ROW_WISE:
+    function, targets = parse_metric(metric) if isinstance(metric, str) else metric, data.targets
+    if not targets.team.is_alone and function not in ROW_WISE:
         return _on_collected_rows(partial(_judge_by, metric), data)
-    options = {"group": targets.group}
-    # hornbeam's own metrics share the loss's arguments, such as its quantile levels.
-    if is_built_in(data.loss) and getattr(function, "__module__", "") == metrics.__name__:
-        options |= data.loss.metric_options()
-    options = {name: options[name] for name in options.keys() & _parameter_names(function)}
+    measure = with_options(function, data.loss, targets.group)
     weights = np.ones(data.own_rows) if targets.weight is None else targets.weight
 
     def score(margins: Floats) -> float:
         predictions = by_row(data.link.apply(margins.T).T)
         try:
             with metrics_across(targets.team):
-                return float(function(targets.y, predictions, weights, **options))
+                return float(measure(targets.y, predictions, weights))
         except ValueError as error:
             if not isinstance(metric, str):
                 raise
@@ -82,21 +72,14 @@ def _on_collected_rows(make_judge: Callable[[Dataset], Judge], data: Dataset) ->
     return judge._replace(score=lambda margins: judge.score(team.collect(margins.T).T))
 
 
-def _parameter_names(function: Any) -> set[str]:
-    try:
-        return set(inspect.signature(function).parameters)
-    except (TypeError, ValueError):  # compiled code may not tell
-        return set()
-
-
 def _judge_by_loss(data: Dataset) -> Judge:
     loss, targets = data.loss, data.targets
     value, name = own_method(loss, "value"), describe_loss(loss).partition("(")[0]
     if value and not targets.team.is_alone:  # it may give one number for all the rows
         return _on_collected_rows(_judge_by_loss, data)
     if is_built_in(loss) and value is None:
-        if loss.default_metric:
-            return _judge_by(loss.default_metric, data)
+        if loss._default_metric:
+            return _judge_by(loss._default_metric, data)
         value = loss.value  # margins tell more than predictions that may have saturated
     if value is None:
         return Judge(LossChange.NAME, LossChange(data))

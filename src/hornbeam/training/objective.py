@@ -40,12 +40,12 @@ class BuiltInObjective:
     def __init__(self, loss: KernelLoss, data: Dataset, threads: int) -> None:
         self._loss, self._data = loss, data
         self._columns = by_output(data.targets.y)
-        with_hessians = loss.constant_hessian is None
-        self.gradients = loss.derivatives(data.targets, data.outputs, threads, with_hessians)
-        self.largest_step = loss.largest_step
+        with_hessians = loss._constant_hessian is None
+        self.gradients = loss._derivatives(data.targets, data.outputs, threads, with_hessians)
+        self.largest_step = loss._largest_step
 
     def best_constants(self) -> Any:
-        return self._loss.best_margins(self._data.targets, self._data.outputs)
+        return self._loss._best_margins(self._data.targets, self._data.outputs)
 
     def begin(self, margins: Floats) -> bool:
         """Whether the leaves need a line search."""
@@ -54,7 +54,7 @@ class BuiltInObjective:
     def best_steps(self, margins: Floats, leaves: Leaves, output: int) -> Floats:
         assert isinstance(self._loss, LineSearchLoss)
         residuals = self._columns[output % len(self._columns)] - margins[output]
-        return self._loss.best_steps(residuals, leaves, output)
+        return self._loss._best_steps(residuals, leaves, output)
 
 
 class OwnObjective:
@@ -63,7 +63,7 @@ class OwnObjective:
     def __init__(self, loss: Any, data: Dataset, method: str) -> None:
         self._loss, self._data, self._method = loss, data, method
         self._searches_line = False
-        self.largest_step = math.inf if data.classes is None else LogLoss.largest_step
+        self.largest_step = math.inf if data.classes is None else LogLoss._largest_step
 
     def gradients(self, margins: Floats) -> tuple[Floats, Floats | None]:
         gradients, hessians = self._call(margins)

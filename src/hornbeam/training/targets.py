@@ -69,7 +69,7 @@ class Target:
             columns = columns[::-1]  # scikit-survival puts the event first
         y = as_numbers(columns, self._argument, finite=not isinstance(loss, SurvivalLoss))
         if isinstance(loss, KernelLoss):
-            loss.check_target(y, self._argument)
+            loss._check_target(y, self._argument)
         return y
 
     def find_classes(self, keep: Array | None) -> tuple[tuple[Label, ...], Floats]:
@@ -90,9 +90,8 @@ class Target:
             return labels, numbers
         kept = numbers[keep].astype(np.intp)
         is_present = self.team.sum(np.bincount(kept, minlength=len(labels))) > 0
-        return tuple(compress(labels, is_present)), np.cumsum(is_present, dtype=np.float64)[
-            kept
-        ] - 1
+        places = np.cumsum(is_present, dtype=np.float64) - 1
+        return tuple(compress(labels, is_present)), places[kept]
 
     def look_up(self, by_class: dict[Label, float], otherwise: float) -> Floats:
         if len(self.columns) > 1:
