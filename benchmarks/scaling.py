@@ -95,16 +95,16 @@ def larger_than_memory(cache: Path, files: int = 30) -> None:
 
 def count_traffic() -> None:
     """Runs on a worker, which then keeps a tally of what it sends."""
-    from hornbeam.dask.mail import Post
+    from hornbeam.dask.post import Post
 
-    send, Post.tally = Post._send, Counter()
+    send, Post.tally = Post.send, Counter()
 
-    def counted(post: Post, rank: int, value: Any, tag: str) -> None:
+    def counted(post: Post, rank: int, content: bytes, step: str) -> None:
         if post.round > 0:
-            Post.tally.update(messages=1, bytes=getattr(value, "nbytes", 0))
-        send(post, rank, value, tag)
+            Post.tally.update(messages=1, bytes=len(content))
+        send(post, rank, content, step)
 
-    Post._send = counted
+    Post.send = counted
 
 
 def fit_xgboost(client: Client, X: da.Array, y: da.Array) -> None:
@@ -135,7 +135,7 @@ def speed(turns: int, rows: int = 4 * 10**6) -> None:
         report("4M x 28 on two one-thread workers", take_turns(contestants, turns), "s")
         two.run(count_traffic)
         hb.dask.train(*shared, **PLAIN)
-        tally = two.run(lambda: hb.dask.mail.Post.tally).popitem()[1]
+        tally = two.run(lambda: hb.dask.post.Post.tally).popitem()[1]
         messages, megabytes = tally["messages"] / (ROUNDS - 1), tally["bytes"] / (ROUNDS - 1) / 1e6
         print(f"  For a tree, a worker sends {messages:.1f} messages and {megabytes:.2f} MB")
 

@@ -1,5 +1,6 @@
 #include "bindings/common.hpp"
 #include "grow/grower.hpp"
+#include "grow/packing.hpp"
 #include "grow/row_sums.hpp"
 #include "support/loss_kernel.hpp"
 
@@ -225,6 +226,21 @@ void bind_row_work(py::module_& module) {
   });
 }
 
+void bind_packing(py::module_& module) {
+  module.def("pack", [](const Array<int64_t>& values) {
+    const Packer packer(values.data(), static_cast<size_t>(values.size()));
+    const py::bytes bytes(nullptr, packer.size());
+    packer.write(PyBytes_AS_STRING(bytes.ptr()));
+    return bytes;
+  });
+  module.def(
+      "merge_packed",
+      [](std::string_view bytes, Array<int64_t> values, size_t maxima) {
+        merge_packed(bytes, values.mutable_data(), static_cast<size_t>(values.size()), maxima);
+      },
+      "bytes"_a, "values"_a.noconvert(), "maxima"_a);
+}
+
 }  // namespace
 
 void bind_training(py::module_& module) {
@@ -233,6 +249,7 @@ void bind_training(py::module_& module) {
   bind_trees(module);
   bind_grower(module);
   bind_row_work(module);
+  bind_packing(module);
 }
 
 }  // namespace hornbeam

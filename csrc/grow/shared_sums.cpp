@@ -23,23 +23,25 @@ void SharedSums::for_each_bin(uint32_t feature, const Histogram* parent,
   const Cell* cells = parent ? parent->feature(feature).cells : nullptr;
   int64_t* words = message_->data() + starts_[feature];
   const size_t bins = (starts_[feature + 1] - starts_[feature]) / kWordsPerBin;
-  for (size_t index = 0; index < bins; ++index, words += kWordsPerBin) {
-    visit(cells ? static_cast<size_t>(cells[index].bin) : index, words);
+  for (size_t index = 0; index < bins; ++index) {
+    const size_t bin = cells ? static_cast<size_t>(cells[index].bin) : index;
+    visit(bin, words[index], words[bins + index], words[2 * bins + index]);
   }
 }
 
 void SharedSums::take(uint32_t feature, const Histogram* parent, Cell* dense) {
-  for_each_bin(feature, parent, [&](size_t bin, int64_t* words) {
-    const Sums sums = std::exchange(dense[bin], {}).sums;
-    words[0] = sums.gradient;
-    words[1] = sums.hessian;
-    words[2] = sums.count;
-  });
+  for_each_bin(feature, parent,
+               [&](size_t bin, int64_t& gradient, int64_t& hessian, int64_t& count) {
+                 const Sums sums = std::exchange(dense[bin], {}).sums;
+                 gradient = sums.gradient;
+                 hessian = sums.hessian;
+                 count = sums.count;
+               });
 }
 
 void SharedSums::give(uint32_t feature, const Histogram* parent, Cell* dense) const {
-  for_each_bin(feature, parent, [&](size_t bin, const int64_t* words) {
-    dense[bin].sums = {words[0], words[1], words[2]};
+  for_each_bin(feature, parent, [&](size_t bin, int64_t gradient, int64_t hessian, int64_t count) {
+    dense[bin].sums = {gradient, hessian, count};
   });
 }
 

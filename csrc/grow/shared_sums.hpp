@@ -10,6 +10,7 @@
 namespace hornbeam {
 
 // One node's part of a message. It has the bins of its parent's histogram, or all if that is null.
+// A feature's gradients, hessians and counts each lie together, as numbers of a size pack better.
 class SharedSums {
  public:
   using Message = std::vector<int64_t>;

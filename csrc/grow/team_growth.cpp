@@ -32,10 +32,20 @@ bool TreeBuilder::awaits_sums(size_t index) const {
           objective_->allows_split(node.total - node.best.left));
 }
 
+// Fresh memory would cost more in page faults than the message costs to send.
+std::shared_ptr<SharedSums::Message> TreeBuilder::blank_message() {
+  for (const auto& message : messages_) {
+    if (message.use_count() > 1) continue;
+    message->clear();
+    return message;
+  }
+  return messages_.emplace_back(std::make_shared<SharedSums::Message>());
+}
+
 // For the smaller child of the first node, and of as many others as fit the message.
 void TreeBuilder::fetch_sums(const std::vector<size_t>& nodes) {
   if (!nodes_[nodes[0]].histogram.exists()) rebuild_histogram(nodes[0]);
-  const auto message = std::make_shared<SharedSums::Message>();
+  const auto message = blank_message();
   for (size_t next = 0; next < nodes.size() && message->size() < kWordsPerMessage; ++next) {
     Node& node = nodes_[nodes[next]];
     if (!awaits_sums(nodes[next]) || !node.histogram.exists()) continue;
@@ -58,7 +68,7 @@ SharedSums TreeBuilder::enclose_sums(const Histogram* parent,
 
 SharedSums TreeBuilder::fetch_all_bins() {
   if (!rows_.are_shared()) return {};
-  const auto message = std::make_shared<SharedSums::Message>();
+  const auto message = blank_message();
   SharedSums sums = enclose_sums(nullptr, message);
   rows_.combine(message->data(), message->size());
   return sums;

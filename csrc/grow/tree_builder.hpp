@@ -72,6 +72,7 @@ class TreeBuilder {
 
   std::vector<size_t> likely_splits() const;
   bool awaits_sums(size_t node) const;
+  std::shared_ptr<SharedSums::Message> blank_message();
   void fetch_sums(const std::vector<size_t>& nodes);
   SharedSums fetch_all_bins();
   SharedSums enclose_sums(const Histogram* parent,
@@ -95,6 +96,7 @@ class TreeBuilder {
   std::vector<SplitFinder> finders_;
   std::vector<Findings> findings_;
   Search searches_[2];
+  std::vector<std::shared_ptr<SharedSums::Message>> messages_;
 
   std::optional<Objective> objective_;
   std::optional<Choices> choices_;

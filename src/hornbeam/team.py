@@ -4,6 +4,7 @@ Each runs the same training code on its own rows. They stay in step because ever
 from a sum, a maximum or a gather over all of them, whose result does not depend on the cuts.
 """
 
+import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -11,16 +12,45 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from hornbeam import _core
 from hornbeam._types import Array
 
 _T = TypeVar("_T")
 
 
 class Transport(Protocol):
-    rank: int
+    """Carries bytes between the workers, in order. `step` names a letter, at both ends."""
 
-    def merge(self, value: _T, operation: Callable[[_T, _T], _T], step: str) -> _T:
-        """Every worker's value, merged in any order. None is changed. `step` names the call."""
+    rank: int
+    size: int
+
+    def send(self, rank: int, content: bytes, step: str) -> None:
+        """Does not wait."""
+
+    def receive(self, rank: int, step: str) -> bytes: ...
+
+
+def _merge(
+    transport: Transport, step: str, write: Callable[[], bytes], read: Callable[[bytes, bool], None]
+) -> None:
+    """Merges the workers' states. `read` takes another's, and whether that includes this one's.
+
+    In each stage a worker swaps with one other, so n workers need log2(n) stages, and none is a
+    hub. Those beyond a power of two hand their state to a partner, and wait for the result.
+    """
+    rank, paired = transport.rank, 1 << (transport.size.bit_length() - 1)
+    if rank >= paired:
+        transport.send(rank - paired, write(), step)
+        return read(transport.receive(rank - paired, step), True)
+    has_guest = rank + paired < transport.size
+    if has_guest:
+        read(transport.receive(rank + paired, step), False)
+    for stage in range(paired.bit_length() - 1):
+        transport.send(rank ^ (1 << stage), write(), step)
+        read(transport.receive(rank ^ (1 << stage), step), False)
+    if has_guest:
+        transport.send(rank + paired, write(), step)
+    return None
 
 
 @dataclass(frozen=True)
@@ -68,15 +98,12 @@ class Team:
         if self.transport is None:
             return
 
-        def merge(first: Array, second: Array) -> Array:
-            merged: Array = np.add(first, second, dtype=np.int64)
-            merged[:maxima] = np.maximum(first[:maxima], second[:maxima])
-            return merged
+        def read(content: bytes, is_whole: bool) -> None:
+            if is_whole:
+                values[:maxima], values[maxima:] = np.iinfo(np.int64).min, 0
+            _core.merge_packed(content, values, maxima)
 
-        # Most nodes' sums fit in half the bytes.
-        fits = -(2**31) <= values.min(initial=0) <= values.max(initial=0) < 2**31
-        sent = values.astype(np.int32 if fits else np.int64)
-        values[:] = self.transport.merge(sent, merge, f"combine {len(values)}")
+        _merge(self.transport, f"combine {len(values)}", lambda: _core.pack(values), read)
 
     def sum(self, counts: Array) -> Array:
         totals = counts.astype(np.int64)
@@ -87,7 +114,12 @@ class Team:
         """Each worker's value, in the same order on all."""
         if self.transport is None:
             return [value]
-        by_rank = self.transport.merge({self.transport.rank: value}, lambda a, b: a | b, "gather")
+        by_rank = {self.transport.rank: value}
+
+        def read(content: bytes, _: bool) -> None:
+            by_rank.update(pickle.loads(content))
+
+        _merge(self.transport, "gather", lambda: pickle.dumps(by_rank), read)
         return [by_rank[rank] for rank in sorted(by_rank)]
 
     def maximum(self, values: Array) -> float:

@@ -1,8 +1,8 @@
 """Workers that share a table make the very bytes that one would. Here they are threads."""
 
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from functools import reduce
+from itertools import product
+from queue import SimpleQueue
 
 import numpy as np
 import pytest
@@ -22,39 +22,64 @@ ROW_WISE = [task for task in TASKS if task not in ("cox", "lambdarank")]
 CUTS, OWNERS = [0, 100, 200, 200, 431, 432, 860, 900], [1, 2, 3, 0, 1, 1, 0]
 
 
+class Abandoned(Exception):
+    """Another thread has failed."""
+
+
 class Thread:
-    def __init__(self, rank, barrier, values):
-        self.rank, self._barrier, self._values = rank, barrier, values
+    def __init__(self, rank, size, queues):
+        self.rank, self.size, self._queues = rank, size, queues
         self.messages = 0
 
-    def merge(self, value, operation, step):
+    def send(self, rank, content, step):
         self.messages += 1
-        self._values[self.rank] = step, value
-        self._barrier.wait()
-        steps, values = zip(*self._values, strict=True)
-        self._barrier.wait()
-        assert set(steps) == {step}
-        return reduce(operation, values)
+        self._queues[self.rank, rank].put((step, content))
+
+    def receive(self, rank, step):
+        if (letter := self._queues[rank, self.rank].get(timeout=60)) is None:
+            raise Abandoned
+        assert letter[0] == step
+        return letter[1]
 
 
 def in_a_team(work, cuts=CUTS, owners=OWNERS):
     """Each worker's result of work(team, pieces), where pieces(rows) gives its own."""
     size = max(owners) + 1
-    barrier, values = threading.Barrier(size, timeout=60), [None] * size
+    queues = {pair: SimpleQueue() for pair in product(range(size), repeat=2)}
 
     def run(rank):
         own = tuple(piece for piece, owner in enumerate(owners) if owner == rank)
-        team = Team(Thread(rank, barrier, values), tuple(np.diff(cuts).tolist()), own)
+        team = Team(Thread(rank, size, queues), tuple(np.diff(cuts).tolist()), own)
         try:
             return work(team, lambda rows: [rows[cuts[i] : cuts[i + 1]] for i in own])
-        except threading.BrokenBarrierError:
+        except Abandoned:
             return None
-        except BaseException:
-            barrier.abort()
-            raise
+        finally:
+            for other in range(size):
+                queues[rank, other].put(None)
 
     with ThreadPoolExecutor(size) as pool:
         return list(pool.map(run, range(size)))
+
+
+@pytest.mark.parametrize("size", [2, 3, 4, 7])
+def test_sums_maxima_and_gathers_of_any_team(size):
+    rng = np.random.default_rng(size)
+    # Runs of each width that the packing has, with that width's extremes, and one left short.
+    limits = [0, 1, *(2**bits + step for bits in (7, 15, 31) for step in (-1, 0)), 2**59]
+    ends = np.repeat(limits, 128)[:-5]
+    values = rng.integers(-1, 2, (size, len(ends))) * ends - (rng.random(len(ends)) < 0.5) * (
+        ends > 0
+    )
+
+    def work(team, _):
+        own = values[team.transport.rank].copy()
+        team.combine(own, maxima=200)
+        return own, team.gather(team.transport.rank)
+
+    for found, ranks in in_a_team(work, range(size + 1), range(size)):
+        np.testing.assert_array_equal(found, np.r_[values.max(0)[:200], values.sum(0)[200:]])
+        assert ranks == list(range(size))
 
 
 def assert_same_model(X, arguments, *cut):

@@ -4,7 +4,7 @@ from hornbeam.extras import needs_extra
 
 with needs_extra("dask", "hb.dask"):
     from hornbeam.dask.fitting import train
-    from hornbeam.dask.mail import WorkerLostError
+    from hornbeam.dask.inbox import WorkerLostError
     from hornbeam.dask.scoring import predict
 
 __all__ = ["WorkerLostError", "predict", "train"]

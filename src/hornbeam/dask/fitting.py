@@ -9,9 +9,9 @@ from typing import Any
 import distributed
 
 from hornbeam.dask.checkpoint import Checkpoint
-from hornbeam.dask.mail import Letter, Mailbox, WorkerLostError
+from hornbeam.dask.inbox import Letter, WorkerLostError
 from hornbeam.dask.partitions import take_apart
-from hornbeam.dask.worker import FinishedRound, Job, Stage, fit_share
+from hornbeam.dask.worker import FinishedRound, Job, Mailbox, Stage, fit_share
 from hornbeam.losses import Cox, LambdaRank
 from hornbeam.losses.names import parse_loss
 from hornbeam.model import Model
@@ -22,7 +22,8 @@ from hornbeam.training.eval_sets import unpack_eval_set
 from hornbeam.training.progress import Progress
 from hornbeam.warn import warn_user
 
-_POLL_SECONDS, _ROLL_CALL_SECONDS = 0.1, 0.5
+_ROLL_CALL_SECONDS = 0.5
+_START_POLL_SECONDS = 0.005
 
 
 def train(
@@ -106,11 +107,12 @@ class _Fit:
         self._futures += actors
         while not all(actor.done() for actor in actors):
             self._require_workers()
-            time.sleep(_POLL_SECONDS / 20)
+            time.sleep(_START_POLL_SECONDS)
         self._mailboxes = client.gather(actors)
         for rank, address in enumerate(self._workers):
             share = shares[address]
-            self._tasks.append(client.submit(fit_share, job, rank, actors, *share, **pinned[rank]))
+            task = client.submit(fit_share, job, rank, self._workers, *share, **pinned[rank])
+            self._tasks.append(task)
 
     def _share_out(self, partitions: list[Any], training: int) -> dict[str, list[dict[int, Any]]]:
         """Each worker's partitions of the training and the held-out rows, by their numbers."""
@@ -132,7 +134,7 @@ class _Fit:
             has_ended = all(task.done() for task in self._tasks)
             try:
                 reports = self._await(
-                    self._mailboxes[0].take_reports(_POLL_SECONDS * (not has_ended))
+                    self._mailboxes[0].take_reports(_ROLL_CALL_SECONDS * (not has_ended))
                 )
             except (OSError, RuntimeError, KeyError) as error:
                 self._require_workers(now=True)

@@ -1,5 +1,6 @@
-"""The task that each worker runs for a whole fit."""
+"""What runs on each worker for a whole fit: a task that trains, and an actor for the client."""
 
+import weakref
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,8 +10,9 @@ import distributed
 
 from hornbeam import _core
 from hornbeam._types import Array
-from hornbeam.dask.mail import Post, StoppedError
+from hornbeam.dask.inbox import INBOXES, Inbox, Letter, StoppedError
 from hornbeam.dask.partitions import Layout
+from hornbeam.dask.post import Post, accept_letters
 from hornbeam.model import Model
 from hornbeam.params import Params
 from hornbeam.team import Team
@@ -51,6 +53,25 @@ class FinishedRound(NamedTuple):
     news: Model | dict[str, Array]
 
 
+class Mailbox:
+    """The actor. Its methods are coroutines, so that they never wait for a thread."""
+
+    def __init__(self, fit: str, rank: int) -> None:
+        self._inbox = INBOXES[fit, rank] = Inbox()
+        # Dask drops an actor whose client has gone, and that must end the fit too.
+        weakref.finalize(self, self._inbox.close)
+        accept_letters(distributed.get_worker())
+
+    async def put(self, letter: Letter) -> None:
+        self._inbox.put(letter)
+
+    async def close(self) -> None:
+        self._inbox.close()
+
+    async def take_reports(self, seconds: float) -> Letter:
+        return Letter("reports", await self._inbox.take_reports(seconds))
+
+
 class _Reporter(Progress):
     """Stands in for the progress bar and the callbacks, which are on the client."""
 
@@ -83,27 +104,30 @@ class _Reporter(Progress):
     def _report(self, report: Stage | FinishedRound) -> None:
         self._post.inbox.require_open()
         if self._post.rank == 0:
-            self._post.inbox.report(report)
+            self._post.inbox.report(report, is_urgent=isinstance(report, FinishedRound))
 
 
 def fit_share(
     job: Job,
     rank: int,
-    mailboxes: Sequence[Any],
+    addresses: Sequence[str],
     training: dict[int, Any],
     validation: dict[int, Any],
 ) -> tuple[Model | None, list[str]] | None:
     """The model, from the leader, and the warnings; or None if the fit ended elsewhere."""
+    if (job.name, rank) not in INBOXES:
+        return None
     worker = distributed.get_worker()
     # Two fits could otherwise each hold the only thread of a worker that the other needs.
     distributed.secede()
     job = replace(
         job, params=replace(job.params, n_jobs=job.params.n_jobs or worker.state.nthreads)
     )
+    post = Post(worker, job.name, rank, addresses)
     warnings: list[str] = []
     token = KEPT_WARNINGS.set(warnings)
     try:
-        model = _fit(job, Post(job.name, rank, mailboxes), len(mailboxes), training, validation)
+        model = _fit(job, post, training, validation)
     except StoppedError:
         return None
     except Exception as error:
@@ -111,13 +135,12 @@ def fit_share(
         raise
     finally:
         KEPT_WARNINGS.reset(token)
+        post.close()
     return model if rank == 0 else None, warnings
 
 
-def _fit(
-    job: Job, post: Post, workers: int, training: dict[int, Any], validation: dict[int, Any]
-) -> Model:
-    transport = post if workers > 1 else None
+def _fit(job: Job, post: Post, training: dict[int, Any], validation: dict[int, Any]) -> Model:
+    transport = post if post.size > 1 else None
     arguments = DataArguments(**job.training.arguments(training, transport))
     eval_set: Any = job.validation and job.validation.arguments(validation, transport)
     if job.is_pair:
