@@ -12,6 +12,7 @@ import numpy as np
 import xgboost
 
 import hornbeam as hb
+from synthetic import make_table
 
 
 @dataclass(frozen=True)
@@ -34,17 +35,20 @@ def source_engine(booster: Any) -> dict[str, Engine]:
 
 def other_engines(booster: Any, path: Path, features: int) -> dict[str, Engine]:
     """Those that are installed. What they compile is kept beside the model's file."""
-    digest = hashlib.sha256(path.read_bytes()).hexdigest()[:12]
     makers = {
         "onnxruntime": lambda: _onnxruntime(booster, features),
-        "tl2cgen": lambda: _tl2cgen(booster, path.with_name(f"tl2cgen-{digest}.so")),
+        "tl2cgen": lambda: _tl2cgen(booster, path),
     }
     if isinstance(booster, lightgbm.Booster):
-        makers["lleaves"] = lambda: _lleaves(path, path.with_name(f"lleaves-{digest}.o"))
+        makers["lleaves"] = lambda: _lleaves(path, _beside(path, "lleaves.o"))
     for name in [name for name in makers if importlib.util.find_spec(name) is None]:
         print(f"{name} is not installed, and is left out")
         del makers[name]
     return {name: make() for name, make in makers.items()}
+
+
+def _beside(path: Path, name: str) -> Path:
+    return path.with_name(f"{hashlib.sha256(path.read_bytes()).hexdigest()[:12]}-{name}")
 
 
 def _onnxruntime(booster: Any, features: int) -> Engine:
@@ -64,18 +68,28 @@ def _onnxruntime(booster: Any, features: int) -> Engine:
     return Engine(lambda X: session.run(["probabilities"], {"X": X})[0][:, -1])
 
 
-def _tl2cgen(booster: Any, library: Path) -> Engine:
+def compile_with_tl2cgen(booster: Any, path: Path, quantize: bool) -> Path:
+    """With each branch's odds from the training rows, which TL2cgen recommends for speed."""
     import tl2cgen
-    import treelite
+    from treelite import frontend
 
-    is_xgboost = isinstance(booster, xgboost.Booster)
+    library = _beside(path, "tl2cgen-quantised.so" if quantize else "tl2cgen.so")
     if not library.exists():
-        frontend = treelite.frontend
+        is_xgboost = isinstance(booster, xgboost.Booster)
         model = frontend.from_xgboost(booster) if is_xgboost else frontend.from_lightgbm(booster)
-        settings = {"parallel_comp": 16, "quantize": 1}
+        odds = library.with_suffix(".json")
+        tl2cgen.annotate_branch(model, tl2cgen.DMatrix(make_table(100_000)[0]), odds)
+        settings = {"parallel_comp": 16, "quantize": int(quantize), "annotate_in": str(odds)}
         tl2cgen.export_lib(model, toolchain="gcc", libpath=library, params=settings)
+    return library
+
+
+def _tl2cgen(booster: Any, path: Path) -> Engine:
+    import tl2cgen
+
+    library = compile_with_tl2cgen(booster, path, quantize=True)
     predictor = tl2cgen.Predictor(library, nthread=1)
-    dtype = "float32" if is_xgboost else "float64"
+    dtype = "float32" if isinstance(booster, xgboost.Booster) else "float64"
     return Engine(predictor.predict, lambda X: tl2cgen.DMatrix(X.astype(dtype), dtype=dtype))
 
 

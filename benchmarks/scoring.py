@@ -11,29 +11,18 @@ from pathlib import Path
 from typing import Any
 
 import catboost
-import lightgbm
 import numpy as np
 import pandas as pd
-import xgboost
 
 import hornbeam as hb
 from engines import Engine, hornbeam_engine, other_engines, source_engine
 from hornbeam import _core
+from peer_models import TREES, stored_model, train_lightgbm, train_xgboost
 from synthetic import make_table
 from timing import describe_machine, report, take_turns
 
-TREES, FEATURES, TURNS = 500, 28, 5
+FEATURES, TURNS = 28, 5
 PEER_MODELS = {"xgboost": "XGBoost, depth 6", "lightgbm": "LightGBM, 63 leaves"}
-
-
-def train_xgboost(X: Any, y: Any, rounds: int = TREES, **settings: Any) -> xgboost.Booster:
-    settings = {"objective": "binary:logistic", "max_depth": 6, "eta": 0.1, **settings}
-    return xgboost.train(settings, xgboost.DMatrix(X, y, enable_categorical=True), rounds)
-
-
-def train_lightgbm(X: Any, y: Any, rounds: int = TREES, **settings: Any) -> lightgbm.Booster:
-    settings = {"objective": "binary", "num_leaves": 63, "verbose": -1, **settings}
-    return lightgbm.train(settings, lightgbm.Dataset(X, y), rounds)
 
 
 def compare_batch(title: str, engines: dict[str, Engine], X: Any, turns: int = TURNS) -> None:
@@ -80,13 +69,8 @@ class Cases:
         self._training, self._rows = make_table(100_000), make_table(100_000, seed=2)[0]
 
     def _peer_model(self, library: str) -> tuple[hb.Model, dict[str, Engine]]:
-        """Trained once and kept, so that the compiled engines stay valid."""
         if library not in self._engines:
-            is_xgboost = library == "xgboost"
-            path = self._cache / ("xgboost.ubj" if is_xgboost else "lightgbm.txt")
-            if not path.exists():
-                (train_xgboost if is_xgboost else train_lightgbm)(*self._training).save_model(path)
-            booster = (xgboost if is_xgboost else lightgbm).Booster(model_file=path)
+            path, booster = stored_model(library, self._cache)
             model = hb.load(path)
             engines = {"hornbeam": hornbeam_engine(model), **source_engine(booster)}
             self._engines[library] = model, engines | other_engines(booster, path, FEATURES)
