@@ -137,7 +137,6 @@ def test_times_are_instants_in_any_unit_or_zone():
         (np.zeros(2), ValueError, "Reshape your data"),
         ([[1, 2], [3]], ValueError, "row 1 of X has 1 values"),
         ({"a": [1, 2], "b": [1]}, ValueError, "'a' and 'b' differ in length"),
-        (pl.LazyFrame({"a": [1, 2]}), TypeError, "collect it first"),
         ("table.csv", TypeError, "not str"),
     ],
 )

@@ -104,3 +104,53 @@ def test_refusals_and_warnings():
         hb.train(frame.head(0), "y")
     with pytest.raises(TypeError, match="in memory"):
         hb.cross_validate(frame, "y")
+
+
+def two_files(folder, first, second):
+    for name, columns in (("0", first), ("1", second)):
+        pq.write_table(pa.table({"y": [0.5, 1.5], **columns}), folder / f"{name}.parquet")
+    return ds.dataset(folder)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "fate"),
+    [
+        ({"x": np.float32([1, 2])}, {"x": [0.1, 0.2]}, "reads it as float"),
+        ({"x": [1, 2]}, {"x": ["007", "7"]}, "reads it as int64"),
+        ({"x": [True, False]}, {"x": [2, 3]}, "reads it as bool"),
+        ({"x": [1, 2]}, {"x": [1, 2], "z": [3, 4]}, "leaves it out"),
+    ],
+)
+def test_a_warning_where_arrow_bends_a_file_to_the_first(first, second, fate, tmp_path):
+    with pytest.warns(UserWarning, match=rf"1\.parquet has the column .* and {fate}; .* schema="):
+        hb.train(two_files(tmp_path, first, second), "y", n_estimators=1)
+
+
+@pytest.mark.parametrize(
+    "second",
+    [{"x": np.float32([3, 4])}, {"x": [3, 4]}, {"x": [None, None]}, {}],
+)
+def test_no_warning_where_the_first_files_types_lose_nothing(second, tmp_path):
+    dataset = two_files(tmp_path, {"x": [0.1, 0.2]}, second)
+    assert_same(dataset, dataset.to_table(), y="y", **cases.PLAIN)
+
+
+def test_no_warning_for_a_schema_that_was_chosen(tmp_path):
+    two_files(tmp_path, {"x": [1, 2], "id": [1, 2]}, {"x": [3, 4], "id": [3, 4]})
+    dataset = ds.dataset(tmp_path, pa.schema({"x": pa.int64(), "y": pa.float64()}))
+    assert hb.train(dataset, "y", n_estimators=1).columns == ["x"]
+
+
+@pytest.mark.parametrize("make_lazy", [pl.DataFrame.lazy, lambda x: ds.dataset(x.to_arrow())])
+def test_what_takes_a_lazy_table_and_what_does_not(make_lazy):
+    frame = pl.DataFrame({"x": range(20), "y": ["low"] * 10 + ["high"] * 10})
+    lazy, params = make_lazy(frame), {"preset": "plain", "n_estimators": 3}
+    for X, y in ((lazy, "y"), (make_lazy(frame.drop("y")), frame["y"])):
+        classifier = hb.HornbeamClassifier(**params).fit(X, y)
+        assert classifier.predict(frame).tolist() == frame["y"].to_list()
+    with pytest.raises(TypeError, match="only training reads in batches; collect it first"):
+        classifier.predict(lazy)
+    with pytest.raises(ValueError, match=r"y holds one \w+, not a value in memory for each row"):
+        hb.train(lazy, make_lazy(frame.select("y")))
+    with pytest.raises(TypeError, match=r"^column 'pair' holds nested values"):
+        hb.train(make_lazy(frame.with_columns(pair=pl.concat_list("x", "x"))), "y")

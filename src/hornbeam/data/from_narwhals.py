@@ -6,6 +6,7 @@ import narwhals as nw
 import numpy as np
 
 from hornbeam.data.raw import Coded, Numbers, RawColumn, check_values, read_array, read_objects
+from hornbeam.data.sources import is_lazy
 from hornbeam.data.table import Table, column_names
 
 
@@ -29,8 +30,13 @@ def try_table(X: Any) -> Table | None:
     if hasattr(X, "column_names"):
         column_names(X.column_names)  # Arrow allows a name twice
     frame = nw.from_native(X, pass_through=True)
+    if is_lazy(X):
+        raise TypeError(
+            f"X is a {type(X).__name__}, which only training reads in batches; collect it first, "
+            "or pass one batch at a time"
+        )
     if isinstance(frame, nw.LazyFrame):
-        raise TypeError("X is a lazy frame, which only hb.train takes; collect it first")
+        raise TypeError(f"X is a lazy {type(X).__name__}; collect it first, or see hb.dask")
     if isinstance(frame, nw.DataFrame):
         return NarwhalsTable(frame)
     if hasattr(X, "__arrow_c_stream__") and hasattr(X, "schema"):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hornbeam.team import ALONE, Team
+from hornbeam.warn import warn_user
 
 _VALUES_PER_BATCH = 2**22
 
@@ -21,19 +22,64 @@ def as_batches(X: Any) -> Batches | None:
     """None for a table that is in memory."""
     if isinstance(X, Batches):
         return X
-    polars, datasets = sys.modules.get("polars"), sys.modules.get("pyarrow.dataset")
-    if polars and isinstance(X, polars.LazyFrame):
-        return Batches(lambda: _read_polars(X))
-    if datasets and isinstance(X, datasets.Dataset):
+    if _is_a(X, "polars", "LazyFrame"):
+        return Batches(lambda: polars_batches(X))
+    if _is_a(X, "pyarrow.dataset", "Dataset"):
+        _warn_of_lost_values(X)
         return Batches(lambda: _read_arrow(X))
     return None
+
+
+def is_lazy(X: Any) -> bool:
+    return _is_a(X, "polars", "LazyFrame") or _is_a(X, "pyarrow.dataset", "Dataset")
+
+
+def _is_a(value: Any, module: str, name: str) -> bool:
+    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
+
+
+def _warn_of_lost_values(dataset: Any) -> None:
+    """Unless it is given a schema, Arrow forces every file into that of the first."""
+    if not _is_a(getattr(dataset, "format", None), "pyarrow.dataset", "ParquetFileFormat"):
+        return
+    types = _types_of(dataset.schema)
+    files = (_types_of(dataset.format.inspect(path, dataset.filesystem)) for path in dataset.files)
+    first = next(files, {})
+    if any(types.get(name) != first[name] for name in first):
+        return
+    for path, own in zip(dataset.files[1:], files, strict=True):
+        for name in own:
+            if name not in types or not _holds(types[name], own[name]):
+                fate = f"reads it as {types[name]}" if name in types else "leaves it out"
+                warn_user(
+                    f"{path} has the column {name!r} as {own[name]}, but the dataset follows its "
+                    f"first file and {fate}; give the dataset a schema= that suits every file"
+                )
+                return
+
+
+def _types_of(schema: Any) -> dict[str, Any]:
+    """A dictionary's is that of its values."""
+    from pyarrow.types import is_dictionary
+
+    return {x.name: x.type.value_type if is_dictionary(x.type) else x.type for x in schema}
+
+
+def _holds(wanted: Any, found: Any) -> bool:
+    """Arrow itself refuses a cast that would change an integer or a time."""
+    from pyarrow import types
+
+    if types.is_floating(wanted) and types.is_floating(found):
+        return bool(wanted.bit_width >= found.bit_width)
+    kinds = types.is_null, types.is_boolean, types.is_temporal, types.is_primitive
+    return wanted == found or types.is_null(found) or all(x(wanted) == x(found) for x in kinds)
 
 
 def _batch_rows(columns: int) -> int:
     return max(_VALUES_PER_BATCH // max(columns, 1), 2**12)
 
 
-def _read_polars(frame: Any) -> Iterator[Any]:
+def polars_batches(frame: Any) -> Iterator[Any]:
     empty = frame.clear().collect()
     yield empty
     yield from frame.collect_batches(chunk_size=_batch_rows(empty.width), maintain_order=True)

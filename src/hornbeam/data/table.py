@@ -125,6 +125,8 @@ def read_vector(vector: Any) -> RawColumn:
         if (column := try_series(vector)) is not None:
             return column
     array = np.asanyarray(vector)
+    if array.ndim == 0:
+        raise TypeError(f"one {type(vector).__name__}, not a value in memory for each row")
     if array.ndim != 1:
         raise TypeError(f"an array of shape {array.shape}, not one value for each row")
     return read_array(array)

@@ -10,7 +10,7 @@ import numpy as np
 
 from hornbeam._types import Array, Floats
 from hornbeam.data.features import take_rows
-from hornbeam.data.sources import as_batches
+from hornbeam.data.sources import is_lazy
 from hornbeam.losses.base import by_row
 from hornbeam.model import Model
 from hornbeam.params import Params, check_names
@@ -64,7 +64,7 @@ def cross_validate(
     check_names(params)
     if isinstance(folds, str):
         raise TypeError(f"folds cannot be a name; take the column {folds!r} out of X and pass it")
-    if as_batches(X):
+    if is_lazy(X):
         raise TypeError("cross_validate needs X in memory; collect it first")
     arguments = DataArguments(X, y, sample_weight, offset, group)
     reader, given = read_data(arguments, Params(**params), None, init_model)
