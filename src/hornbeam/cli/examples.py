@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from hornbeam._types import Array, ColumnName, Label
+from hornbeam._types import Array, Label
+from hornbeam.cli.columns import Columns
 from hornbeam.cli.features import FeatureReader
 from hornbeam.cli.header import LINE
-from hornbeam.cli.kinds import infer_columns
+from hornbeam.cli.kinds import infer_columns, stored_numbers
 from hornbeam.cli.labels import Labels
 from hornbeam.cli.spellings import as_text, tidy
 from hornbeam.cli.tables import Table
@@ -45,7 +46,7 @@ class Roles(NamedTuple):
 class Examples:
     source: str
     lines: Array
-    features: dict[ColumnName, Any]
+    features: Columns
     y: Array
     weight: Array | None
     offset: Array | None
@@ -58,13 +59,22 @@ class Examples:
         vectors: dict[str, Any] = {
             k: x[rows] for k, x in vars(self).items() if isinstance(x, np.ndarray)
         }
-        return replace(self, features={k: x[rows] for k, x in self.features.items()}, **vectors)
+        return replace(self, features=self.features.take(rows), **vectors)
 
     def arguments(self, offset_name: str | None) -> dict[str, Any]:
         """For `hb.train`. The offset goes by name, so that the model remembers its column."""
-        X = self.features | ({offset_name: self.offset} if offset_name else {})
+        X = self.features.table({offset_name: self.offset} if offset_name else {})
         others = {"sample_weight": self.weight, "offset": offset_name, "group": self.group}
         return {"X": X, "y": self.y} | others
+
+    def predictions(self, model: Model, n_jobs: int | None) -> Array:
+        offset = self.offset
+        return np.concatenate(
+            [
+                model.predict(X, offset=None if offset is None else offset[rows], n_jobs=n_jobs)
+                for rows, X in self.features.batches()
+            ]
+        )
 
     @contextmanager
     def naming_lines(self) -> Iterator[None]:
@@ -89,17 +99,19 @@ def infer_examples(
 ) -> Examples:
     """Each column is of the kind that its values have. `roles` are in the table's spelling."""
     amounts = [name for name in (roles.weight, roles.offset) if name]
-    names = [*features, *roles.targets, *amounts]
+    stored, lines = stored_numbers(table, features), table.cells()[LINE].to_numpy()
+    names = [name for name in (*features, *roles.targets, *amounts) if name not in stored]
     frame = infer_columns(table, names, categorical, [*numeric, *amounts], roles.targets)
     y = [_required(table, frame[name], "target").to_numpy() for name in roles.targets]
     weight, offset = (
         _required(table, frame[name], role).to_numpy() if name else None
         for name, role in ((roles.weight, "weight"), (roles.offset, "offset"))
     )
+    values = frame | stored
     return Examples(
         table.name,
-        table.head[LINE].to_numpy(),
-        {name: frame[name] for name in features},
+        lines,
+        Columns(len(lines), {name: values[name] for name in features}, table.scan),
         y[0] if len(y) == 1 else np.column_stack(y),
         weight,
         offset,
@@ -111,12 +123,12 @@ def read_examples(
     table: Table, roles: Roles, model: Model, ignored: Collection[str] = ()
 ) -> Examples:
     """Each column is of the kind that the model says."""
-    cells = table.load()
+    table.load()
     roles = roles.in_table(table)
     reader = FeatureReader(model, table, roles.offset, [*roles.names, *ignored])
     if shared := [name for name in roles.targets if name in reader.columns]:
         raise ValueError(f"the target {shared[0]!r} is one of the model's own columns")
-    features, offsets = reader.read(cells)
+    features, offsets = reader.read_all()
     reader.warn_of_doubts()
     # The features are read again only as witnesses of how the file writes its numbers.
     witnesses = [name for name in reader.columns if name in reader.numbers]
@@ -129,7 +141,9 @@ def read_examples(
         numeric,
     )
     y = _classes(table, roles.targets[0], model.classes) if model.classes else examples.y
-    return replace(examples, features=features, y=y, offset=offsets)
+    return replace(
+        examples, features=Columns(len(examples), features, table.scan), y=y, offset=offsets
+    )
 
 
 def _required(table: Table, values: pl.Series, role: str) -> pl.Series:
@@ -139,19 +153,20 @@ def _required(table: Table, values: pl.Series, role: str) -> pl.Series:
             f"but every row needs a {role} (rows without: {absent.sum():,}); fill it in, or give "
             "--skip-line, or --not-missing if it is a label"
         )
-        refuse(table, table.head, values.name, absent, cause)
+        refuse(table, table.cells(values.name), values.name, absent, cause)
     return values
 
 
 def _groups(table: Table, name: str) -> Array:
-    ids = _required(table, tidy(as_text(table.head[name])), "group")
+    ids = _required(table, tidy(as_text(table.cells(name)[name])), "group")
     return ids.rank("dense").to_numpy()
 
 
 def _classes(table: Table, name: str, classes: Sequence[Label]) -> Array:
-    text = as_text(table.head[name])
+    cells = table.cells(name)
+    text = as_text(cells[name])
     positions = Labels(classes).positions(text, NUMBERS.parse_either(tidy(text)))
     if positions.has_nulls():
         cause = f"which is not one of the model's classes, such as {classes[0]!r}"
-        refuse(table, table.head, name, positions.is_null(), cause)
+        refuse(table, cells, name, positions.is_null(), cause)
     return label_array(classes).take(positions.to_numpy())

@@ -1,15 +1,15 @@
 """Reads a table as a model's schema says, whatever its cells look like."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from hornbeam._types import ColumnName
-from hornbeam.cli.header import LINE, UNNAMED
-from hornbeam.cli.kinds import without_markers
+from hornbeam.cli.header import LINE, is_unnamed
+from hornbeam.cli.kinds import stored_numbers, without_markers
 from hornbeam.cli.labels import Labels
 from hornbeam.cli.spellings import as_text
 from hornbeam.cli.tables import Table
@@ -59,12 +59,22 @@ class FeatureReader:
         self._examples: dict[str, str] = {}
         self._empty_lines: list[int] = []
 
-    def read(self, batch: pl.DataFrame) -> tuple[dict[ColumnName, Any], Any]:
+    def read_all(self) -> tuple[dict[ColumnName, Any], Any]:
+        """As `read`, for every row of a loaded table. A folder's numbers stay in its files."""
+        stored = stored_numbers(self._table, self.columns.keys() - self._labels.keys())
+        names = [name for name in (*self.columns, self.offset) if name and name not in stored]
+        return self.read(self._table.cells(*names), stored)
+
+    def read(
+        self, batch: pl.DataFrame, stored: Mapping[str, pl.Expr] | None = None
+    ) -> tuple[dict[ColumnName, Any], Any]:
         """The features, and the offsets or None."""
         features: dict[ColumnName, Any] = {}
-        is_empty = pl.repeat(len(self.columns) > 2, batch.height, eager=True)
+        is_empty = pl.repeat(len(self.columns) > 2 and not stored, batch.height, eager=True)
         for name, column in self.columns.items():
-            if name in self._labels:
+            if stored and name in stored:
+                features[column.name] = stored[name]
+            elif name in self._labels:
                 positions = self._positions(batch, name)
                 features[column.name] = _labels_at(self._labels[name], positions)
                 is_empty &= positions.is_null()
@@ -140,7 +150,7 @@ def _find_columns(model: Model, table: Table, others: Collection[str | None]) ->
             if count > 1:
                 raise ValueError(f"{table.name}: {name!r} could be several of the model's columns")
         return names
-    names = [name for name in table.names if name not in others and not name.startswith(UNNAMED)]
+    names = [name for name in table.names if name not in others and not is_unnamed(name)]
     if NUMBERS.parse_either(pl.Series(names, dtype=pl.String)).count():
         raise ValueError(
             f"{table.name} has numbers for column names; give --header-line 0 if it has no header"

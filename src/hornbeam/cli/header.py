@@ -29,6 +29,11 @@ class Header(NamedTuple):
     merit: tuple[int, ...]
 
 
+def is_unnamed(name: str) -> bool:
+    """pandas, Dask and R save their row numbers in a column with no name, or a made-up one."""
+    return name.startswith((UNNAMED, "__index_level_", "__null_dask_index__"))
+
+
 def name_key(name: str) -> str:
     """What is left of a name without its letter case, spaces and underscores."""
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())

@@ -1,6 +1,7 @@
 """Decides, for training, what kind of value each column of text holds."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from functools import partial
 
 import polars as pl
 
@@ -24,27 +25,45 @@ def infer_columns(
     categorical: Collection[str] = (),
     numeric: Collection[str] = (),
     targets: Collection[str] = (),
-) -> pl.DataFrame:
-    """These columns of the table's head, each of the kind that its values have."""
-    cells, reading = table.head, table.reading
-    texts = [name for name in names if cells[name].dtype == pl.String]
+) -> dict[str, pl.Series]:
+    """These columns, each of the kind that its values have. One at a time is held as text."""
+    reading = table.reading
     found = {
-        name: NUMBERS if name in numeric else _notation(cells[name], reading, name in categorical)
-        for name in texts
+        name: NUMBERS
+        if name in numeric
+        else _notation(table.cells(name)[name], reading, name in categorical)
+        for name in names
+        if table.head[name].dtype == pl.String
     }
     reader = ValueReader(table, {name: each for name, each in found.items() if each})
 
     def read(name: str) -> pl.Series:
+        cells = table.cells(name)
         if name not in found:
             return without_markers(cells[name], reading)
         if found[name]:
             return reader.read(cells, name, takes_booleans=name in numeric)
         words = _words(cells[name], reading, keeps_spelling=name in (*targets, *categorical))
-        if words.dtype == pl.String and name not in categorical:
+        if words.dtype != pl.String:
+            return words
+        if name not in categorical:
             _warn_of_near_twins(words)
-        return words
+        return words.cast(pl.Categorical)
 
-    return pl.DataFrame([read(name) for name in names])
+    return {name: read(name) for name in names}
+
+
+def stored_numbers(table: Table, names: Iterable[str]) -> dict[str, pl.Expr]:
+    """Those of the columns that can stay in a folder's files, as `without_markers` reads them."""
+
+    def read(name: str, dtype: pl.DataType) -> pl.Expr:
+        if table.reading.missing:
+            clean = partial(without_markers, reading=table.reading)
+            return pl.col(name).map_batches(clean, dtype, is_elementwise=True)
+        return pl.col(name).fill_nan(None) if dtype.is_float() else pl.col(name)
+
+    types = {} if table.scan is None else {name: table.head[name].dtype for name in names}
+    return {name: read(name, x) for name, x in types.items() if x.is_float() or x.is_integer()}
 
 
 def without_markers(typed: pl.Series, reading: Reading) -> pl.Series:

@@ -11,7 +11,10 @@ from typer import Argument, Option
 Words = list[str] | None
 
 Data = Annotated[
-    str, Argument(metavar="DATA", help="CSV, TSV, JSON Lines, Parquet or xlsx; - for stdin.")
+    str,
+    Argument(
+        metavar="DATA", help="CSV, TSV, JSON Lines, xlsx, Parquet or its folder; - for stdin."
+    ),
 ]
 ModelFile = Annotated[
     str, Argument(metavar="MODEL", help="hornbeam's, XGBoost's, LightGBM's or CatBoost's file.")

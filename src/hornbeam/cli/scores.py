@@ -65,7 +65,7 @@ def score(
         raise ValueError("a ranking is scored within each query; give --group COLUMN")
     with test.naming_lines():
         guesses = {
-            "model": model.predict(test.features, offset=test.offset, n_jobs=n_jobs),
+            "model": test.predictions(model, n_jobs),
             "constant": _constant_guess(model, loss, known, test),
         }
         return {

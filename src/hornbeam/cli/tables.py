@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import re
 import shutil
 import sys
@@ -11,11 +12,13 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from difflib import get_close_matches
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from hornbeam.cli.delimited import Delimited
+from hornbeam.cli.folders import PARQUET_MAGIC, scan_folder
 from hornbeam.cli.header import LINE, name_key
 from hornbeam.cli.json_lines import read_json_lines
 from hornbeam.cli.options import Reading
@@ -34,6 +37,9 @@ _JSON_START = re.compile(r'\s*(?:(?://|#|```).*\s*)?\[?\s*\{\s*["}]')
 
 class Table:
     """A file's rows, which can be gone through once."""
+
+    # All the rows, if they can be read again and need not be loaded.
+    scan: pl.LazyFrame | None = None
 
     def __init__(
         self, name: str, batches: Iterator[pl.DataFrame], reading: Reading, favours_point: bool
@@ -56,13 +62,19 @@ class Table:
     def batches(self) -> Iterator[pl.DataFrame]:
         return chain([self._first], self._batches)
 
-    def load(self) -> pl.DataFrame:
-        """Every row, which is the head from then on."""
+    def load(self) -> None:
+        """Makes every row ready for `cells`. They are the head from then on."""
         self.head = self._first = pl.concat(self.batches(), how="diagonal")
         self.names = [name for name in self.head.columns if name != LINE]
         if self.head.is_empty():
             raise ValueError(f"{self.name} has no rows below its column names")
+
+    def cells(self, *names: str) -> pl.DataFrame:
+        """Every row, with its line and at least these columns."""
         return self.head
+
+    def has_values(self, name: str) -> bool:
+        return bool(self.head[name].count())
 
     def matches(self, name: str) -> list[str]:
         if name in self.names:
@@ -88,9 +100,37 @@ class Table:
         return list(dict.fromkeys(self.find(name) for names in lists for name in names))
 
 
+class Folder(Table):
+    """Several Parquet files as one table, of which only the columns that are asked for are read."""
+
+    scan: pl.LazyFrame
+
+    def __init__(self, name: str, reading: Reading) -> None:
+        with _naming(name):
+            parts = scan_folder(Path(name))
+        batches = (batch for part in parts for batch in _in_slices(part, reading))
+        super().__init__(name, _named(name, batches), reading, favours_point=True)
+        self.scan = _without_skipped(pl.concat(parts), reading)
+
+    def load(self) -> None:
+        if self.head.is_empty():
+            raise ValueError(f"{self.name} has no rows")
+
+    def cells(self, *names: str) -> pl.DataFrame:
+        with _naming(self.name):
+            return self.scan.select(LINE, *dict.fromkeys(names)).collect()
+
+    def has_values(self, name: str) -> bool:
+        count = self.scan.select(pl.col(name).count())
+        return super().has_values(name) or bool(count.collect(engine="streaming").item())
+
+
 @contextmanager
 def open_table(path: str, expected: Collection[str], reading: Reading) -> Iterator[Table]:
     """The content tells the form. The `expected` column names help to find the header."""
+    if path != "-" and os.path.isdir(path):
+        yield Folder(path, reading)
+        return
     name = "standard input" if path == "-" else path
     with ExitStack() as stack:
         with _naming(name):
@@ -106,12 +146,13 @@ def _open_batches(
     stream = io.BufferedReader(_Rewound(sample, file))
     if sample.startswith(b"\x1f\x8b"):
         return _open_batches(gzip.GzipFile(fileobj=stream), expected, reading, stack)
-    if sample.startswith(b"PAR1"):
+    if sample.startswith(PARQUET_MAGIC):
         if not isinstance(file, io.BufferedReader) or not file.seekable():  # its index is last
             file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
             shutil.copyfileobj(stream, file)
         file.seek(0)
-        return _read_parquet(file, reading), True
+        rows = pl.scan_parquet(file, row_index_name=LINE, row_index_offset=1)
+        return _in_slices(rows, reading), True
     if sample.startswith(_WORKBOOK_MAGIC):
         return only_data(iter([read_workbook(stream.read(), expected, reading)]), reading), True
     text = open_text(stream, sample, reading.encoding)
@@ -134,15 +175,18 @@ class _Rewound(io.RawIOBase):
         return self._sample.readinto(buffer) or int(self._rest.readinto(buffer))
 
 
-def _read_parquet(file: Any, reading: Reading) -> Iterator[pl.DataFrame]:
-    rows = pl.scan_parquet(file, row_index_name=LINE, row_index_offset=1)
+def _in_slices(rows: pl.LazyFrame, reading: Reading) -> Iterator[pl.DataFrame]:
     empty = rows.clear().collect()
     yield empty
-    # Slices, since polars reads ahead without bound when it streams to a slower consumer.
+    # Slices, since polars reads far ahead when it streams to a slower consumer.
     start, step = 0, max(BATCH_BYTES // empty.width, 1)
     while (batch := rows.slice(start, step).collect()).height:
-        yield batch.filter(~pl.col(LINE).is_in(reading.skip_line or []))
+        yield _without_skipped(batch.lazy(), reading).collect()
         start += step
+
+
+def _without_skipped(rows: pl.LazyFrame, reading: Reading) -> pl.LazyFrame:
+    return rows.filter(~pl.col(LINE).is_in(reading.skip_line)) if reading.skip_line else rows
 
 
 def _named(name: str, batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:

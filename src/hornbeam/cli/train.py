@@ -12,7 +12,7 @@ from hornbeam._types import Array
 from hornbeam.cli import report
 from hornbeam.cli.examples import Examples, Roles, infer_examples, read_examples
 from hornbeam.cli.features import expected_names
-from hornbeam.cli.header import UNNAMED
+from hornbeam.cli.header import is_unnamed
 from hornbeam.cli.models import check_model_output, open_model
 from hornbeam.cli.options import Data, Group, Json, Offset, Reading, Target, Weight, Words
 from hornbeam.cli.parameters import ParameterFlags, read_parameters, split_commas, with_class_labels
@@ -103,10 +103,9 @@ def _read_data(
 ) -> _Job:
     """The one place that reads DATA."""
     with open_table(path, [*roles.names, *split_commas(roles.targets)], reading) as table:
-        cells = table.load()
+        table.load()
     roles, params = roles.in_table(table), read_parameters(flags, table)
-    # pandas and R save their row numbers in a column with no name.
-    unused = [*table.find_listed(ignore), *(x for x in table.names if x.startswith(UNNAMED))]
+    unused = [*table.find_listed(ignore), *filter(is_unnamed, table.names)]
     if base:
         examples = read_examples(table, roles, base, unused)
     else:
@@ -118,8 +117,8 @@ def _read_data(
             params["categorical"] = [name for name in categorical if name not in roles.targets]
     if "class_weight" in params:
         params["class_weight"] = with_class_labels(params["class_weight"], examples.y)
-    ignored = [x for x in table.names if x in unused and x not in roles.names and cells[x].count()]
-    return _Job(examples, roles, ignored, params, base)
+    ignored = (name for name in table.names if name in unused and name not in roles.names)
+    return _Job(examples, roles, list(filter(table.has_values, ignored)), params, base)
 
 
 def _held_out_scores(job: _Job, model: Model, test: Examples | None) -> report.Facts | None:
@@ -147,6 +146,19 @@ def _hold_out(examples: Examples, has_classes: bool, seed: int) -> Array:
     return shuffle.held_out(_HELD_OUT_SHARE)
 
 
+def _describe_columns(model: Model, examples: Examples) -> list[report.Facts]:
+    """With what only the rows can tell."""
+    columns, missing = report.describe_columns(model), examples.features.count_missing()
+    for column in columns:
+        values = examples.features.values[column["name"]]
+        column["missing"] = missing[column["name"]]
+        if isinstance(values, pl.Series) and values.dtype == pl.Boolean:
+            column["kind"] = "boolean"
+        if column.get("labels", 0) == len(examples) >= _LEAST_UNITS_TO_HOLD_OUT:
+            warn_user(f"{column['name']!r} has a new label in every row; --ignore leaves it out")
+    return columns
+
+
 def _report(
     model: Model,
     examples: Examples,
@@ -155,15 +167,7 @@ def _report(
     output: str,
     as_json: bool,
 ) -> None:
-    columns = report.describe_columns(model)
-    for column in columns:
-        values = examples.features[column["name"]]
-        is_series = isinstance(values, pl.Series)
-        column["missing"] = values.null_count() if is_series else int(values.mask.sum())
-        if is_series and values.dtype == pl.Boolean:
-            column["kind"] = "boolean"
-        if column.get("labels", 0) == len(examples) >= _LEAST_UNITS_TO_HOLD_OUT:
-            warn_user(f"{column['name']!r} has a new label in every row; --ignore leaves it out")
+    columns = _describe_columns(model, examples)
     lines = [f"Read {len(examples):,} rows", *report.column_lines(columns)]
     if ignored:
         lines.append(f"  Left out: {report.listed(ignored, 20)}")

@@ -30,6 +30,9 @@ def check_output(path: str, *inputs: str | None) -> None:
     for each in inputs:
         if each and os.path.isfile(each) and os.path.exists(path) and os.path.samefile(each, path):
             raise ValueError(f"--output {path} would replace an input")
+        is_inside = each and Path(each).resolve() in Path(path).resolve().parents
+        if is_inside and path.lower().endswith(".parquet"):
+            raise ValueError(f"--output {path} would become a part of the table in {each}")
 
 
 def write_rows(batches: Iterable[pl.DataFrame], writing: Writing) -> None:
