@@ -11,7 +11,7 @@ INTRODUCTION = """\
 `hb.train`, `hb.cross_validate` and the estimators take these beside [the data](data.md). One
 left at `None` comes from the [preset](algorithms.md#early-stopping-and-the-default-preset), and one
 that is given always wins. There are no aliases: an unknown name raises a `TypeError` that suggests
-hornbeam's.
+hornbeam's, also for [another library's name](peer-names.md).
 
 Giving only one of `max_depth` and `max_leaves` lifts the preset's other. A given `n_estimators` is
 trained in full, unless early stopping is asked for too.
