@@ -106,6 +106,7 @@ void bind_settings(py::module_& module) {
       .def_readwrite("subsample", &GrowthSettings::subsample)
       .def_readwrite("colsample", &GrowthSettings::colsample)
       .def_readwrite("seed", &GrowthSettings::seed)
+      .def_readwrite("histogram_bytes", &GrowthSettings::histogram_bytes)
       .def_readwrite("monotone", &GrowthSettings::monotone)
       .def_readwrite("interactions", &GrowthSettings::interactions);
 }

@@ -20,6 +20,8 @@ struct GrowthSettings {
   size_t threshold_stride = 1;
   bool symmetric = false;
   uint64_t seed = 0;
+  // Beyond this, a waiting leaf gives up its histogram and builds it again when its turn comes.
+  size_t histogram_bytes = size_t{1} << 30;
   std::vector<int8_t> monotone;            // 1, -1 or 0 for each feature; empty for all 0
   std::vector<FeatureGroup> interactions;  // a path keeps within one; empty for no constraint
 };

@@ -6,12 +6,6 @@
 #include "support/thread_pool.hpp"
 
 namespace hornbeam {
-namespace {
-
-// Beyond this, a waiting leaf gives up its histogram and builds it again when its turn comes.
-constexpr size_t kHistogramBudget = size_t{1} << 30;
-
-}  // namespace
 
 TreeBuilder::TreeBuilder(const BinnedTable& table, const RowWeights& weights,
                          const GrowthSettings& settings, size_t threads)
@@ -218,7 +212,8 @@ void TreeBuilder::finish_search(size_t side) {
     node.gain = objective_->gain(node.best.rise);
     open_.emplace(node.best.merit, -static_cast<ptrdiff_t>(search.node));
   }
-  if (!node.best.exists() || (search.node > 0 && pool_.bytes_in_use() > kHistogramBudget)) {
+  if (!node.best.exists() ||
+      (search.node > 0 && pool_.bytes_in_use() > settings_.histogram_bytes)) {
     pool_.give_back(std::move(node.histogram));
   }
 }

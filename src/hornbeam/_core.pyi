@@ -107,6 +107,7 @@ class GrowthSettings:
 
     fit_least_squares: bool
     seed: int
+    histogram_bytes: int
     monotone: list[int]
     interactions: list[list[int]]
 

@@ -73,6 +73,13 @@ def test_the_default_preset(client):
     assert model.to_bytes() == hb.train(FRAME, "y", **settings).to_bytes()
 
 
+def test_a_table_whose_letters_run_to_megabytes(client):
+    X, y = smooth(70_000, 5)
+    frame = pd.DataFrame(X, columns=list("abcde")).assign(y=y)
+    model = hb.dask.train(client, spread(client, frame, 2), "y", **cases.PLAIN)
+    assert model.to_bytes() == hb.train(frame, "y", **cases.PLAIN).to_bytes()
+
+
 def test_arrays_in_any_chunks(client):
     X, y = smooth()
     weights, held = np.arange(500) % 3, (X[:70] + 1, y[:70])

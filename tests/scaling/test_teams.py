@@ -9,6 +9,7 @@ import pytest
 
 import hornbeam as hb
 from helpers import smooth
+from hornbeam import _core
 from hornbeam.data.row_values import Pieces
 from hornbeam.data.sources import Batches
 from hornbeam.sums import Leaves
@@ -128,6 +129,23 @@ def test_unsorted_folds_keep_their_share_and_a_row_of_each_class(monkeypatch):
     hb.train(X, y, loss="log_loss", validation_fraction=0.25, metric=note, **cases.PLAIN)
     assert set(seen[0]) == {30}
     assert len(seen[0]) == pytest.approx(5000, rel=0.05)
+
+
+@pytest.mark.parametrize("budget", [0, 200_000])
+@pytest.mark.parametrize("shape", [{"max_leaves": 40}, {"max_depth": 6}])
+def test_histograms_that_are_dropped_and_built_again(budget, shape, monkeypatch):
+    X, y = smooth(900)
+    arguments = {"y": y, "preset": "plain", "n_estimators": 3, **shape}
+    expected, make_settings = hb.train(X, **arguments).to_bytes(), _core.GrowthSettings
+
+    def thrifty():
+        settings = make_settings()
+        settings.histogram_bytes = budget
+        return settings
+
+    monkeypatch.setattr(_core, "GrowthSettings", thrifty)
+    assert hb.train(X, **arguments).to_bytes() == expected
+    assert_same_model(X, arguments)
 
 
 def test_one_message_serves_several_splits():

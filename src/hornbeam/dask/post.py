@@ -11,10 +11,13 @@ from itertools import count
 from typing import Any
 
 from distributed.comm import connect
+from distributed.protocol import to_serialize
 
 from hornbeam.dask.inbox import INBOXES, Inbox, Letter, WorkerLostError
 
 _HANDLER = "hornbeam_letters"
+# A longer letter gets frames of its own, which cost more to set up but have no limit of size.
+_MOST_BYTES_INLINE = 2**20
 
 
 class Post:
@@ -31,7 +34,8 @@ class Post:
         if rank not in self._outboxes:
             self._outboxes[rank] = asyncio.Queue()
             self._worker.loop.add_callback(self._carry, rank)
-        self._worker.loop.add_callback(self._outboxes[rank].put_nowait, (self._tag(step), content))
+        wrapped = to_serialize(content) if len(content) > _MOST_BYTES_INLINE else content
+        self._worker.loop.add_callback(self._outboxes[rank].put_nowait, (self._tag(step), wrapped))
 
     def receive(self, rank: int, step: str) -> bytes:
         letter = self.inbox.take((rank, self._received[rank]))
