@@ -119,6 +119,14 @@ def test_files_may_differ_in_their_columns_and_types(hornbeam):
     )
 
 
+@pytest.mark.parametrize("parts", [([[]], [["new"]]), ([{"a": 1}], [{"a": 1, "b": 2}])])
+def test_an_ignored_column_may_be_nested_in_different_ways(hornbeam, parts):
+    for number, tags in enumerate(parts):
+        write(f"parts/{number}", pl.DataFrame({"x": [number], "y": [0.5], "tags": tags}))
+    report, _ = train(hornbeam, "parts", "-t", "y", "--ignore", "tags", *QUICK)
+    assert report["ignored"] == ["tags"]
+
+
 @pytest.mark.parametrize("data", ["parts", "parts/0"])
 def test_the_index_that_pandas_saves_is_left_out(hornbeam, data):
     Path("parts").mkdir()
@@ -140,6 +148,7 @@ def test_mistakes_are_named(hornbeam):
     assert "a part of the table" in hornbeam.refusal(
         "predict", "m", "parts", "-o", "parts/p.parquet"
     )
+    assert "no column left to predict from" in hornbeam.refusal(*command, "--ignore", "x")
     write("parts/1", frame)
     assert "parts, line 3: 'y' has nothing" in hornbeam.refusal(*command)
     Path("parts/1").write_bytes(Path("parts/0").read_bytes()[:-20])

@@ -82,18 +82,22 @@ def _alike(parts: list[pl.LazyFrame]) -> list[pl.LazyFrame]:
             found.setdefault(name, set()).add(dtype)
     types = {name: _common_type(name, each - {pl.Null()} or each) for name, each in found.items()}
     return [
-        part.select(
-            (pl.col(name) if name in schema else pl.lit(None).alias(name)).cast(dtype)
-            for name, dtype in types.items()
-        )
+        part.select(_column(name, dtype, name in schema) for name, dtype in types.items())
         for part, schema in zip(parts, schemas, strict=True)
     ]
 
 
+def _column(name: str, dtype: pl.DataType, is_present: bool) -> pl.Expr:
+    values = pl.col(name) if is_present else pl.lit(None).alias(name)
+    return values.cast(dtype, strict=not dtype.is_nested())  # a struct may gain fields
+
+
 def _common_type(name: str, types: set[pl.DataType]) -> pl.DataType:
     """Text, unless they are of one kind; polars would join a date and a number by its days."""
-    are_dates = all(each in (pl.Date, pl.Datetime) for each in types)
-    if len(types) == 1 or are_dates or all(each.is_numeric() for each in types):
+    kinds = {
+        (each.is_numeric(), each in (pl.Date, pl.Datetime), each.is_nested()) for each in types
+    }
+    if len(types) == 1 or (len(kinds) == 1 and any(*kinds)):
         empty = [pl.DataFrame(schema={name: each}) for each in sorted(types, key=str)]
         with suppress(pl.exceptions.PolarsError):  # two time zones
             return pl.concat(empty, how="vertical_relaxed").dtypes[0]

@@ -110,6 +110,8 @@ def _read_data(
         examples = read_examples(table, roles, base, unused)
     else:
         features = [name for name in table.names if name not in (*roles.names, *unused)]
+        if not features:
+            raise ValueError(f"{table.name} has no column left to predict from")
         categorical = params.get("categorical", [])
         examples = infer_examples(table, roles, features, categorical, table.find_listed(numeric))
         if set(categorical) & set(roles.targets):
