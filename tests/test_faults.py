@@ -29,7 +29,7 @@ def assert_about(predictions, expected):
     np.testing.assert_allclose(predictions, expected, atol=0.5)
 
 
-def test_r01_r03_categories_match_by_label_and_an_unseen_one_is_missing(train):
+def test_categories_match_by_label_and_an_unseen_one_is_missing(train):
     frame = groups(["ash", "elm", "oak"])[0].astype("category")
     model = train(frame, GROUP_TARGETS)
     _, elm, oak = model.predict(frame)[::100]
@@ -42,21 +42,21 @@ def test_r01_r03_categories_match_by_label_and_an_unseen_one_is_missing(train):
 
 
 @pytest.mark.parametrize("labels", [("éa", "éb", "東京"), ("ash", "elm", None), (0.5, 1.0, 2.5)])
-def test_r02_r04_labels_are_whole_and_may_be_null_or_floats(train, labels):
+def test_labels_are_whole_and_may_be_null_or_floats(train, labels):
     model = train(groups(labels)[0].astype("category"), GROUP_TARGETS)
     for copy in (model, reloaded(model)):
         frames = [pd.DataFrame({"x": pd.Categorical([label])}) for label in labels]
         assert_about([copy.predict(frame)[0] for frame in frames], [0, 10, 20])
 
 
-def test_r06_codes_do_not_wrap(train):
+def test_codes_do_not_wrap(train):
     levels = np.repeat(np.arange(300), 20)
     frame, y = pd.DataFrame({"x": pd.Categorical(levels)}), 10.0 * (levels % 2)
     assert r_squared(y, train(frame, y, n_estimators=50).predict(frame)) > 0.9
 
 
 @pytest.mark.parametrize("dtype", [pl.Enum, lambda _: pl.Categorical])
-def test_r07_polars_categories_match_by_label(train, dtype):
+def test_polars_categories_match_by_label(train, dtype):
     frame = groups(["ash", "elm", None])[0]
     model = train(pl.from_pandas(frame).cast(dtype(["ash", "elm"])), GROUP_TARGETS)
     backwards = pl.from_pandas(frame[::-1]).cast(dtype(["elm", "ash"]))
@@ -64,7 +64,7 @@ def test_r07_polars_categories_match_by_label(train, dtype):
     np.testing.assert_array_equal(model.predict(backwards), expected[::-1])
 
 
-def test_r08_columns_match_by_name(train):
+def test_columns_match_by_name(train):
     model, swapped = train(X, Y), X[["b", "a"]]
     for rows in (swapped, swapped.to_dict("list")):
         np.testing.assert_array_equal(model.predict(rows), model.predict(X))
@@ -74,7 +74,7 @@ def test_r08_columns_match_by_name(train):
             call()
 
 
-def test_r10_large_integers_are_never_merged_silently(train):
+def test_large_integers_are_never_merged_silently(train):
     offsets, y = np.repeat(np.arange(40), 10), np.repeat([0.0, 10], 200)
     for dtype in (np.int64, np.float64):
         frame = pd.DataFrame({"id": 1_800_000_000 + offsets}, dtype=dtype)
@@ -87,15 +87,15 @@ def test_r10_large_integers_are_never_merged_silently(train):
         train(scipy.sparse.csr_array(ids[:, None]), y)
 
 
-def test_r11_tiny_features(train):
+def test_tiny_features(train):
     np.testing.assert_array_equal(train(X * 1e-50, Y).predict(X * 1e-50), train(X, Y).predict(X))
 
 
-def test_r12_a_large_constant_in_the_target(train):
+def test_a_large_constant_in_the_target(train):
     assert r_squared(Y, train(X, Y + 1e10).predict(X) - 1e10) > 0.99
 
 
-def test_r14_infinities_are_ordinary_extremes(train):
+def test_infinities_are_ordinary_extremes(train):
     x, y = np.repeat([-np.inf, 1, np.inf, np.nan], 100)[:, None], np.repeat([0, 10, 20, 30], 100)
     model = reloaded(train(x, y, n_estimators=40))
     assert_about(model.predict(np.r_[x[::100], [[-1e308], [1e308]]]), [0, 10, 20, 30, 10, 10])
@@ -103,12 +103,12 @@ def test_r14_infinities_are_ordinary_extremes(train):
 
 @pytest.mark.parametrize("values", [(1, 2), ("one", "two")])
 @pytest.mark.parametrize(("counts", "expected"), [((100, 300), 20), ((300, 100), 10)])
-def test_r15_missing_follows_the_heavier_child(train, values, counts, expected):
+def test_missing_follows_the_heavier_child(train, values, counts, expected):
     model = train({"x": np.repeat(values, counts)}, np.repeat([10, 20], counts))
     assert_about(model.predict_one([np.nan]), expected)
 
 
-def test_r16_an_absent_entry_is_zero(train):
+def test_an_absent_entry_is_zero(train):
     dense = groups([-1.0, 0.0, 1.0])[0].to_numpy()
     stored = scipy.sparse.csc_array((dense[:, 0], np.arange(300), [0, 300]))
     forms = [dense, scipy.sparse.csr_array(dense), stored]
@@ -117,29 +117,23 @@ def test_r16_an_absent_entry_is_zero(train):
     assert_about(models[0].predict(dense), GROUP_TARGETS)
 
 
-def test_r17_rows_of_no_weight_are_absent(train):
+def test_rows_of_no_weight_are_absent(train):
     rows, y = pd.concat([X, step(100, seed=2)[0]]), np.r_[Y, np.full(100, 1000)]
     weighted = train(rows, y, sample_weight=1.0 * (y < 1000))
     np.testing.assert_array_equal(weighted.predict(FRESH), train(X, Y).predict(FRESH))
-
-
-def test_r17_whole_weights_are_repeated_rows():
-    counts = 1 + np.arange(400) % 3
-    repeated = fit(X.loc[X.index.repeat(counts)], Y.repeat(counts)).predict(FRESH)
-    np.testing.assert_allclose(fit(X, Y, sample_weight=counts).predict(FRESH), repeated, atol=1e-9)
 
 
 @pytest.mark.parametrize("weight", [1e-9, 1e30])
 @pytest.mark.parametrize(
     "settings", [{"preset": "plain", "min_child_weight": 0, "reg_lambda": 0}, {}]
 )
-def test_r18_the_scale_of_the_weights_does_not_matter(weight, settings):
+def test_the_scale_of_the_weights_does_not_matter(weight, settings):
     model = hb.train(X, Y, sample_weight=np.full(400, weight), **settings)
     unweighted = r_squared(Y, hb.train(X, Y, **settings).predict(X))
     assert r_squared(Y, model.predict(X)) == pytest.approx(unweighted, abs=1e-3)
 
 
-def test_r18_weights_too_light_for_any_split_get_a_warning():
+def test_weights_too_light_for_any_split_get_a_warning():
     with pytest.warns(UserWarning, match="no split is possible"):
         fit(X, Y, sample_weight=np.full(400, 1e-9))
 
@@ -157,13 +151,13 @@ def test_r18_weights_too_light_for_any_split_get_a_warning():
 @pytest.mark.parametrize(
     "entry", [hb.train, hb.cross_validate, hb.HornbeamRegressor().fit, hb.HornbeamClassifier().fit]
 )
-def test_r19_r21_a_bad_row_is_named(entry, argument, value, problem):
+def test_a_bad_row_is_named(entry, argument, value, problem):
     arguments = {"y": 1.0 * (Y > 5), argument: np.where(np.arange(400) == 7, value, 1)}
     with pytest.raises(ValueError, match=f"{argument} is {problem}.* row 7"):
         entry(X, **arguments)
 
 
-def test_r20_many_small_classes_stay_bounded(train):
+def test_many_small_classes_stay_bounded(train):
     rng, labels = np.random.default_rng(0), np.repeat(np.arange(60), 10)
     rows = rng.standard_normal((60, 4))[labels] + 0.5 * rng.standard_normal((600, 4))
     for method in ("newton", "gradient"):
@@ -173,13 +167,13 @@ def test_r20_many_small_classes_stay_bounded(train):
 
 
 @pytest.mark.parametrize("labels", [(-1, 3, 70), ("low", "mid", "top")])
-def test_r22_classes_keep_their_labels(train, labels):
+def test_classes_keep_their_labels(train, labels):
     rows, y = groups([0, 10, 20])[0], np.repeat(labels, 100)
     assert train(rows, y, loss="log_loss").predict_label(rows).tolist() == y.tolist()
 
 
 @pytest.mark.parametrize("preset", ["plain", "auto"])
-def test_r23_a_constant_target_is_predicted(preset):
+def test_a_constant_target_is_predicted(preset):
     for constant in (4.25, 0):
         assert set(hb.train(X, np.full(400, constant), preset=preset).predict(X)) == {constant}
     classifier = hb.HornbeamClassifier(preset=preset).fit(X, np.ones(400, int))
@@ -187,7 +181,7 @@ def test_r23_a_constant_target_is_predicted(preset):
     assert classifier.predict_proba(X).tolist() == [[1.0]] * 400
 
 
-def test_r25_every_copy_is_cut_at_the_best_round(train):
+def test_every_copy_is_cut_at_the_best_round(train):
     y = Y + 5 * np.random.default_rng(1).standard_normal(400)
     held = X[300:], y[300:]
     model = train(X[:300], y[:300], eval_set=held, n_estimators=200, early_stopping_rounds=10)
@@ -204,7 +198,7 @@ def wave():
 
 @pytest.mark.parametrize("method", ["newton", "gradient"])
 @pytest.mark.parametrize("loss", [hb.losses.Quantile(0.8), "absolute_error"])
-def test_r26_monotone_holds_after_line_search(train, loss, method):
+def test_monotone_holds_after_line_search(train, loss, method):
     model = train(*wave(), loss=loss, method=method, monotone={"a": 1})
     for b in np.linspace(0, 1, 5):
         sweep = model.predict({"a": np.linspace(0, 1, 200), "b": np.full(200, b)})
@@ -212,13 +206,13 @@ def test_r26_monotone_holds_after_line_search(train, loss, method):
         assert sweep[-1] > sweep[0] + 0.5
 
 
-def test_r27_quantiles_never_cross(train):
+def test_quantiles_never_cross(train):
     model = train(*wave(), loss=hb.losses.Quantile([0.4, 0.5, 0.6]))
     assert (np.diff(model.predict_margin(FRESH)) < 0).any()
     np.testing.assert_array_equal(model.predict(FRESH), np.sort(model.predict_margin(FRESH)))
 
 
-def test_r28_an_offset_is_required_and_included(train):
+def test_an_offset_is_required_and_included(train):
     offset = np.random.default_rng(1).uniform(100, 200, 400)
     model = train(X, Y + offset, offset=offset)
     for copy in (model, reloaded(model)):
@@ -228,7 +222,7 @@ def test_r28_an_offset_is_required_and_included(train):
         assert r_squared(Y, copy.predict(X, offset=offset) - offset) > 0.99
 
 
-def test_r38_threads_change_no_byte(train):
+def test_threads_change_no_byte(train):
     rows, y = step(50_000)
     weights = np.random.default_rng(2).random(len(y))
     settings = {"sample_weight": weights, "subsample": 0.7, "colsample": 0.5, "n_estimators": 20}

@@ -100,7 +100,7 @@ def test_bad_options(files, name, options, error, message):
         hb.load(files[name], **options)
 
 
-def test_r31_changed_line_ends_in_our_own_file(files):
+def test_changed_line_ends_in_our_own_file(files):
     with pytest.raises(ValueError, match="altered"):
         hb.load(files["hornbeam"].replace(b"\n", b"\r\n"))
 

@@ -52,11 +52,11 @@ def test_custom_objective_gives_raw_scores():
 
 
 @pytest.mark.parametrize("objective", ["regression", "l1", "quantile", "huber"])
-def test_r42_square_root_of_the_target(objective):
+def test_square_root_of_the_target(objective):
     check(fit({"objective": objective, "reg_sqrt": True}))
 
 
-def test_r41_zero_as_missing():
+def test_zero_as_missing():
     model = check(fit({"zero_as_missing": True}))
     zeros = np.zeros((1, 4))
     assert model.predict(zeros) == model.predict(zeros * np.nan)
@@ -85,12 +85,12 @@ def test_random_forest_averages_the_rounds_it_keeps():
     parity.assert_close(hb.convert(booster, rounds=2).predict(GAPPY), expected, FLOAT64)
 
 
-def test_r31_changed_line_ends():
+def test_changed_line_ends():
     content = fit({}, FRAME_TARGET, FRAME).model_to_string().encode()
     assert hb.load(content.replace(b"\n", b"\r\n")).to_bytes() == hb.load(content).to_bytes()
 
 
-def test_r44_linear_trees_are_refused():
+def test_linear_trees_are_refused():
     rows = np.random.default_rng(0).random((400, 2))
     booster = fit({"linear_tree": True, "num_leaves": 3}, 10 * rows[:, 0], rows)
     with pytest.raises(ValueError, match="linear trees"):

@@ -91,7 +91,7 @@ def test_layouts(params):
     parity.assert_close(hb.convert(booster, rounds=2).predict(GAPPY), expected, FLOAT32)
 
 
-def test_r45_dart_weights_are_applied():
+def test_dart_weights_are_applied():
     booster = fit({"booster": "dart", "rate_drop": 0.5}, rounds=20)
     assert (
         min(json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["weight_drop"]) < 1
@@ -103,7 +103,7 @@ def test_r45_dart_weights_are_applied():
     ("objective", "target"),
     [("reg:logistic", TARGETS["positive"] * 3 > 4), ("reg:tweedie", TARGETS["positive"] * 9)],
 )
-def test_r42_regressors_apply_link_and_intercept(objective, target):
+def test_regressors_apply_link_and_intercept(objective, target):
     peer = xgb.XGBRegressor(objective=objective, **SMALL).fit(GAPPY, target)
     parity.assert_close(hb.convert(peer).predict(GAPPY), peer.predict(GAPPY), FLOAT32)
 
