@@ -18,7 +18,7 @@ from hornbeam.extras import needs_extra
 from hornbeam.formats import native
 from hornbeam.formats.files import write_atomically
 from hornbeam.params import Params
-from hornbeam.parts import ModelParts, output_position
+from hornbeam.parts import ModelParts
 from hornbeam.runtime import thread_count
 
 if TYPE_CHECKING:
@@ -137,26 +137,9 @@ class Model:
 
         With `output`, a class or an output's number, only the trees that add to it count.
         """
-        if kind not in ("gain", "splits"):
-            raise ValueError(f"kind must be 'gain' or 'splits', not {kind!r}")
-        arrays = self._parts.forest.arrays()
-        amounts = arrays["split_gain"] if kind == "gain" else np.ones(len(arrays["split_gain"]))
-        if output is not None:
-            position, first = (
-                output_position(self._parts.output_labels, output),
-                arrays["tree_output"],
-            )
-            adds_to_it = (first <= position) & (position < first + arrays["forest_shape"][1])
-            amounts = np.where(np.repeat(adds_to_it, arrays["tree_splits"]), amounts, 0)
-        by_feature = np.bincount(arrays["split_feature"], amounts, self._parts.forest.feature_count)
-        names = self.columns
-        totals = dict.fromkeys(names, 0.0)
-        for sources, amount in zip(
-            self._parts.schema.feature_sources(), by_feature.tolist(), strict=True
-        ):
-            for position in sources:
-                totals[names[position]] += amount / len(sources)
-        return totals
+        from hornbeam.describing.importance import importance
+
+        return importance(self._parts, kind, output)
 
     def dump_tree(self, number: int = 0, *, max_labels: int | None = 20) -> str:
         """A tree as text, in terms of the columns. `max_labels=None` lists every set in full."""

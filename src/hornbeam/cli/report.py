@@ -5,11 +5,12 @@ import math
 import sys
 import unicodedata
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from hornbeam.data.schema import Column
 from hornbeam.data.values import Kind
+from hornbeam.describing.words import brief
 from hornbeam.model import Model
 
 Facts = dict[str, Any]
@@ -33,14 +34,9 @@ def _extent(column: Column) -> Facts:
     ends = column.lowest, column.highest
     if not any(map(math.isfinite, ends)):
         return {}
-    return {"range": [_date(end) if column.kind is Kind.DATETIME else end for end in ends]}
-
-
-def _date(seconds: float) -> str | float:
-    try:
-        return str(datetime(1970, 1, 1) + timedelta(seconds=seconds)).removesuffix(" 00:00:00")
-    except OverflowError:
-        return seconds
+    if column.kind is not Kind.DATETIME:
+        return {"range": list(ends)}
+    return {"range": [brief(x) if isinstance(x, datetime) else x for x in map(column.decode, ends)]}
 
 
 def model_line(model: Model) -> str:

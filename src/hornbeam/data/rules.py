@@ -1,6 +1,5 @@
 """What a schema makes of each name and value, for whole columns and for single rows alike."""
 
-import math
 from collections.abc import Container, Sequence
 from numbers import Real
 from typing import Any, NamedTuple
@@ -11,7 +10,7 @@ from hornbeam._types import Array, ColumnName, Label
 from hornbeam.data.raw import Numbers, RawColumn
 from hornbeam.data.schema import Schema
 from hornbeam.data.table import Table, column_names
-from hornbeam.data.values import Kind, is_missing, kind_of, to_label, to_number
+from hornbeam.data.values import Kind, is_fraction, is_missing, kind_of, to_label, to_number
 
 
 class _Code(NamedTuple):
@@ -22,10 +21,6 @@ class _Code(NamedTuple):
 
 def _as_code(value: Any) -> Any:
     return _Code(to_number(value)) if isinstance(value, Real) else value
-
-
-def _is_fraction(label: Label) -> bool:
-    return isinstance(label, float) and math.isfinite(label) and not label.is_integer()
 
 
 class Rules:
@@ -44,7 +39,7 @@ class Rules:
             if len(are_text := {isinstance(label, str) for label in codes}) == 1
         }
         self._float32_codes = {
-            index: {np.float32(x): (x, code) for x, code in codes.items() if _is_fraction(x)}
+            index: {np.float32(x): (x, code) for x, code in codes.items() if is_fraction(x)}
             for index, codes in self.codes.items()
         }
         # Whether a number in a sequence is a code that could be mistaken for a label.
@@ -165,7 +160,7 @@ class Rules:
                 f"column {column.name!r} holds the {'text' if is_text else 'number'} {label!r}, "
                 f"but the model's categories are like {column.labels[0]!r}"
             )
-        if _is_fraction(label):
+        if is_fraction(label):
             # 0.1 is the same label whether or not it has been through float32.
             narrowed = np.float32(label)
             known, code = self._float32_codes[index].get(narrowed, (None, np.nan))

@@ -1,6 +1,7 @@
 """What a single value means: missing, a number, a time or a label."""
 
 import datetime
+import math
 import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -94,6 +95,10 @@ def to_label(value: Any) -> Label:
         return int(value)
     number = to_number(value)
     return int(number) if number.is_integer() else number
+
+
+def is_fraction(label: Label) -> bool:
+    return isinstance(label, float) and math.isfinite(label) and not label.is_integer()
 
 
 def sort_labels(labels: Iterable[Label]) -> tuple[Label, ...]:

@@ -10,9 +10,13 @@ import numpy as np
 
 from hornbeam._types import Array, Floats
 from hornbeam.data.schema import Column, Lookup, Schema
-
-_MISSING_LEFT, _TESTS_SET, _ZERO_IS_MISSING, _NO_NEGATIVE_CODES = 1, 2, 4, 8
-_NEAR_ZERO = float(np.float32(1e-35))
+from hornbeam.formats.splits import (
+    CATEGORICAL,
+    FLOAT32_CODES,
+    LIGHTGBM_ZERO,
+    MISSING_LEFT,
+    ZERO_IS_MISSING,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +32,11 @@ class Rule:
     def goes_left(self, values: Floats) -> Array:
         with np.errstate(over="ignore"):
             missing = np.isnan(values) | (values.astype("f4") == np.float32(self.missing_value))
-        if self.flags & _ZERO_IS_MISSING:
-            missing |= np.abs(values) <= _NEAR_ZERO
-        tests_set = self.flags & _TESTS_SET
+        if self.flags & ZERO_IS_MISSING:
+            missing |= np.abs(values) <= LIGHTGBM_ZERO
+        tests_set = self.flags & CATEGORICAL
         passes = np.isin(np.trunc(values), self.codes) if tests_set else values <= self.threshold
-        return np.where(missing, bool(self.flags & _MISSING_LEFT), passes)
+        return np.where(missing, bool(self.flags & MISSING_LEFT), passes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,11 +77,11 @@ def ask(rule: Rule, schema: Schema) -> Question:
 
 
 def _of_number(rule: Rule, column: Column) -> Question:
-    missing_answer = bool(rule.flags & _MISSING_LEFT)
-    also: tuple[float, ...] = (0.0,) if rule.flags & _ZERO_IS_MISSING else ()
+    missing_answer = bool(rule.flags & MISSING_LEFT)
+    also: tuple[float, ...] = (0.0,) if rule.flags & ZERO_IS_MISSING else ()
     also += () if isnan(rule.missing_value) else (rule.missing_value,)
-    if rule.flags & _TESTS_SET:
-        relation = ">= 0 and, truncated, in" if rule.flags & _NO_NEGATIVE_CODES else "truncated in"
+    if rule.flags & CATEGORICAL:
+        relation = ">= 0 and, truncated, in" if rule.flags & FLOAT32_CODES else "truncated in"
         return Question((column,), relation, missing_answer, None, rule.codes[:, None], also)
     if rule.threshold == inf and not missing_answer:
         return Question((column,), "is present", False, also_missing=also)

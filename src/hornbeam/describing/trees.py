@@ -9,6 +9,7 @@ import numpy as np
 
 from hornbeam._types import Floats
 from hornbeam.describing.questions import Question, Rule, ask
+from hornbeam.formats.splits import codes_in_bitset
 from hornbeam.parts import ModelParts
 
 
@@ -72,7 +73,7 @@ class Tree:
         rule = Rule(
             int(arrays["split_feature"][at]),
             float(arrays["split_threshold"][at]),
-            np.flatnonzero(np.unpackbits(words.view(np.uint8), bitorder="little")),
+            codes_in_bitset(words),
             int(arrays["split_flags"][at]),
             self._parts.forest.missing_value,
         )

@@ -12,10 +12,9 @@ from hornbeam._types import Array, ColumnName
 from hornbeam.data.schema import Column, Schema
 from hornbeam.data.values import Kind
 from hornbeam.formats.options import Labels, Options, Refusal
+from hornbeam.formats.splits import CATEGORICAL
 from hornbeam.parts import ModelParts
 
-# The core's split flags.
-MISSING_LEFT, CATEGORICAL, ZERO_IS_MISSING, FLOAT32_CODES = 1, 2, 4, 8
 LEAF = -1
 
 _MAX_SET_WORDS = 2**26

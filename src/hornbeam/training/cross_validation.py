@@ -11,9 +11,10 @@ import numpy as np
 from hornbeam._types import Array, Floats
 from hornbeam.data.features import take_rows
 from hornbeam.data.sources import is_lazy
-from hornbeam.losses.base import by_row
+from hornbeam.losses.base import Targets, by_row
 from hornbeam.model import Model
 from hornbeam.params import Params, check_names
+from hornbeam.parts import ModelParts
 from hornbeam.runtime import thread_count
 from hornbeam.training.api import read_data
 from hornbeam.training.arguments import DataArguments, DataReader
@@ -78,17 +79,25 @@ def cross_validate(
         for training, test in _folds(folds, reader, data, given.random_state or 0, stratify):
             rows = data.take(_with_weight(data, training))
             parts = run_preset(rows, None, given, checked_callbacks(callbacks), progress)
-            # The given offsets, since those of `data` include the margins of `init_model`.
-            features, offsets = take_rows(data.features, test), reader.all_targets.take(test).offset
-            margins = margins_of(parts, features, offsets, thread_count(given.n_jobs))
-            sums[test] += parts.link.apply(margins)
+            predicted, score = _test_fold(parts, data, reader.all_targets, test, given)
+            sums[test] += predicted
             counts[test] += 1
-            judged = _with_weight(data, test)
-            judge = choose_judges(given.metric, data.take(judged))[0]
-            scores.append(judge.score(margins[np.isin(test, judged)].T.copy()))
+            scores.append(score)
             models.append(Model(parts))
     predictions = np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0)
     return CrossValidation(name, np.array(scores), by_row(predictions.T), models)
+
+
+def _test_fold(
+    parts: ModelParts, data: Dataset, given: Targets, test: Array, params: Params
+) -> tuple[Floats, float]:
+    """The predictions for the `test` rows, and their score."""
+    # The given offsets, since those of `data` include the margins of `init_model`.
+    features, offsets = take_rows(data.features, test), given.take(test).offset
+    margins = margins_of(parts, features, offsets, thread_count(params.n_jobs))
+    judged = _with_weight(data, test)
+    judge = choose_judges(params.metric, data.take(judged))[0]
+    return parts.link.apply(margins), judge.score(margins[np.isin(test, judged)].T.copy())
 
 
 def _with_weight(data: Dataset, rows: Array) -> Array:

@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from hornbeam.data.schema import Column, Lookup, Schema
+from hornbeam.data.values import is_fraction
 from hornbeam.formats.onnx.graph import DOUBLE, INT64, Graph
 from hornbeam.formats.onnx.inputs import Input, Reading, Signature, label_texts
 
@@ -52,18 +53,14 @@ def _encode_numbers(graph: Graph, tensor: str, column: Column) -> str:
         return graph.translate(labels, keys, values, math.nan)
 
     codes = {float(label): float(code) for code, label in enumerate(column.labels)}
-    originals = {float(np.float32(label)): label for label in codes if _is_fraction(label)}
-    rounded = {key: codes[label] for key, label in originals.items() if _is_fraction(key)}
+    originals = {float(np.float32(label)): label for label in codes if is_fraction(label)}
+    rounded = {key: codes[label] for key, label in originals.items() if is_fraction(key)}
     exact = translate(tensor, rounded | codes)
     narrow = {key: codes[key] for key, label in originals.items() if key == label}
     if not narrow:
         return exact
     nearby = translate(graph.round_to_float32(tensor), narrow)
     return graph.apply("Where", graph.apply("IsNaN", exact), nearby, exact)
-
-
-def _is_fraction(number: float) -> bool:
-    return math.isfinite(number) and not number.is_integer()
 
 
 def _column_keys(graph: Graph, columns: str, position: int) -> str:

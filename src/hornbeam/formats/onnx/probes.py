@@ -11,7 +11,8 @@ from hornbeam.data.rules import Rules
 from hornbeam.data.schema import Column, Schema
 from hornbeam.formats.onnx.features import CODE_LIMIT
 from hornbeam.formats.onnx.inputs import Reading, Signature, label_texts
-from hornbeam.formats.onnx.splits import LIGHTGBM_ZERO, set_members
+from hornbeam.formats.onnx.splits import set_members
+from hornbeam.formats.splits import LIGHTGBM_ZERO
 from hornbeam.parts import ModelParts
 
 _ROWS, _LEAST_ROWS, _MOST_VALUES = 4096, 16, 2**22

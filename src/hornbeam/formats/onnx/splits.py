@@ -10,11 +10,15 @@ from collections.abc import Mapping
 import numpy as np
 
 from hornbeam._types import Array, Floats
-from hornbeam.formats.builder import CATEGORICAL, FLOAT32_CODES, MISSING_LEFT, ZERO_IS_MISSING
 from hornbeam.formats.onnx.features import CODE_LIMIT
 from hornbeam.formats.onnx.graph import DOUBLE, INT64, Graph, require_room
-
-LIGHTGBM_ZERO = float(np.float32(1e-35))
+from hornbeam.formats.splits import (
+    CATEGORICAL,
+    FLOAT32_CODES,
+    LIGHTGBM_ZERO,
+    MISSING_LEFT,
+    ZERO_IS_MISSING,
+)
 
 # A set holds keys, and "missing" is a key like any other, because onnxruntime merges neighbouring
 # tests of membership whatever their sides for NaN. No value has the first key, which stands in for

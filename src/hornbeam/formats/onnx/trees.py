@@ -12,9 +12,9 @@ import numpy as np
 
 from hornbeam._core import Forest
 from hornbeam._types import Array
-from hornbeam.formats.builder import CATEGORICAL, MISSING_LEFT
 from hornbeam.formats.onnx.graph import Graph, Refusal, require_room
 from hornbeam.formats.onnx.splits import add_tested_values, membership_values
+from hornbeam.formats.splits import CATEGORICAL, MISSING_LEFT
 
 _AT_MOST, _MEMBER = 0, 6
 _SUM, _NO_TRANSFORM = 1, 0

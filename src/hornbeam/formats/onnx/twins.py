@@ -3,10 +3,10 @@
 import numpy as np
 
 from hornbeam.data.schema import Column
-from hornbeam.formats.builder import CATEGORICAL
 from hornbeam.formats.onnx.graph import Refusal
 from hornbeam.formats.onnx.inputs import Reading, Signature
 from hornbeam.formats.onnx.splits import set_members
+from hornbeam.formats.splits import CATEGORICAL
 from hornbeam.parts import ModelParts
 
 

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam._types import Array
-from hornbeam.formats.builder import CATEGORICAL, LEAF, MISSING_LEFT, SourceTree
+from hornbeam.formats.builder import LEAF, SourceTree
 from hornbeam.formats.peers.reading import integers, reals, threshold_for_float32
+from hornbeam.formats.splits import CATEGORICAL, MISSING_LEFT
 
 
 class Test(NamedTuple):

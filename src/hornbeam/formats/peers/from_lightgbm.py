@@ -6,23 +6,22 @@ import numpy as np
 
 from hornbeam._core import Link
 from hornbeam._types import Array
-from hornbeam.formats.builder import (
-    CATEGORICAL,
-    LEAF,
-    MISSING_LEFT,
-    ZERO_IS_MISSING,
-    SourceModel,
-    SourceTree,
-)
+from hornbeam.formats.builder import LEAF, SourceModel, SourceTree
 from hornbeam.formats.options import Labels, Options, Refusal
 from hornbeam.formats.peers.lightgbm_labels import read_labels
 from hornbeam.formats.peers.reading import (
     canonical_labels,
-    codes_in_bitset,
     declared_count,
     derives_from,
     names_or_positions,
     require_fitted,
+)
+from hornbeam.formats.splits import (
+    CATEGORICAL,
+    LIGHTGBM_ZERO,
+    MISSING_LEFT,
+    ZERO_IS_MISSING,
+    codes_in_bitset,
 )
 
 _OBJECTIVES = {
@@ -33,8 +32,6 @@ _OBJECTIVES = {
     "softplus": "cross_entropy_lambda",
 }
 _LINKS = {name: link for link, names in _OBJECTIVES.items() for name in names.split()}
-# LightGBM turns any input of at most this size into 0.
-_TINY = float(np.float32(1e-35))
 _NO_MISSING, _ZERO_MISSING = 0, 1
 
 _Fields = dict[str, str]
@@ -153,8 +150,8 @@ def _read_tree(tree: _Fields, round_number: int, output: int) -> SourceTree:
 
 def _past_tiny_values(thresholds: Array) -> Array:
     """Moves thresholds so that every tiny value goes the way that 0 does."""
-    edges = np.where(thresholds < 0, np.nextafter(-_TINY, -np.inf), _TINY)
-    return np.where(np.abs(thresholds) <= _TINY, edges, thresholds)
+    edges = np.where(thresholds < 0, np.nextafter(-LIGHTGBM_ZERO, -np.inf), LIGHTGBM_ZERO)
+    return np.where(np.abs(thresholds) <= LIGHTGBM_ZERO, edges, thresholds)
 
 
 def _flags(decisions: Array, thresholds: Array) -> Array:

@@ -7,15 +7,15 @@ import numpy as np
 from hornbeam._core import Link
 from hornbeam._types import Array, ColumnName
 from hornbeam.data.values import is_missing
-from hornbeam.formats.builder import CATEGORICAL, LEAF, MISSING_LEFT, SourceModel, SourceTree
+from hornbeam.formats.builder import LEAF, SourceModel, SourceTree
 from hornbeam.formats.options import Labels, Options, Refusal
 from hornbeam.formats.peers.reading import (
     canonical_labels,
-    codes_in_bitset,
     derives_from,
     require_fitted,
     threshold_for_float32,
 )
+from hornbeam.formats.splits import CATEGORICAL, MISSING_LEFT, codes_in_bitset
 
 HISTOGRAM_BOOSTERS = ("HistGradientBoostingRegressor", "HistGradientBoostingClassifier")
 BOOSTERS = ("GradientBoostingRegressor", "GradientBoostingClassifier")

@@ -9,14 +9,7 @@ import numpy as np
 
 from hornbeam._core import Link
 from hornbeam._types import Array, ColumnName, Floats
-from hornbeam.formats.builder import (
-    CATEGORICAL,
-    FLOAT32_CODES,
-    LEAF,
-    MISSING_LEFT,
-    SourceModel,
-    SourceTree,
-)
+from hornbeam.formats.builder import LEAF, SourceModel, SourceTree
 from hornbeam.formats.options import Labels, Options, Refusal
 from hornbeam.formats.peers import ubjson
 from hornbeam.formats.peers.reading import (
@@ -29,6 +22,7 @@ from hornbeam.formats.peers.reading import (
     require_fitted,
     threshold_for_float32,
 )
+from hornbeam.formats.splits import CATEGORICAL, FLOAT32_CODES, MISSING_LEFT
 from hornbeam.warn import warn_user
 
 _OBJECTIVES = {

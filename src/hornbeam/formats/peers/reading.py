@@ -66,10 +66,6 @@ def names_or_positions(names: Sequence[Any], count: int, prefix: str = "") -> Se
     return [str(name) for name in names]
 
 
-def codes_in_bitset(words: Array) -> Array:
-    return np.flatnonzero(np.unpackbits(words.astype("<u4").view(np.uint8), bitorder="little"))
-
-
 def threshold_for_float32(limits: Array) -> Floats:
     """The T for which `x <= T` holds exactly when `float32(x) <= limit`."""
     nearest = limits.astype(np.float32)
