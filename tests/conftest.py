@@ -1,7 +1,12 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 from hornbeam import _core
+
+# The peers' threads would spin while they wait, which on a busy machine makes seconds of nothing.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 settings.register_profile(
     "seeded",
