@@ -3,9 +3,12 @@
 Environment variables:
     HORNBEAM_DEBUG=1    keep symbols and add debugging information
     HORNBEAM_WERROR=1   make compiler warnings errors
-    CXX, CXXFLAGS, LDFLAGS as usual
+    CXX, CXXFLAGS, LDFLAGS and macOS's ARCHFLAGS as usual
+
+The kernels need GCC's vector extensions, so on Windows the compiler is MinGW-w64's GCC or Clang.
 """
 
+import functools
 import hashlib
 import os
 import re
@@ -23,6 +26,7 @@ from setuptools.command.build_ext import build_ext
 # Without contraction into fused multiply-adds, every instruction set gives the same bits.
 COMPILE_FLAGS = Path(__file__).with_name("compiler.flags").read_text().split()
 _MACOS = sys.platform == "darwin"
+_WINDOWS = sys.platform == "win32"
 
 
 def _switched_on(name: str) -> bool:
@@ -30,7 +34,21 @@ def _switched_on(name: str) -> bool:
 
 
 def _words(name: str, default: str = "") -> list[str]:
-    return shlex.split(os.environ.get(name, default))
+    text = os.environ.get(name) or default
+    return shlex.split(text.replace("\\", "/") if _WINDOWS else text)
+
+
+def _compiler() -> list[str]:
+    return [*_words("CXX", "c++"), *(_words("ARCHFLAGS") if _MACOS else [])]
+
+
+@functools.cache
+def _windows_flags() -> list[str]:
+    flags = ["-DMS_WIN64"]  # Older Python headers define it only for Microsoft's compiler.
+    if b"clang" in subprocess.check_output([*_compiler(), "--version"]):
+        return flags
+    # GCC spills AVX registers with aligned moves, to a stack that it cannot align on Windows.
+    return [*flags, "-Wa,-muse-unaligned-vector-move"]
 
 
 def _is_fresh(output: Path, inputs: list[Path]) -> bool:
@@ -68,8 +86,9 @@ def link_program(objects: list[str], target: Path) -> None:
 
 def _compile_command(extension: Extension) -> list[str]:
     return [
-        *_words("CXX", "c++"),
+        *_compiler(),
         *COMPILE_FLAGS,
+        *(_windows_flags() if _WINDOWS else []),
         *(["-g"] if _switched_on("HORNBEAM_DEBUG") else []),
         *(["-Werror"] if _switched_on("HORNBEAM_WERROR") else []),
         *(f"-I{folder}" for folder in extension.include_dirs),
@@ -82,8 +101,18 @@ def _compile_command(extension: Extension) -> list[str]:
 def _link(flags: list[str], objects: list[str], target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     strip = [] if _switched_on("HORNBEAM_DEBUG") else ["-Wl,-x" if _MACOS else "-s"]
-    command = [*_words("CXX", "c++"), "-pthread", *flags, *strip, *_words("LDFLAGS")]
-    subprocess.run([*command, *objects, "-o", str(target)], check=True)
+    runtime = ["-static"] if _WINDOWS else []  # Windows does not have MinGW's libraries.
+    command = [*_compiler(), "-pthread", *objects, *flags, *strip, *runtime, *_words("LDFLAGS")]
+    subprocess.run([*command, "-o", str(target)], check=True)
+
+
+def _module_flags() -> list[str]:
+    if _MACOS:
+        return ["-bundle", "-undefined", "dynamic_lookup"]
+    if _WINDOWS:
+        python = f"python{sys.version_info.major}{sys.version_info.minor}.lib"
+        return ["-shared", str(Path(sys.base_prefix, "libs", python))]
+    return ["-shared"]
 
 
 def _link_library(core: Extension, package: Path) -> None:
@@ -96,6 +125,9 @@ def _link_library(core: Extension, package: Path) -> None:
     if _MACOS:
         name = "libhornbeam.dylib"
         flags = ["-dynamiclib", f"-Wl,-install_name,@rpath/{name},-exported_symbol,_hornbeam_*"]
+    elif _WINDOWS:
+        name = "libhornbeam.dll"
+        flags = ["-shared"]
     else:
         name = "libhornbeam.so"
         flags = ["-shared", f"-Wl,-soname,{name},--version-script,csrc/runtime/exports.map"]
@@ -106,8 +138,8 @@ def _link_library(core: Extension, package: Path) -> None:
 
 class BuildExtensions(build_ext):
     def build_extension(self, ext: Extension) -> None:
-        flags = ["-bundle", "-undefined", "dynamic_lookup"] if _MACOS else ["-shared"]
-        _link(flags, compile_objects(ext, self.parallel), Path(self.get_ext_fullpath(ext.name)))
+        target = Path(self.get_ext_fullpath(ext.name))
+        _link(_module_flags(), compile_objects(ext, self.parallel), target)
 
     def run(self) -> None:
         super().run()

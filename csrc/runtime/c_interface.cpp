@@ -1,8 +1,14 @@
 // The functions of hornbeam.h. No exception gets past them.
+#define HORNBEAM_BUILDING
+
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <system_error>
+
+#ifdef _WIN32
+#include <filesystem>
+#endif
 
 #include "runtime/hornbeam.h"
 #include "runtime/model.hpp"
@@ -40,9 +46,18 @@ int guarded(int invalid, const Work& work) {
   }
 }
 
+std::FILE* open_file(const char* path) {
+#ifdef _WIN32
+  // fopen would read the path in the system's code page, not as UTF-8.
+  return _wfopen(std::filesystem::u8path(path).c_str(), L"rb");
+#else
+  return std::fopen(path, "rb");
+#endif
+}
+
 std::string read_file(const char* path) {
   const auto close = [](std::FILE* opened) { std::fclose(opened); };
-  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path, "rb"), close);
+  const std::unique_ptr<std::FILE, decltype(close)> file(open_file(path), close);
   std::string content;
   char piece[1 << 14];
   while (file && !std::feof(file.get()) && !std::ferror(file.get())) {

@@ -18,7 +18,9 @@
 
 #include <stddef.h>
 
-#if defined(__GNUC__)
+#if defined(_WIN32) && defined(HORNBEAM_BUILDING)
+#define HORNBEAM_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define HORNBEAM_API __attribute__((visibility("default")))
 #else
 #define HORNBEAM_API
