@@ -5,16 +5,32 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 CPP_FILES = $(shell find csrc tests/native examples benchmarks \
 	-name '*.[ch]' -o -name '*.[ch]pp' -o -name '*.inc')
+# $(call without,TESTS) leaves out single tests, and does not even import whole files and folders.
+without = $(foreach test,$(1),$(if $(findstring ::,$(test)),--deselect,--ignore)=$(test))
 
 .PHONY: demo test test-library lint format sanitize sanitize-memory sanitize-threads fuzz bench
-.PHONY: build build-sanitized clean
+.PHONY: build build-sanitized wheel test-installs test-oldest clean
 .PRECIOUS: $(VENV)/has-%
 
 demo: $(VENV)/has-demo build
 	@$(BIN)/python examples/flights.py
 
+# The peers' idle OpenMP threads would spin on the cores that other tests need.
 test: $(VENV)/has-test build
-	$(BIN)/python -m pytest $(ARGS)
+	OMP_WAIT_POLICY=passive $(BIN)/python -m pytest -n auto --maxprocesses=4 --dist=worksteal $(ARGS)
+
+test-installs: wheel
+	$(BIN)/python build_tools/check_installs.py
+
+OLDEST_TESTS ?= tests
+
+# The wheel, with every library that pyproject.toml names for the tests at its oldest version.
+test-oldest: wheel
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/oldest
+	$(BIN)/python build_tools/oldest.py test > build/oldest/pins.txt
+	$(BIN)/uv pip install --quiet --python build/oldest --only-binary :all: \
+		--requirement build/oldest/pins.txt dist/*.whl
+	OMP_WAIT_POLICY=passive build/oldest/bin/python -m pytest $(OLDEST_TESTS) $(ARGS)
 
 # The C library as `make library` builds it: static here, and shared for ARM under emulation.
 ARM := aarch64-linux-gnu
@@ -58,7 +74,8 @@ UNSANITIZED_TESTS := tests/test_resources.py tests/test_faults.py tests/test_doc
 	tests/test_process.py::test_ctrl_c tests/data/test_random_frames.py \
 	tests/model/test_estimators.py tests/training/test_composition.py \
 	tests/training/test_default_preset.py tests/exporting/test_c_bits.py \
-	tests/exporting/test_c_guest.py
+	tests/exporting/test_c_guest.py tests/exporting/test_onnx.py tests/exporting/test_service.py \
+	tests/explaining/test_pictures.py tests/scaling/test_dask.py tests/cli
 
 build-sanitized: $(VENV)/has-test
 	$(call instrumented,build/memory,g++,$(MEMORY_CHECKS))
@@ -66,7 +83,7 @@ build-sanitized: $(VENV)/has-test
 # Reports go straight to the terminal: pytest would lose what it had captured when they end it.
 sanitize-memory: build-sanitized
 	PYTHONPATH="$(CURDIR)/build/memory" LD_PRELOAD="$(MEMORY_RUNTIME)" ASAN_OPTIONS=detect_leaks=0 \
-		$(BIN)/python -m pytest --capture=sys $(UNSANITIZED_TESTS:%=--deselect=%) $(ARGS)
+		$(BIN)/python -m pytest --capture=sys $(call without,$(UNSANITIZED_TESTS)) $(ARGS)
 
 # GCC's ThreadSanitizer cannot start under the wide address randomisation of recent kernels.
 sanitize-threads: $(VENV)/has-tools
@@ -95,6 +112,9 @@ bench: $(VENV)/has-bench build
 	$(BIN)/python benchmarks/training.py leaves --peers XGBoost LightGBM
 	$(BIN)/python benchmarks/scoring.py own
 
+wheel: $(VENV)/has-packaging
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python build_tools/distributions.py
+
 build: $(VENV)/has-tools
 	@$(BIN)/python setup.py --quiet build_ext --inplace
 
@@ -112,6 +132,10 @@ $(VENV)/has-tools: pyproject.toml
 	@test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	@$(BIN)/python build_tools/check_tools.py --build-requirements > $(VENV)/build-requirements.txt
 	@$(PIP) install -r $(VENV)/build-requirements.txt
+	@touch $@
+
+$(VENV)/has-packaging: $(VENV)/has-tools
+	@$(PIP) install "build>=1.2" "auditwheel>=6.4" "patchelf>=0.17" "uv>=0.8"
 	@touch $@
 
 $(VENV)/has-%: $(VENV)/has-tools | build

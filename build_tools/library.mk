@@ -2,8 +2,9 @@
 LIBRARY_DIR ?= build/library
 LIBRARY_SOURCES := $(wildcard csrc/support/*.cpp csrc/score/*.cpp csrc/runtime/*.cpp)
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.cpp=$(LIBRARY_DIR)/objects/%.o)
-LIBRARY_FLAGS := $(shell cat build_tools/compiler.flags) -Icsrc -Wextra -Wshadow \
-	$(if $(filter 1,$(HORNBEAM_WERROR)),-Werror)
+# In the order of the package's own build, so that a compiler cache serves both.
+LIBRARY_FLAGS := $(shell cat build_tools/compiler.flags) \
+	$(if $(filter 1,$(HORNBEAM_WERROR)),-Werror) -Icsrc -Wextra -Wshadow
 
 ifeq ($(shell uname -s),Darwin)
 SHARED_LIBRARY := libhornbeam.dylib
