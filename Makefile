@@ -25,11 +25,12 @@ test-installs: wheel
 OLDEST_TESTS ?= tests
 
 # The wheel, with every library that pyproject.toml names for the tests at its oldest version.
+# Later releases of pyparsing warn when the oldest matplotlib is imported.
 test-oldest: wheel
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/oldest
 	$(BIN)/python build_tools/oldest.py test > build/oldest/pins.txt
 	$(BIN)/uv pip install --quiet --python build/oldest --only-binary :all: \
-		--requirement build/oldest/pins.txt dist/*.whl
+		--requirement build/oldest/pins.txt "pyparsing<3.3" dist/*.whl
 	OMP_WAIT_POLICY=passive build/oldest/bin/python -m pytest $(OLDEST_TESTS) $(ARGS)
 
 # The C library as `make library` builds it: static here, and shared for ARM under emulation.

@@ -11,7 +11,7 @@ from distributions import ROOT, built
 def check_install(requirement: str, folder: Path) -> None:
     print(f"Installing {requirement}", flush=True)
     venv.create(folder, with_pip=True)
-    python = [folder / "bin" / "python", "-I"]
+    python = [str(folder / "bin" / "python"), "-I"]
     install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile"]
     subprocess.run([*python, *install, requirement], cwd=folder, check=True)
     subprocess.run([*python, ROOT / "build_tools" / "check_bare.py"], cwd=folder, check=True)
