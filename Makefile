@@ -22,7 +22,12 @@ test: $(VENV)/has-test build
 test-installs: wheel
 	$(BIN)/python build_tools/check_installs.py
 
-OLDEST_TESTS ?= tests
+# These are slow, and test the compiled core far more than any library.
+NEWEST_ONLY_TESTS := tests/scoring tests/test_faults.py tests/test_process.py \
+	tests/test_resources.py tests/test_docs.py tests/cli/test_process.py \
+	tests/explaining/test_shap.py tests/exporting/test_c_bits.py tests/exporting/test_c_guest.py \
+	tests/exporting/test_c_interface.py tests/scaling/test_teams.py \
+	tests/training/test_composition.py tests/training/test_default_preset.py
 
 # The wheel, with every library that pyproject.toml names for the tests at its oldest version.
 # Later releases of pyparsing warn when the oldest matplotlib is imported.
@@ -31,7 +36,7 @@ test-oldest: wheel
 	$(BIN)/python build_tools/oldest.py test > build/oldest/pins.txt
 	$(BIN)/uv pip install --quiet --python build/oldest --only-binary :all: \
 		--requirement build/oldest/pins.txt "pyparsing<3.3" dist/*.whl
-	OMP_WAIT_POLICY=passive build/oldest/bin/python -m pytest $(OLDEST_TESTS) $(ARGS)
+	OMP_WAIT_POLICY=passive build/oldest/bin/python -m pytest $(call without,$(NEWEST_ONLY_TESTS)) $(ARGS)
 
 # The C library as `make library` builds it: static here, and shared for ARM under emulation.
 ARM := aarch64-linux-gnu
