@@ -28,6 +28,8 @@ NEWEST_ONLY_TESTS := tests/scoring tests/test_faults.py tests/test_process.py \
 	tests/explaining/test_shap.py tests/exporting/test_c_bits.py tests/exporting/test_c_guest.py \
 	tests/exporting/test_c_interface.py tests/scaling/test_teams.py \
 	tests/training/test_composition.py tests/training/test_default_preset.py
+# The oldest scikit-learn grows a forest in which two classes tie, and rounding picks the label.
+NEWEST_ONLY_TESTS += 'tests/importing/test_sklearn.py::test_forests[Classifier-target3-RandomForest]'
 
 # The wheel, with every library that pyproject.toml names for the tests at its oldest version.
 # Later releases of pyparsing warn when the oldest matplotlib is imported.
