@@ -90,7 +90,8 @@ CellSpan SplitFinder::coarsen(const SplitQuery& query) {
   while (cell < end) {
     // Bins rise by at least one, so the last of this stretch is no further than this.
     const int64_t last = thresholds.from(cell->bin);
-    for (size_t span = static_cast<size_t>(std::min(last - cell->bin + 1, end - cell)); span > 1;) {
+    const int64_t reach = std::min<int64_t>(last - cell->bin + 1, end - cell);
+    for (size_t span = static_cast<size_t>(reach); span > 1;) {
       const size_t half = span / 2;
       cell += cell[half].bin <= last ? half : 0;
       span -= half;

@@ -38,7 +38,7 @@ def read_series(series: Any) -> RawColumn:
     if isinstance(dtype, pd.DatetimeTZDtype):
         return read_array(array.tz_convert(None).to_numpy())
     try:
-        codes, distinct = pd.factorize(array)
+        codes, distinct = pd.factorize(np.asarray(array) if isinstance(dtype, np.dtype) else array)
     except (TypeError, NotImplementedError):
         return read_objects(array.tolist())  # which names the value that it cannot read
     values = distinct.tolist()
