@@ -34,14 +34,17 @@ def cluster(workers: int) -> Iterator[Client]:
         yield client
 
 
-def spread(client: Client, values: np.ndarray, partitions: int = 8) -> da.Array:
-    """In memory, and evenly over the workers."""
-    workers, blocks = sorted(client.nthreads()), []
+def spread(client: Client, values: np.ndarray, count: int, partitions: int = 8) -> da.Array:
+    """In memory, and evenly over `count` of the workers."""
+    workers, blocks = sorted(client.nthreads())[:count], []
     for number, part in enumerate(np.array_split(values, partitions)):
-        future = client.scatter(part, workers=workers[number % len(workers)], hash=False)
+        future = client.scatter(part, workers=workers[number % count], hash=False)
         blocks.append(da.from_delayed(future, part.shape, part.dtype))
     array = client.persist(da.concatenate(blocks))
-    wait(client.futures_of(array))
+    wait(futures := client.futures_of(array))
+    held = Counter(min(holders) for holders in client.who_has(futures).values())
+    if held != dict.fromkeys(workers, partitions // count):
+        raise SystemExit(f"Dask moved the partitions: {held}")
     return array
 
 
@@ -118,19 +121,21 @@ def fit_xgboost(client: Client, X: da.Array, y: da.Array) -> None:
 def fit_lightgbm(client: Client, X: da.Array, y: da.Array) -> None:
     from lightgbm import DaskLGBMClassifier
 
-    settings = {"num_leaves": 63, "reg_lambda": 1, "verbose": -1, "use_quantized_grad": True}
+    # With use_quantized_grad, LightGBM 4.7 fails one of its own checks on two workers.
+    settings = {"num_leaves": 63, "reg_lambda": 1, "verbose": -1}
     DaskLGBMClassifier(n_estimators=ROUNDS, client=client, **settings).fit(X, y)
 
 
 def speed(turns: int, rows: int = 4 * 10**6) -> None:
     X, y = make_table(rows)
-    with cluster(1) as one, cluster(2) as two:
-        alone, shared = ([each, spread(each, X), spread(each, y)] for each in (one, two))
+    # A second cluster would take processor time even while idle.
+    with cluster(2) as two:
+        alone, shared = ([two, spread(two, X, count), spread(two, y, count)] for count in (1, 2))
         contestants = {
             "hornbeam": functools.partial(hb.dask.train, *shared, **PLAIN),
             "hornbeam, one worker": functools.partial(hb.dask.train, *alone, **PLAIN),
             "XGBoost": functools.partial(fit_xgboost, *shared),
-            "LightGBM, quantised": functools.partial(fit_lightgbm, *shared),
+            "LightGBM": functools.partial(fit_lightgbm, *shared),
         }
         report("4M x 28 on two one-thread workers", take_turns(contestants, turns), "s")
         two.run(count_traffic)
