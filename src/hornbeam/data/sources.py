@@ -96,3 +96,4 @@ def _read_arrow(dataset: Any) -> Iterator[Any]:
         options["fragment_scan_options"] = ParquetFragmentScanOptions(pre_buffer=False)
     for batch in dataset.to_batches(fragment_readahead=1, **options):
         yield pa.Table.from_batches([batch])
+    pa.default_memory_pool().release_unused()  # it would keep several row groups' worth

@@ -89,9 +89,6 @@ class Run:
         features = start.training_features(params["random_state"])
         kinds = start.feature_kinds(params["category_splits"])
         settings = _growth_settings(start, kinds, params)
-        self.objective = make_objective(data, params["method"], threads)
-        self.margins = data.margins_at(start.constants)
-        self._searches_line = self.objective.begin(self.margins)
         max_bins = None if params.max_bins == "exact" else params.max_bins
         binning = fit_binning(features, kinds, targets, max_bins, threads)
         table = _core.BinnedTable(batches_of(features), data.own_rows, binning, True, threads)
@@ -104,6 +101,10 @@ class Run:
             table = _core.BinnedTable(batches, held.own_rows, binning, False, threads)
             self._router = _core.Router(table, threads)
             self.held_margins = held.margins_at(start.constants)
+        # These come last, so that they do not add to the memory of a reader of batches.
+        self.objective = make_objective(data, params["method"], threads)
+        self.margins = data.margins_at(start.constants)
+        self._searches_line = self.objective.begin(self.margins)
 
     def set_leaves(self, trees: list[_core.Tree], learning_rate: float) -> None:
         params = self._params
