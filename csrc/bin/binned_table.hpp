@@ -35,7 +35,7 @@ class BinnedTable {
   const uint32_t* word_column(size_t feature) const { return &words_[slots_[feature] * pitch_]; }
   const SparseColumn& sparse_column(size_t feature) const { return sparse_[slots_[feature]]; }
 
-  // Each row holds the byte features in order. Reading 8 bytes past the last row is safe.
+  // Each row holds the byte features in order. SplitInput 8 bytes past the last row is safe.
   const uint8_t* by_row() const { return by_row_.data(); }
   size_t row_stride() const { return row_stride_; }
   const SparseRows& sparse_rows() const { return sparse_rows_; }

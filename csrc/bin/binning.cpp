@@ -18,7 +18,7 @@ void set_edges(Distribution& distribution, const Sample& sample, FeatureBins& bi
     distribution.add(bins.range.lowest, 0);
     distribution.add(bins.range.highest, 0);
   }
-  bins.edges = Ranker(choose_edges(distribution, sample.bins_for(distribution)));
+  bins.edges = Bucketizer(choose_edges(distribution, sample.bins_for(distribution)));
   bins.bin_count = static_cast<uint32_t>(bins.edges.size() + 2);
 }
 
@@ -31,9 +31,9 @@ void find_dense_edges(const Table& table, const std::vector<size_t>& features, c
   const double* weights = sample.weights.empty() ? nullptr : sample.weights.data();
   std::vector<DistributionFinder> finders(threads);
   std::vector<Buffer<double>> buffers(threads);
-  parallel_ranges(features.size(), together, threads, [&](size_t begin, size_t end, size_t worker) {
-    if (!buffers[worker].data()) buffers[worker] = Buffer<double>(together * count);
-    const auto values_of = [&](size_t i) { return buffers[worker].data() + (i - begin) * count; };
+  parallel_ranges(features.size(), together, threads, [&](size_t begin, size_t end, size_t thread) {
+    if (!buffers[thread].data()) buffers[thread] = Buffer<double>(together * count);
+    const auto values_of = [&](size_t i) { return buffers[thread].data() + (i - begin) * count; };
     for (size_t first = 0; first < count; first += kBlockRows) {
       for (size_t i = begin; i < end; ++i) {
         table.columns[features[i]].gather(&sample.rows[first], std::min(kBlockRows, count - first),
@@ -41,7 +41,7 @@ void find_dense_edges(const Table& table, const std::vector<size_t>& features, c
       }
     }
     for (size_t i = begin; i < end; ++i) {
-      set_edges(finders[worker].find(values_of(i), weights, count), sample, binning[features[i]]);
+      set_edges(finders[thread].find(values_of(i), weights, count), sample, binning[features[i]]);
     }
   });
 }
@@ -76,7 +76,7 @@ void FeatureBins::find_bins(const double* values, size_t count, uint32_t* bins) 
       const double code = values[i] >= 0 && values[i] < codes ? values[i] : -1;
       bins[i] = static_cast<uint32_t>(static_cast<int32_t>(code) + 1);
     }
-  } else if (edges.rank(values, count, bins)) {
+  } else if (edges.bucketize(values, count, bins)) {
     for (size_t i = 0; i < count; ++i) bins[i] += !std::isnan(values[i]);
   } else {
     for (size_t i = 0; i < count; ++i) ++bins[i];
@@ -99,8 +99,8 @@ Binning fit_binning(const Table& whole, const std::vector<int64_t>& category_cou
   for (uint32_t column = 0; column < category_counts.size(); ++column) {
     const int64_t count = category_counts[column];
     if (count == kUnusedColumn) continue;
-    binning.push_back({column, count != kNumericColumn, static_cast<uint32_t>(count + 1), Ranker(),
-                       ranges[column]});
+    binning.push_back({column, count != kNumericColumn, static_cast<uint32_t>(count + 1),
+                       Bucketizer(), ranges[column]});
   }
   const Table table = binned_columns(whole, binning);
   std::vector<size_t> dense_numeric, sparse;

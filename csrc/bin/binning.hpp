@@ -5,8 +5,8 @@
 
 #include "bin/ranges.hpp"
 #include "bin/sample.hpp"
+#include "support/bucketizer.hpp"
 #include "support/numbers.hpp"
-#include "support/ranker.hpp"
 #include "support/table.hpp"
 
 namespace hornbeam {
@@ -17,7 +17,7 @@ struct FeatureBins {
   uint32_t column = 0;  // of the table, and so the feature that the finished tree tests
   bool categorical = false;
   uint32_t bin_count = 0;
-  Ranker edges;
+  Bucketizer edges;
   Range range;
 
   // The threshold that sends bins 1 to `bin` left.

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "support/bucketizer.hpp"
 #include "support/radix_sort.hpp"
-#include "support/ranker.hpp"
 
 namespace hornbeam {
 namespace {
@@ -17,22 +17,22 @@ double edge_between(double low, double high) {
   return middle >= low && middle < high ? middle : low;
 }
 
-struct Shares {
+struct BinBudget {
   double heavy_limit;  // a value of this weight or more gets a bin to itself
   double light_weight;
   size_t heavy_count;
 };
 
-Shares find_shares(const std::vector<double>& weights, size_t bins) {
-  Shares shares{kInfinity, std::accumulate(weights.begin(), weights.end(), 0.0), 0};
+BinBudget find_budget(const std::vector<double>& weights, size_t bins) {
+  BinBudget budget{kInfinity, std::accumulate(weights.begin(), weights.end(), 0.0), 0};
   while (true) {
-    Shares next{shares.light_weight / static_cast<double>(bins - shares.heavy_count), 0, 0};
+    BinBudget next{budget.light_weight / static_cast<double>(bins - budget.heavy_count), 0, 0};
     for (const double weight : weights) {
       next.heavy_count += weight >= next.heavy_limit;
       next.light_weight += weight >= next.heavy_limit ? 0 : weight;
     }
-    if (next.heavy_count <= shares.heavy_count || next.heavy_count >= bins) return shares;
-    shares = next;
+    if (next.heavy_count <= budget.heavy_count || next.heavy_count >= bins) return budget;
+    budget = next;
   }
 }
 
@@ -68,10 +68,10 @@ Distribution& DistributionFinder::find(const double* values, const double* weigh
 }
 
 void DistributionFinder::add_weights(const double* values, const double* weights, size_t count) {
-  std::vector<uint32_t> ranks(count);
-  Ranker(result_.values).rank(values, count, ranks.data());
+  std::vector<uint32_t> buckets(count);
+  Bucketizer(result_.values).bucketize(values, count, buckets.data());
   for (size_t i = 0; i < count; ++i) {
-    if (!std::isnan(values[i])) result_.weights[ranks[i]] += weights[i];
+    if (!std::isnan(values[i])) result_.weights[buckets[i]] += weights[i];
   }
 }
 
@@ -84,7 +84,7 @@ std::vector<double> choose_edges(const Distribution& distribution, size_t max_bi
     }
     return edges;
   }
-  Shares left = find_shares(weights, max_bins);  // what is not yet in a closed bin
+  BinBudget left = find_budget(weights, max_bins);  // what is not yet in a closed bin
   double filled = 0;
   for (size_t i = 0; i + 1 < values.size() && edges.size() + 1 < max_bins; ++i) {
     const bool heavy = weights[i] >= left.heavy_limit;

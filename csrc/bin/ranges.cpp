@@ -44,9 +44,9 @@ std::vector<Range> find_ranges(const Table& table, size_t threads) {
     (table.columns[index].is_sparse() ? sparse : dense).push_back(index);
   }
   std::vector<std::vector<Range>> parts(threads, std::vector<Range>(dense.size()));
-  parallel_ranges(table.rows, kBlockRows, threads, [&](size_t begin, size_t end, size_t worker) {
+  parallel_ranges(table.rows, kBlockRows, threads, [&](size_t begin, size_t end, size_t thread) {
     for (size_t i = 0; i < dense.size(); ++i) {
-      widen(table.columns[dense[i]], begin, end, parts[worker][i]);
+      widen(table.columns[dense[i]], begin, end, parts[thread][i]);
     }
   });
   std::vector<Range> ranges(table.columns.size());

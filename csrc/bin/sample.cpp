@@ -20,17 +20,19 @@ uint64_t draw_limit(size_t rows, size_t max_bins) {
 
 }  // namespace
 
-Sample::Sample(const Rows& all, const double* row_weights, size_t most_bins) : max_bins(most_bins) {
-  const uint64_t limit = draw_limit(all.total, max_bins);
+Sample::Sample(const RowShard& shard, const double* row_weights, size_t bin_limit)
+    : max_bins(bin_limit) {
+  const uint64_t limit = draw_limit(shard.global_rows, max_bins);
   is_partial = limit != UINT64_MAX;
   double scale = 1;
   if (row_weights) {
     // The bits of positive doubles order as their values do.
-    const double largest = all.own ? *std::max_element(row_weights, row_weights + all.own) : 0;
-    scale = fixed_point_scale(bit_cast<double>(all.maximum(bit_cast<int64_t>(largest))),
-                              52 - bit_width(all.total));
+    const double largest =
+        shard.local_rows ? *std::max_element(row_weights, row_weights + shard.local_rows) : 0;
+    scale = fixed_point_scale(bit_cast<double>(shard.maximum(bit_cast<int64_t>(largest))),
+                              52 - bit_width(shard.global_rows));
   }
-  all.for_each(0, all.own, [&](size_t row, size_t position) {
+  shard.for_each(0, shard.local_rows, [&](size_t row, size_t position) {
     if (RandomKey(0).draw(position) > limit) return;
     rows.push_back(static_cast<uint32_t>(row));
     if (row_weights) weights.push_back(std::max(1.0, std::floor(row_weights[row] * scale)));
@@ -50,13 +52,13 @@ Sample Sample::pooled(size_t count, std::vector<double> all_weights) const {
 
 // Where one value takes nearly every row, a sample holds too few of the others to fill all bins.
 size_t Sample::bins_for(const Distribution& distribution) const {
-  constexpr double kLeastRowsPerBin = 3, kLeastBins = 16;
-  const std::vector<double>& masses = distribution.weights;
-  if (!is_partial || masses.empty()) return max_bins;
-  const double others = std::accumulate(masses.begin(), masses.end(), 0.0) -
-                        *std::max_element(masses.begin(), masses.end());
+  constexpr double kMinRowsPerBin = 3, kMinBins = 16;
+  const std::vector<double>& value_weights = distribution.weights;
+  if (!is_partial || value_weights.empty()) return max_bins;
+  const double others = std::accumulate(value_weights.begin(), value_weights.end(), 0.0) -
+                        *std::max_element(value_weights.begin(), value_weights.end());
   const double other_rows = others / total_weight * static_cast<double>(rows.size());
-  const double bins = std::max(kLeastBins, 1 + other_rows / kLeastRowsPerBin);
+  const double bins = std::max(kMinBins, 1 + other_rows / kMinRowsPerBin);
   return std::min(max_bins, static_cast<size_t>(bins));
 }
 

@@ -6,14 +6,14 @@
 #include <vector>
 
 #include "bin/edges.hpp"
-#include "support/rows.hpp"
+#include "support/row_shard.hpp"
 
 namespace hornbeam {
 
 constexpr size_t kExactBins = SIZE_MAX;
 
 struct Sample {
-  Sample(const Rows& all, const double* row_weights, size_t most_bins);
+  Sample(const RowShard& shard, const double* row_weights, size_t bin_limit);
 
   // The sample of a table that holds just the sampled rows, of every batch and worker.
   Sample pooled(size_t count, std::vector<double> all_weights) const;

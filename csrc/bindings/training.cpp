@@ -16,30 +16,31 @@ struct SharedBinning {
 };
 
 // From a hornbeam.team.Team, which must outlive the result, and the count of its own rows.
-Rows rows_of(py::handle team, size_t own) {
-  Rows rows(own);
-  if (team.attr("is_alone").cast<bool>()) return rows;
-  rows.total = team.attr("count")(own).cast<size_t>();
-  rows.runs.clear();
+RowShard shard_of(py::handle communicator, size_t local_rows) {
+  RowShard shard(local_rows);
+  if (communicator.attr("is_alone").cast<bool>()) return shard;
+  shard.global_rows = communicator.attr("count")(local_rows).cast<size_t>();
+  shard.segments.clear();
   for (const auto& [begin, end, position] :
-       team.attr("runs")().cast<std::vector<std::array<size_t, 3>>>()) {
-    rows.runs.push_back({begin, end, position});
+       communicator.attr("runs")().cast<std::vector<std::array<size_t, 3>>>()) {
+    shard.segments.push_back({begin, end, position});
   }
-  if ((rows.runs.empty() ? 0 : rows.runs.back().end) != own) throw py::value_error("wrong rows");
-  rows.exchange = [team](int64_t* values, size_t count, size_t maxima) {
+  if ((shard.segments.empty() ? 0 : shard.segments.back().end) != local_rows)
+    throw py::value_error("wrong rows");
+  shard.communicator = [communicator](int64_t* values, size_t count, size_t maxima) {
     const py::gil_scoped_acquire gil;
-    const Array<int64_t> view(static_cast<py::ssize_t>(count), values, team);
-    team.attr("combine")(view, maxima);
+    const Array<int64_t> view(static_cast<py::ssize_t>(count), values, communicator);
+    communicator.attr("combine")(view, maxima);
   };
-  return rows;
+  return shard;
 }
 
-Sample make_sample(py::handle team, size_t own, const std::optional<Doubles>& weights,
-                   std::optional<size_t> max_bins) {
-  const Rows rows = rows_of(team, own);
-  const double* weight_data = checked_data(weights, own);
+Sample make_sample(py::handle communicator, size_t local_rows,
+                   const std::optional<Doubles>& weights, std::optional<size_t> max_bins) {
+  const RowShard shard = shard_of(communicator, local_rows);
+  const double* weight_data = checked_data(weights, local_rows);
   const LongWork work;
-  return {rows, weight_data, max_bins.value_or(kExactBins)};
+  return {shard, weight_data, max_bins.value_or(kExactBins)};
 }
 
 SharedBinning make_binning(py::handle features, const std::vector<int64_t>& category_counts,
@@ -137,16 +138,16 @@ std::vector<std::vector<GrownTree>> grow(
     const auto& [gradients, hessians] = derivatives.at(index);
     inputs.push_back({checked_data<double>(gradients, size), checked_data(hessians, size)});
   }
-  return long_work([&] { return grow_side_by_side(growers, inputs, round, threads); });
+  return long_work([&] { return grow_in_parallel(growers, inputs, round, threads); });
 }
 
 void bind_grower(py::module_& module) {
   module.def("grow", &grow);
   py::class_<Grower>(module, "Grower")
-      .def(py::init([](const BinnedTable& table, py::handle team,
+      .def(py::init([](const BinnedTable& table, py::handle communicator,
                        const std::optional<Doubles>& weights, const GrowthSettings& settings,
                        size_t outputs, size_t threads) {
-             return new Grower(table, rows_of(team, table.rows()),
+             return new Grower(table, shard_of(communicator, table.rows()),
                                checked_data(weights, table.rows()), settings, outputs, threads);
            }),
            "table"_a, "team"_a, "weights"_a.noconvert(), "settings"_a, "outputs"_a, "threads"_a,
@@ -182,12 +183,12 @@ void bind_grower(py::module_& module) {
 // Calls work(values, threads) for the values of a hornbeam.sums.Leaves.
 template <class Work>
 Doubles by_group(const Doubles& values, const py::tuple& leaves, const Work& work) {
-  const auto [weights, groups, group_count, threads, team] =
+  const auto [weights, groups, group_count, threads, communicator] =
       leaves.cast<std::tuple<std::optional<Doubles>, std::optional<Array<int32_t>>, size_t, size_t,
                              py::object>>();
-  const Rows rows = rows_of(team, static_cast<size_t>(values.size()));
-  const GroupedValues input{values.data(), checked_data(weights, rows.own),
-                            checked_data(groups, rows.own), rows, group_count};
+  const RowShard shard = shard_of(communicator, static_cast<size_t>(values.size()));
+  const GroupedValues input{values.data(), checked_data(weights, shard.local_rows),
+                            checked_data(groups, shard.local_rows), shard, group_count};
   return to_array(long_work([&, count = threads] { return work(input, count); }));
 }
 

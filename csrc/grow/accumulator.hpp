@@ -3,7 +3,7 @@
 
 #include "grow/fixed_gradients.hpp"
 #include "grow/histogram.hpp"
-#include "grow/partition.hpp"
+#include "grow/row_partitioner.hpp"
 
 namespace hornbeam {
 
@@ -26,20 +26,20 @@ class alignas(64) Accumulator {
   void mark_empty();
 
   // The sums of the first `count` features, which the caller must leave zeroed.
-  Cell* finish(size_t count);
+  HistogramBin* finish(size_t count);
 
  private:
   void unpack(size_t count);
 
   size_t capacity_;
   Buffer<int64_t> packed_;
-  Buffer<Cell> cells_;
+  Buffer<HistogramBin> wide_;
   size_t packed_rows_ = 0;
-  bool cells_in_use_ = false;
+  bool wide_in_use_ = false;
 };
 
 // The same for one feature that is stored in words.
 void add_word_rows(const uint32_t* bins, const FixedGradients& gradients, RowSpan rows,
-                   Cell* dense);
+                   HistogramBin* dense);
 
 }  // namespace hornbeam

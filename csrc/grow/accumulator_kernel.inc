@@ -1,14 +1,15 @@
-#include "grow/cell_vectors.inc"
+#include "grow/histogram_bin_vector.inc"
 
 constexpr size_t kStride = Accumulator::kFeatureStride, kAhead = 16;
 
 [[gnu::always_inline]] inline Quad unpack(int64_t word) {
   // Flipping the sign bit biases the gradient, so that one unsigned shift serves all three fields.
-  constexpr int64_t kBias = int64_t{1} << (63 - Packing::kGradientShift);
+  constexpr int64_t kBias = int64_t{1} << (63 - PackedLayout::kGradientShift);
   const UnsignedQuad biased = (UnsignedQuad{} + static_cast<uint64_t>(word)) ^ kSignBit;
   const UnsignedQuad fields =
-      biased >> UnsignedQuad{Packing::kGradientShift, Packing::kHessianShift, 0, 0};
-  return (Quad)(fields & UnsignedQuad{~uint64_t{0}, Packing::kHessianMask, Packing::kMaxRows, 0}) -
+      biased >> UnsignedQuad{PackedLayout::kGradientShift, PackedLayout::kHessianShift, 0, 0};
+  return (Quad)(fields &
+                UnsignedQuad{~uint64_t{0}, PackedLayout::kHessianMask, PackedLayout::kMaxRows, 0}) -
          Quad{kBias, 0, 0, 0};
 }
 
@@ -20,7 +21,7 @@ struct PackedForm {
 };
 
 struct WideForm {
-  using Slot = Cell;
+  using Slot = HistogramBin;
   static constexpr size_t kWords = 2, kPassWidth = 8;
   static Quad value(const int64_t* words, size_t row) {
     return Quad{words[2 * row], words[2 * row + 1], 1, 0};
@@ -72,22 +73,22 @@ void add_rows(const ByteRows& input, typename Form::Slot* slots) {
 }
 
 void add_packed_rows(const ByteRows& input, int64_t* slots) { add_rows<PackedForm>(input, slots); }
-void add_wide_rows(const ByteRows& input, Cell* slots) { add_rows<WideForm>(input, slots); }
+void add_wide_rows(const ByteRows& input, HistogramBin* slots) { add_rows<WideForm>(input, slots); }
 
 void add_column(const uint32_t* bins, const int64_t* words, bool packed, RowSpan rows,
-                Cell* dense) {
+                HistogramBin* dense) {
   for (const uint32_t row : rows) {
     const Quad value = packed ? unpack(words[row]) : WideForm::value(words, row);
     store(dense + bins[row], load<Quad>(dense + bins[row]) + value);
   }
 }
 
-void move_packed(int64_t* from, size_t size, Cell* to) {
+void move_packed(int64_t* from, size_t size, HistogramBin* to) {
   for (size_t i = 0; i < size; ++i) store(to + i, load<Quad>(to + i) + unpack(from[i]));
   std::fill_n(from, size, 0);
 }
 
-void move_cells(Cell* from, size_t size, Cell* to) {
+void move_wide(HistogramBin* from, size_t size, HistogramBin* to) {
   for (size_t i = 0; i < size; ++i) {
     store(to + i, load<Quad>(to + i) + load<Quad>(from + i));
     store(from + i, Quad{});

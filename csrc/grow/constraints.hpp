@@ -10,24 +10,25 @@
 namespace hornbeam {
 
 // The values that the leaves below a node may take.
-struct Bounds {
+struct LeafBounds {
   double lowest = -kInfinity, highest = kInfinity;
 
-  bool are_open() const { return lowest == -kInfinity && highest == kInfinity; }
+  bool are_infinite() const { return lowest == -kInfinity && highest == kInfinity; }
   double clamp(double value) const { return std::clamp(value, lowest, highest); }
 
   // The bounds of the left and the right child, which meet midway between their values if the
   // direction is 1 (rising) or -1 (falling).
-  std::pair<Bounds, Bounds> divide(int direction, double left_value, double right_value) const;
+  std::pair<LeafBounds, LeafBounds> divide(int direction, double left_value,
+                                           double right_value) const;
 };
 
 // The interaction groups that hold every feature on the path to a node.
-class OpenGroups {
+class InteractionConstraints {
  public:
-  OpenGroups() = default;
-  explicit OpenGroups(const GrowthSettings& settings);
+  InteractionConstraints() = default;
+  explicit InteractionConstraints(const GrowthSettings& settings);
 
-  OpenGroups after_split_on(uint32_t feature) const;
+  InteractionConstraints after_split_on(uint32_t feature) const;
   bool allow(uint32_t feature) const {
     return groups_.empty() || !after_split_on(feature).groups_.empty();
   }

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
+#include "grow/gradient_sums.hpp"
 #include "grow/magnitude.hpp"
-#include "grow/sums.hpp"
 #include "support/buffer.hpp"
 
 namespace hornbeam {
@@ -15,10 +15,10 @@ struct Gradients {
 };
 
 struct RowWeights {
-  RowWeights(const double* weights, Rows all_rows, size_t threads);
+  RowWeights(const double* weights, RowShard row_shard, size_t threads);
 
   const double* values;  // null where they are all 1
-  Rows rows;
+  RowShard shard;
   double total, largest;
   // Small whole weights multiply rounded gradients, so that they act exactly as repeated rows do.
   bool act_as_repeats;
@@ -26,7 +26,7 @@ struct RowWeights {
 
 // Gradient, hessian and count in one word, so that a row costs one addition for each feature.
 // From the top: 25 signed bits, 25 bits and 14 bits, which hold the sum of kMaxRows rows.
-struct Packing {
+struct PackedLayout {
   static constexpr int kHessianShift = 14, kGradientShift = 39;
   static constexpr int kGradientBits = 10, kHessianBits = 11;
   static constexpr int64_t kHessianMask = (1 << (kGradientShift - kHessianShift)) - 1;
@@ -44,11 +44,11 @@ class FixedGradients {
   // Packed: one word a row. Wide: the gradient and then the hessian.
   bool packed() const { return packed_; }
   const int64_t* words() const { return words_.data(); }
-  Sums sums_of(size_t row) const {
+  GradientSums sums_of(size_t row) const {
     if (!packed_) return {words_[2 * row], words_[2 * row + 1], 1};
     const int64_t word = words_[row];
-    return {word >> Packing::kGradientShift, word >> Packing::kHessianShift & Packing::kHessianMask,
-            1};
+    return {word >> PackedLayout::kGradientShift,
+            word >> PackedLayout::kHessianShift & PackedLayout::kHessianMask, 1};
   }
   double gradient_scale() const { return gradient_scale_; }
   double hessian_scale() const { return hessian_scale_; }

@@ -8,8 +8,8 @@ void convert_packed(const double* gradients, double gradient_scale, const double
   for (size_t i = 0; i < count; ++i) {
     const uint64_t gradient = nearest_integer(gradients[i] * gradient_scale);
     const uint64_t hessian = nearest_integer(hessians[i] * hessian_scale);
-    words[i] = static_cast<int64_t>((gradient << Packing::kGradientShift) +
-                                    (hessian << Packing::kHessianShift) + 1);
+    words[i] = static_cast<int64_t>((gradient << PackedLayout::kGradientShift) +
+                                    (hessian << PackedLayout::kHessianShift) + 1);
   }
 }
 

@@ -11,44 +11,46 @@ enum RandomPurpose : uint64_t { kRows, kColumns };
 
 // Whole trees make better tasks than small nodes do, but each needs its own working memory.
 // A team must send its messages in one order.
-bool grows_side_by_side(const Rows& rows, size_t outputs, size_t threads) {
-  constexpr size_t kMostRows = 1 << 18;
-  return outputs >= threads && rows.own < kMostRows && !rows.are_shared();
+bool grows_a_tree_per_thread(const RowShard& shard, size_t outputs, size_t threads) {
+  constexpr size_t kMaxRows = 1 << 18;
+  return outputs >= threads && shard.local_rows < kMaxRows && !shard.is_distributed();
 }
 
 }  // namespace
 
-Grower::Grower(const BinnedTable& table, Rows rows, const double* weights,
+Grower::Grower(const BinnedTable& table, RowShard shard, const double* weights,
                const GrowthSettings& settings, size_t outputs, size_t threads)
     : table_(table),
       settings_(settings),
-      weights_(weights, std::move(rows), threads),
+      weights_(weights, std::move(shard), threads),
       outputs_(outputs),
-      threads_per_tree_(grows_side_by_side(weights_.rows, outputs, threads) ? 1 : threads),
-      crews_(threads / threads_per_tree_),
+      threads_per_tree_(grows_a_tree_per_thread(weights_.shard, outputs, threads) ? 1 : threads),
+      workspaces_(threads / threads_per_tree_),
       leaf_of_row_(outputs * table.rows()) {
   if (table.purpose() != BinnedTable::Purpose::kGrowing || !table.is_full()) {
     throw std::invalid_argument("trees cannot grow on this table");
   }
-  for (Crew& crew : crews_) {
-    crew.builder = std::make_unique<TreeBuilder>(table, weights_, settings_, threads_per_tree_);
-    if (settings.subsample < 1) crew.router = std::make_unique<Router>(table, threads_per_tree_);
+  for (Workspace& workspace : workspaces_) {
+    workspace.builder =
+        std::make_unique<TreeBuilder>(table, weights_, settings_, threads_per_tree_);
+    if (settings.subsample < 1)
+      workspace.router = std::make_unique<Router>(table, threads_per_tree_);
   }
 }
 
 RowSample Grower::sample_for(uint32_t round) const {
   return {RandomKey(settings_.seed).branch(kRows).branch(round), settings_.subsample, false,
-          &weights_.rows};
+          &weights_.shard};
 }
 
 std::vector<GrownTree> Grower::grow(Gradients gradients, uint32_t round) {
   std::vector<GrownTree> trees(outputs_);
   const RandomKey column_key = RandomKey(settings_.seed).branch(kColumns).branch(round);
-  parallel_for(outputs_, crews_.size(), [&](size_t output, size_t worker) {
+  parallel_for(outputs_, workspaces_.size(), [&](size_t output, size_t thread) {
     const size_t start = output * rows();
     const Gradients own{gradients.gradients + start,
                         gradients.hessians ? gradients.hessians + start : nullptr};
-    TreeBuilder& builder = *crews_[worker].builder;
+    TreeBuilder& builder = *workspaces_[thread].builder;
     std::vector<Node>& nodes = builder.build(own, sample_for(round), column_key.branch(output));
     trees[output] = finish_tree(nodes, builder, {own, weights_, settings_, table_.binning()},
                                 &leaf_of_row_[start]);
@@ -60,7 +62,7 @@ std::vector<GrownTree> Grower::grow(Gradients gradients, uint32_t round) {
 
 void Grower::add_leaves(const std::vector<const GrownTree*>& trees, double* margins) {
   constexpr size_t kTaskRows = 1 << 14;
-  parallel_for(trees.size(), crews_.size(), [&](size_t index, size_t worker) {
+  parallel_for(trees.size(), workspaces_.size(), [&](size_t index, size_t thread) {
     const Tree& tree = trees[index]->tree;
     const int32_t* leaves = leaf_of_row(tree.output);
     double* own = margins + tree.output * rows();
@@ -70,15 +72,15 @@ void Grower::add_leaves(const std::vector<const GrownTree*>& trees, double* marg
       const double* value_of = values.data() + 1;
       for (size_t row = begin; row < end; ++row) own[row] += value_of[leaves[row]];
     });
-    if (Router* router = crews_[worker].router.get()) {
+    if (Router* router = workspaces_[thread].router.get()) {
       router->add_leaves(*trees[index], sample_for(tree.round).complement(), own);
     }
   });
 }
 
-std::vector<std::vector<GrownTree>> grow_side_by_side(const std::vector<Grower*>& growers,
-                                                      const std::vector<Gradients>& gradients,
-                                                      uint32_t round, size_t threads) {
+std::vector<std::vector<GrownTree>> grow_in_parallel(const std::vector<Grower*>& growers,
+                                                     const std::vector<Gradients>& gradients,
+                                                     uint32_t round, size_t threads) {
   std::vector<std::vector<GrownTree>> rounds(growers.size());
   parallel_for(growers.size(), threads, [&](size_t index, size_t) {
     rounds[index] = growers[index]->grow(gradients[index], round);

@@ -11,8 +11,8 @@ namespace hornbeam {
 class Grower {
  public:
   // The table and the weights, which may be null, must outlive the grower.
-  Grower(const BinnedTable& table, Rows rows, const double* weights, const GrowthSettings& settings,
-         size_t outputs, size_t threads);
+  Grower(const BinnedTable& table, RowShard shard, const double* weights,
+         const GrowthSettings& settings, size_t outputs, size_t threads);
   Grower(const Grower&) = delete;
 
   size_t rows() const { return table_.rows(); }
@@ -26,7 +26,7 @@ class Grower {
 
  private:
   // What it takes to work on one tree.
-  struct Crew {
+  struct Workspace {
     std::unique_ptr<TreeBuilder> builder;
     std::unique_ptr<Router> router;
   };
@@ -37,14 +37,14 @@ class Grower {
   GrowthSettings settings_;
   RowWeights weights_;
   size_t outputs_, threads_per_tree_;
-  std::vector<Crew> crews_;
+  std::vector<Workspace> workspaces_;
   Buffer<int32_t> leaf_of_row_;
 };
 
 // Grows a round for each of several growers, which have a thread each. Growers whose rows are
 // shared must take turns, with `threads` 1.
-std::vector<std::vector<GrownTree>> grow_side_by_side(const std::vector<Grower*>& growers,
-                                                      const std::vector<Gradients>& gradients,
-                                                      uint32_t round, size_t threads);
+std::vector<std::vector<GrownTree>> grow_in_parallel(const std::vector<Grower*>& growers,
+                                                     const std::vector<Gradients>& gradients,
+                                                     uint32_t round, size_t threads);
 
 }  // namespace hornbeam

@@ -56,29 +56,29 @@ void add_rows(const LeafInputs& inputs, Scales scales, const int32_t* leaf_of_ro
 std::vector<LeafSums> sum_leaves(const std::vector<Node>& nodes, const Layout& layout,
                                  const TreeBuilder& builder, const LeafInputs& inputs,
                                  Scales scales, int32_t* leaf_of_row) {
-  const Partition& partition = builder.partition();
+  const RowPartitioner& partitioner = builder.partitioner();
   const size_t leaves = layout.leaves.size();
   // Rows outside the sample are in leaf -1, which has a place of its own in front.
   std::vector<std::vector<LeafSums>> sums(builder.threads());
-  parallel_for(partition.shard_count(), builder.threads(), [&](size_t shard, size_t worker) {
-    const size_t begin = partition.shard_begin(shard), end = partition.shard_begin(shard + 1);
-    if (partition.rows(shard, 0).count < end - begin) {
+  parallel_for(partitioner.block_count(), builder.threads(), [&](size_t block, size_t thread) {
+    const size_t begin = partitioner.block_begin(block), end = partitioner.block_begin(block + 1);
+    if (partitioner.rows(block, 0).count < end - begin) {
       std::fill(leaf_of_row + begin, leaf_of_row + end, -1);
     }
     for (size_t leaf = 0; leaf < leaves; ++leaf) {
-      for (const uint32_t row : partition.rows(shard, nodes[layout.leaves[leaf]].part)) {
+      for (const uint32_t row : partitioner.rows(block, nodes[layout.leaves[leaf]].row_set)) {
         leaf_of_row[row] = static_cast<int32_t>(leaf);
       }
     }
-    sums[worker].resize(leaves + 1);
+    sums[thread].resize(leaves + 1);
     const auto add = inputs.weights.values ? add_rows<true> : add_rows<false>;
-    add(inputs, scales, leaf_of_row, begin, end, sums[worker].data() + 1);
+    add(inputs, scales, leaf_of_row, begin, end, sums[thread].data() + 1);
   });
   std::vector<LeafSums> totals(leaves);
   for (const std::vector<LeafSums>& share : sums) {
     for (size_t slot = 1; slot < share.size(); ++slot) totals[slot - 1] += share[slot];
   }
-  add_over_team(totals, inputs.weights.rows);
+  allreduce_sums(totals, inputs.weights.shard);
   return totals;
 }
 
@@ -105,7 +105,7 @@ void set_leaves(const std::vector<Node>& nodes, const Layout& layout, const Tree
         inputs.gradients.hessians ? sums[leaf].hessian.value() / scales.hessian : weight;
     tree.leaf_values.push_back(
         newton_step(sums[leaf].gradient.value() / scales.gradient, hessian, inputs.settings));
-    grown.leaf_masses.push_back(hessian);
+    grown.leaf_hessians.push_back(hessian);
     grown.leaf_rows.push_back(static_cast<double>(nodes[layout.leaves[leaf]].total.count));
     tree.leaf_covers.push_back(weight);
     tree.leaf_ids.push_back(static_cast<uint32_t>(leaf));

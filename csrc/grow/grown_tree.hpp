@@ -8,8 +8,8 @@ namespace hornbeam {
 
 struct GrownTree {
   Tree tree;
-  std::vector<BinTest> tests;                  // one for each split
-  std::vector<double> leaf_masses, leaf_rows;  // hessian sums, and counts
+  std::vector<BinTest> tests;                    // one for each split
+  std::vector<double> leaf_hessians, leaf_rows;  // hessian sums, and counts
 
   // Smooths the leaves, puts them in their monotone order, holds them within the limit and
   // multiplies them by the rate.

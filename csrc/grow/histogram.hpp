@@ -5,39 +5,39 @@
 #include <cstdint>
 #include <vector>
 
-#include "grow/sums.hpp"
+#include "grow/gradient_sums.hpp"
 #include "support/buffer.hpp"
 
 namespace hornbeam {
 
 // In a histogram, the sums over this bin and all lower ones. In a dense array, where the position
 // tells the bin, the bin's own sums and a `bin` of 0.
-struct alignas(32) Cell {
-  Sums sums;
+struct alignas(32) HistogramBin {
+  GradientSums sums;
   int64_t bin = 0;
 };
 
-struct CellSpan {
-  const Cell* cells;
+struct HistogramSpan {
+  const HistogramBin* bins;
   size_t size;
 
-  const Cell& operator[](size_t index) const { return cells[index]; }
+  const HistogramBin& operator[](size_t index) const { return bins[index]; }
 };
 
 class Histogram {
  public:
-  bool exists() const { return cells_.data() != nullptr; }
-  CellSpan feature(size_t index) const { return {&cells_[starts_[index]], sizes_[index]}; }
+  bool exists() const { return bins_.data() != nullptr; }
+  HistogramSpan feature(size_t index) const { return {&bins_[starts_[index]], sizes_[index]}; }
 
   // Each of these takes one feature's sums out of a dense array, and leaves zeros there.
-  void collect(size_t feature, Cell* dense, size_t bin_count);
+  void collect(size_t feature, HistogramBin* dense, size_t bin_count);
   // `parent` turns into the sibling's histogram by subtraction.
-  void collect_and_subtract(size_t feature, Cell* dense, Histogram& parent);
+  void collect_and_subtract(size_t feature, HistogramBin* dense, Histogram& parent);
 
  private:
   friend class HistogramPool;
 
-  Buffer<Cell> cells_;
+  Buffer<HistogramBin> bins_;
   std::vector<size_t> starts_;
   std::vector<uint32_t> sizes_;
 };
@@ -46,28 +46,28 @@ class Histogram {
 class HistogramPool {
  public:
   // Room for as many bins of each feature as `most_bins(feature)` says.
-  template <class MostBins>
-  Histogram take(size_t features, const MostBins& most_bins) {
+  template <class MaxBins>
+  Histogram take(size_t features, const MaxBins& max_bins) {
     Histogram histogram;
     histogram.starts_.resize(features);
     histogram.sizes_.resize(features);
-    size_t cells = 0;
+    size_t bins = 0;
     for (size_t feature = 0; feature < features; ++feature) {
-      histogram.starts_[feature] = cells;
-      cells += most_bins(feature) + 1;  // collecting writes one cell ahead
+      histogram.starts_[feature] = bins;
+      bins += max_bins(feature) + 1;  // collecting writes one cell ahead
     }
-    histogram.cells_ = take_cells(cells);
+    histogram.bins_ = take_bins(bins);
     return histogram;
   }
 
   void give_back(Histogram histogram);
-  size_t bytes_in_use() const { return cells_in_use_ * sizeof(Cell); }
+  size_t bytes_in_use() const { return bins_in_use_ * sizeof(HistogramBin); }
 
  private:
-  Buffer<Cell> take_cells(size_t count);
+  Buffer<HistogramBin> take_bins(size_t count);
 
-  std::array<std::vector<Buffer<Cell>>, 64> idle_;  // by the logarithm of their size
-  size_t cells_in_use_ = 0;
+  std::array<std::vector<Buffer<HistogramBin>>, 64> idle_;  // by the logarithm of their size
+  size_t bins_in_use_ = 0;
 };
 
 }  // namespace hornbeam

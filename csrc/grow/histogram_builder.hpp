@@ -10,28 +10,28 @@ namespace hornbeam {
 class HistogramBuilder {
  public:
   HistogramBuilder(const BinnedTable& table, const FixedGradients& gradients,
-                   const Partition& partition, size_t threads);
+                   const RowPartitioner& partitioner, size_t threads);
 
-  // A node is built in three stages: begin(), add_shard() for each shard, and then
+  // A node is built in three stages: begin(), add_block() for each block, and then
   // visit_group() for each group of features. The last two may each run on many threads.
-  void begin(size_t node, size_t rows);
-  void add_shard(size_t shard, size_t worker);
+  void begin(size_t row_set, size_t rows);
+  void add_block(size_t block, size_t thread);
   size_t group_count() const { return groups_.size(); }
 
   // Calls visit(feature, dense cells), which must leave the cells zeroed.
   template <class Visitor>
-  void visit_group(size_t index, size_t worker, const Visitor& visit) {
+  void visit_group(size_t index, size_t thread, const Visitor& visit) {
     const Group& group = groups_[index];
-    Cell* dense = sum_group(group, workers_[worker]);
-    for (const Member member : group.members) visit(member.feature, dense + member.first_cell);
+    HistogramBin* dense = sum_group(group, buffers_[thread]);
+    for (const Member member : group.members) visit(member.feature, dense + member.first_bin);
   }
 
   // The same for a team's sums, if they exist, in place of this worker's own.
   template <class Visitor>
-  void visit_group(size_t index, size_t worker, const SharedSums& sums, const Histogram* parent,
+  void visit_group(size_t index, size_t thread, const SharedSums& sums, const Histogram* parent,
                    const Visitor& visit) {
-    if (!sums.exist()) return visit_group(index, worker, visit);
-    Cell* dense = spare_cells(groups_[index], workers_[worker]);
+    if (!sums.exist()) return visit_group(index, thread, visit);
+    HistogramBin* dense = zeroed_bins(groups_[index], buffers_[thread]);
     for (const Member member : groups_[index].members) {
       sums.give(member.feature, parent, dense);
       visit(member.feature, dense);
@@ -41,34 +41,34 @@ class HistogramBuilder {
  private:
   struct Member {
     uint32_t feature;
-    size_t first_cell;
+    size_t first_bin;
   };
 
   struct Group {
     Storage storage;
     size_t position;  // of the first byte feature, or among the sparse groups
-    size_t cell_count;
+    size_t bin_count;
     std::vector<Member> members;
   };
 
-  struct Worker {
+  struct ThreadBuffer {
     Accumulator all_features, one_group;
-    Buffer<Cell> other_cells;
+    Buffer<HistogramBin> dense;
   };
 
   void group_byte_features(size_t threads);
   void group_sparse_features();
-  static Cell* spare_cells(const Group& group, Worker& worker);
-  Cell* sum_group(const Group& group, Worker& worker);
-  Cell* sum_byte_features(const Group& group, Accumulator& sums);
+  static HistogramBin* zeroed_bins(const Group& group, ThreadBuffer& buffer);
+  HistogramBin* sum_group(const Group& group, ThreadBuffer& buffer);
+  HistogramBin* sum_byte_features(const Group& group, Accumulator& sums);
 
   const BinnedTable& table_;
   const FixedGradients& gradients_;
-  const Partition& partition_;
+  const RowPartitioner& partitioner_;
   SparseAccumulator sparse_;
   std::vector<Group> groups_;
-  std::vector<Worker> workers_;
-  size_t node_ = 0;
+  std::vector<ThreadBuffer> buffers_;
+  size_t row_set_ = 0;
   bool by_rows_ = false;
 };
 

@@ -20,7 +20,7 @@ class ByChild {
 
 // The leaves below a node.
 struct Summary {
-  double mean = 0, mass = 0, lowest = 0, highest = 0, rows = 0;
+  double mean = 0, hessian = 0, lowest = 0, highest = 0, rows = 0;
 };
 
 ByChild<Summary> summarise(const GrownTree& grown) {
@@ -28,16 +28,18 @@ ByChild<Summary> summarise(const GrownTree& grown) {
   ByChild<Summary> summaries(tree);
   for (size_t leaf = 0; leaf < tree.leaf_count(); ++leaf) {
     const double value = tree.leaf_values[leaf];
-    summaries[~static_cast<Child>(leaf)] = {value, grown.leaf_masses[leaf], value, value,
+    summaries[~static_cast<Child>(leaf)] = {value, grown.leaf_hessians[leaf], value, value,
                                             grown.leaf_rows[leaf]};
   }
   for (size_t index = tree.splits.size(); index-- > 0;) {
     const Summary left = summaries[tree.splits[index].left];
     const Summary right = summaries[tree.splits[index].right];
-    const double mass = left.mass + right.mass, share = mass > 0 ? left.mass / mass : 0.5;
-    const Bounds range{std::min(left.lowest, right.lowest), std::max(left.highest, right.highest)};
+    const double hessian = left.hessian + right.hessian,
+                 share = hessian > 0 ? left.hessian / hessian : 0.5;
+    const LeafBounds range{std::min(left.lowest, right.lowest),
+                           std::max(left.highest, right.highest)};
     const double mean = range.clamp(left.mean * share + right.mean * (1 - share));
-    summaries[static_cast<Child>(index)] = {mean, mass, range.lowest, range.highest,
+    summaries[static_cast<Child>(index)] = {mean, hessian, range.lowest, range.highest,
                                             left.rows + right.rows};
   }
   return summaries;
@@ -49,10 +51,11 @@ void smooth(GrownTree& grown, double rows) {
   ByChild<Summary> summaries = summarise(grown);
   for (size_t index = 0; index < tree.splits.size(); ++index) {
     const Summary parent = summaries[static_cast<Child>(index)];
-    const double strength = rows * parent.mass / parent.rows;
+    const double strength = rows * parent.hessian / parent.rows;
     for (const Child child : {tree.splits[index].left, tree.splits[index].right}) {
       Summary& own = summaries[child];
-      if (strength > 0) own.mean += (parent.mean - own.mean) * (strength / (own.mass + strength));
+      if (strength > 0)
+        own.mean += (parent.mean - own.mean) * (strength / (own.hessian + strength));
       if (is_leaf(child)) tree.leaf_values[leaf_number(child)] = own.mean;
     }
   }
@@ -62,7 +65,7 @@ void smooth(GrownTree& grown, double rows) {
 void impose_order(GrownTree& grown) {
   Tree& tree = grown.tree;
   ByChild<Summary> summaries = summarise(grown);
-  ByChild<Bounds> bounds(tree);
+  ByChild<LeafBounds> bounds(tree);
   for (size_t index = 0; index < tree.splits.size(); ++index) {
     const Split& split = tree.splits[index];
     const Summary left = summaries[split.left], right = summaries[split.right];

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "support/rows.hpp"
+#include "support/row_shard.hpp"
 
 namespace hornbeam {
 
@@ -16,14 +16,14 @@ struct Terms {
   const double* weights = nullptr;
 
   // The terms of up to kBlockRows rows, written to `room` only if they do not exist already.
-  [[gnu::always_inline]] const double* block(size_t begin, size_t count, double* room) const {
+  [[gnu::always_inline]] const double* block(size_t begin, size_t count, double* scratch) const {
     if (!values != !weights) return (values ? values : weights) + begin;
     if (values) {
-      for (size_t i = 0; i < count; ++i) room[i] = values[begin + i] * weights[begin + i];
+      for (size_t i = 0; i < count; ++i) scratch[i] = values[begin + i] * weights[begin + i];
     } else {
-      std::fill_n(room, count, 1.0);
+      std::fill_n(scratch, count, 1.0);
     }
-    return room;
+    return scratch;
   }
 };
 
@@ -32,9 +32,9 @@ struct Magnitude {
   double typical;  // near the geometric mean; tiny if many terms are zero
 };
 
-Magnitude measure(Terms terms, const Rows& rows, size_t threads);
+Magnitude measure(Terms terms, const RowShard& shard, size_t threads);
 
 // How many terms are not zero, yet no larger in size than `limit`.
-size_t count_small(Terms terms, double limit, const Rows& rows, size_t threads);
+size_t count_small(Terms terms, double limit, const RowShard& shard, size_t threads);
 
 }  // namespace hornbeam

@@ -24,12 +24,12 @@ class QuantileFinder {
   QuantileFinder(const GroupedValues& input, size_t threads)
       : input_(input),
         searches_(input.group_count),
-        candidates_(input.rows.own),
+        candidates_(input.shard.local_rows),
         digit_bits_(input.group_count > 256 ? 4 : 8),
         // The total stays exact as a double.
-        scale_(fixed_point_scale(measure({input.weights}, input.rows, threads).largest,
-                                 52 - bit_width(input.rows.total))) {
-    for (uint32_t row = 0; row < input.rows.own; ++row) {
+        scale_(fixed_point_scale(measure({input.weights}, input.shard, threads).largest,
+                                 52 - bit_width(input.shard.global_rows))) {
+    for (uint32_t row = 0; row < input.shard.local_rows; ++row) {
       candidates_[candidate_count_] = row;
       candidate_count_ += !input.groups || input.groups[row] >= 0;
     }
@@ -75,7 +75,7 @@ class QuantileFinder {
       kept += matches;
     }
     candidate_count_ = kept;
-    input_.rows.combine(weights.data(), weights.size());
+    input_.shard.allreduce(weights.data(), weights.size());
     return weights;
   }
 
@@ -96,13 +96,13 @@ class QuantileFinder {
     // The least key above each answer, in a form in which that is the largest.
     const auto reversed = [](uint64_t key) { return static_cast<int64_t>(~key ^ kSignBit); };
     std::vector<int64_t> next(searches_.size(), INT64_MIN);
-    for (size_t row = 0; row < input_.rows.own; ++row) {
+    for (size_t row = 0; row < input_.shard.local_rows; ++row) {
       if (input_.groups && input_.groups[row] < 0) continue;
       const size_t group = group_of(row);
       const uint64_t key = ordered_key(input_.values[row]);
       next[group] = std::max(next[group], key > searches_[group].key ? reversed(key) : INT64_MIN);
     }
-    input_.rows.combine(next.data(), next.size(), next.size());
+    input_.shard.allreduce(next.data(), next.size(), next.size());
     for (size_t group = 0; group < next.size(); ++group) {
       if (!divides_exactly(searches_[group]) || next[group] == INT64_MIN) continue;
       const double above = from_ordered_key(~static_cast<uint64_t>(next[group]) ^ kSignBit);

@@ -8,15 +8,15 @@ namespace hornbeam {
 class Router {
  public:
   Router(const BinnedTable& table, size_t threads)
-      : partition_(table, threads), threads_(threads) {}
+      : partitioner_(table, threads), threads_(threads) {}
 
-  size_t rows() const { return partition_.shard_begin(partition_.shard_count()); }
+  size_t rows() const { return partitioner_.block_begin(partitioner_.block_count()); }
 
   // Adds the tree's leaves to the margins of the sampled rows.
   void add_leaves(const GrownTree& grown, RowSample sample, double* margins);
 
  private:
-  Partition partition_;
+  RowPartitioner partitioner_;
   size_t threads_;
 };
 

@@ -12,7 +12,7 @@ constexpr size_t kTaskRows = 1 << 14;
 }  // namespace
 
 std::vector<double> grouped_sums(const GroupedValues& input, size_t threads) {
-  const double largest = measure({input.values, input.weights}, input.rows, threads).largest;
+  const double largest = measure({input.values, input.weights}, input.shard, threads).largest;
   std::vector<double> result(input.group_count, kNan);
   if (!std::isfinite(largest)) return result;
   const double scale = fixed_point_scale(largest, WideSum::kTermBits);
@@ -20,22 +20,24 @@ std::vector<double> grouped_sums(const GroupedValues& input, size_t threads) {
     return (input.weights ? input.values[row] * input.weights[row] : input.values[row]) * scale;
   };
   std::vector<std::vector<WideSum>> sums(threads, std::vector<WideSum>(input.group_count));
-  parallel_ranges(input.rows.own, kTaskRows, threads, [&](size_t begin, size_t end, size_t worker) {
-    if (!input.groups) {
-      WideSum sum;
-      for (size_t row = begin; row < end; ++row) sum.add(term(row));
-      sums[worker][0] += sum;
-      return;
-    }
-    for (size_t row = begin; row < end; ++row) {
-      if (input.groups[row] >= 0) sums[worker].begin()[input.groups[row]].add(term(row));
-    }
-  });
+  parallel_ranges(input.shard.local_rows, kTaskRows, threads,
+                  [&](size_t begin, size_t end, size_t thread) {
+                    if (!input.groups) {
+                      WideSum sum;
+                      for (size_t row = begin; row < end; ++row) sum.add(term(row));
+                      sums[thread][0] += sum;
+                      return;
+                    }
+                    for (size_t row = begin; row < end; ++row) {
+                      if (input.groups[row] >= 0)
+                        sums[thread].begin()[input.groups[row]].add(term(row));
+                    }
+                  });
   std::vector<WideSum>& totals = sums[0];
-  for (size_t worker = 1; worker < threads; ++worker) {
-    for (size_t group = 0; group < totals.size(); ++group) totals[group] += sums[worker][group];
+  for (size_t thread = 1; thread < threads; ++thread) {
+    for (size_t group = 0; group < totals.size(); ++group) totals[group] += sums[thread][group];
   }
-  add_over_team(totals, input.rows);
+  allreduce_sums(totals, input.shard);
   for (size_t group = 0; group < totals.size(); ++group) {
     result[group] = totals[group].value() / scale;
   }

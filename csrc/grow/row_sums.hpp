@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "support/rows.hpp"
+#include "support/row_shard.hpp"
 
 namespace hornbeam {
 
@@ -13,7 +13,7 @@ struct GroupedValues {
   const double* values;
   const double* weights;  // null for equal weights
   const int32_t* groups;  // null for one group; a row with a negative group is left out
-  const Rows& rows;
+  const RowShard& shard;
   size_t group_count;
 };
 

@@ -20,26 +20,26 @@ SharedSums::SharedSums(const Binning& binning, const Histogram* parent,
 template <class Visitor>
 void SharedSums::for_each_bin(uint32_t feature, const Histogram* parent,
                               const Visitor& visit) const {
-  const Cell* cells = parent ? parent->feature(feature).cells : nullptr;
+  const HistogramBin* bins_of_parent = parent ? parent->feature(feature).bins : nullptr;
   int64_t* words = message_->data() + starts_[feature];
   const size_t bins = (starts_[feature + 1] - starts_[feature]) / kWordsPerBin;
   for (size_t index = 0; index < bins; ++index) {
-    const size_t bin = cells ? static_cast<size_t>(cells[index].bin) : index;
+    const size_t bin = bins_of_parent ? static_cast<size_t>(bins_of_parent[index].bin) : index;
     visit(bin, words[index], words[bins + index], words[2 * bins + index]);
   }
 }
 
-void SharedSums::take(uint32_t feature, const Histogram* parent, Cell* dense) {
+void SharedSums::take(uint32_t feature, const Histogram* parent, HistogramBin* dense) {
   for_each_bin(feature, parent,
                [&](size_t bin, int64_t& gradient, int64_t& hessian, int64_t& count) {
-                 const Sums sums = std::exchange(dense[bin], {}).sums;
+                 const GradientSums sums = std::exchange(dense[bin], {}).sums;
                  gradient = sums.gradient;
                  hessian = sums.hessian;
                  count = sums.count;
                });
 }
 
-void SharedSums::give(uint32_t feature, const Histogram* parent, Cell* dense) const {
+void SharedSums::give(uint32_t feature, const Histogram* parent, HistogramBin* dense) const {
   for_each_bin(feature, parent, [&](size_t bin, int64_t gradient, int64_t hessian, int64_t count) {
     dense[bin].sums = {gradient, hessian, count};
   });

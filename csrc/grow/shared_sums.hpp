@@ -5,7 +5,7 @@
 
 #include "bin/binning.hpp"
 #include "grow/histogram.hpp"
-#include "support/rows.hpp"
+#include "support/row_shard.hpp"
 
 namespace hornbeam {
 
@@ -22,8 +22,8 @@ class SharedSums {
   bool exist() const { return message_ != nullptr; }
 
   // Moves a feature's sums out of a dense array, and back. Different features may move at once.
-  void take(uint32_t feature, const Histogram* parent, Cell* dense);
-  void give(uint32_t feature, const Histogram* parent, Cell* dense) const;
+  void take(uint32_t feature, const Histogram* parent, HistogramBin* dense);
+  void give(uint32_t feature, const Histogram* parent, HistogramBin* dense) const;
 
  private:
   template <class Visitor>

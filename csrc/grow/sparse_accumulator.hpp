@@ -3,7 +3,7 @@
 
 #include "grow/fixed_gradients.hpp"
 #include "grow/histogram.hpp"
-#include "grow/partition.hpp"
+#include "grow/row_partitioner.hpp"
 
 namespace hornbeam {
 
@@ -12,39 +12,39 @@ class SparseAccumulator {
  public:
   // Positions among the table's sparse features.
   struct Group {
-    size_t begin, end, cell_count;
+    size_t begin, end, bin_count;
   };
 
   SparseAccumulator(const BinnedTable& table, const FixedGradients& gradients, size_t threads);
 
   const std::vector<Group>& groups() const { return groups_; }
   // Where a feature's bins start among the cells of its group.
-  size_t first_cell(size_t position) const { return places_[position].first_cell; }
+  size_t first_bin(size_t position) const { return places_[position].first_bin; }
 
   void clear();
-  void deal(RowSpan rows, size_t worker);
+  void scatter(RowSpan rows, size_t thread);
   // Adds what all workers dealt to one group into its zeroed cells.
-  void sum_group(size_t group, Cell* dense) const;
+  void sum_group(size_t group, HistogramBin* dense) const;
 
  private:
   struct Place {
-    uint32_t group, first_cell, zero_cell;
+    uint32_t group, first_bin, zero_bin;
   };
 
   struct Item {
-    uint32_t row, cell, zero_cell;
+    uint32_t row, bin, zero_bin;
   };
 
-  struct alignas(64) Hand {
+  struct alignas(64) ThreadBuffer {
     std::vector<std::vector<Item>> items;  // for each group
-    Sums total;
+    GradientSums total;
   };
 
   const BinnedTable& table_;
   const FixedGradients& gradients_;
   std::vector<Group> groups_;
   std::vector<Place> places_;
-  std::vector<Hand> hands_;
+  std::vector<ThreadBuffer> buffers_;
 };
 
 }  // namespace hornbeam

@@ -1,7 +1,7 @@
 // Finds a node's best split in its histogram.
 #pragma once
 
-#include "grow/split_query.hpp"
+#include "grow/split_evaluator.hpp"
 
 namespace hornbeam {
 
@@ -9,24 +9,24 @@ namespace hornbeam {
 class alignas(64) SplitFinder {
  public:
   // Replaces `best` if this feature can split the node better.
-  void improve(const SplitQuery& query, double handicap, Candidate& best);
+  void improve(const SplitQuery& query, double noise_factor, SplitCandidate& best);
 
   // The split at a given threshold, if it gains. A category has no threshold, and gets its best.
-  Candidate split_at(const SplitQuery& query, uint32_t last_left_bin);
+  SplitCandidate split_at(const SplitQuery& query, uint32_t last_left_bin);
 
   // Adds up what each threshold of one feature gains over several nodes, and gives the best.
-  void begin_level(const FeatureBins& bins, Thresholds thresholds);
+  void begin_level(const FeatureBins& bins, AllowedThresholds thresholds);
   void add_to_level(const SplitQuery& query);
-  std::pair<double, uint32_t> best_of_level(Thresholds thresholds) const;
+  std::pair<double, uint32_t> best_of_level(AllowedThresholds thresholds) const;
 
  private:
-  CellSpan coarsen(const SplitQuery& query);
-  void improve_by_set(const SplitQuery& query, double handicap, Candidate& best);
-  void order_categories(const Objective& objective, CellSpan cells);
+  HistogramSpan coarsen(const SplitQuery& query);
+  void improve_by_set(const SplitQuery& query, double noise_factor, SplitCandidate& best);
+  void order_categories(const SplitEvaluator& evaluator, HistogramSpan histogram);
 
-  std::vector<Cell> groups_, ordered_;
+  std::vector<HistogramBin> groups_, ordered_;
   std::vector<uint64_t> keys_, spare_keys_;
-  std::vector<double> level_rises_;
+  std::vector<double> level_gains_;
 };
 
 }  // namespace hornbeam

@@ -24,13 +24,14 @@ template <bool WithAlpha>
 }
 
 // The gradients and the hessians of kLanes neighbouring cells.
-[[gnu::always_inline]] inline void load_sums(const Cell* cells, Bits& gradients, Bits& hessians) {
+[[gnu::always_inline]] inline void load_sums(const HistogramBin* bins, Bits& gradients,
+                                             Bits& hessians) {
 #if defined(__x86_64__) && __has_builtin(__builtin_shufflevector)
   if constexpr (kLanes == 4) {
     typedef uint64_t Four __attribute__((vector_size(32)));
-    const Four even = __builtin_shufflevector(load<Four>(cells), load<Four>(cells + 2), 0, 1, 4, 5);
+    const Four even = __builtin_shufflevector(load<Four>(bins), load<Four>(bins + 2), 0, 1, 4, 5);
     const Four odd =
-        __builtin_shufflevector(load<Four>(cells + 1), load<Four>(cells + 3), 0, 1, 4, 5);
+        __builtin_shufflevector(load<Four>(bins + 1), load<Four>(bins + 3), 0, 1, 4, 5);
     const Four firsts = __builtin_shufflevector(even, odd, 0, 4, 2, 6);
     const Four seconds = __builtin_shufflevector(even, odd, 1, 5, 3, 7);
     gradients = load<Bits>(&firsts);
@@ -40,23 +41,23 @@ template <bool WithAlpha>
 #endif
 #pragma GCC unroll 8
   for (size_t lane = 0; lane < kLanes; ++lane) {
-    gradients[lane] = static_cast<uint64_t>(cells[lane].sums.gradient);
-    hessians[lane] = static_cast<uint64_t>(cells[lane].sums.hessian);
+    gradients[lane] = static_cast<uint64_t>(bins[lane].sums.gradient);
+    hessians[lane] = static_cast<uint64_t>(bins[lane].sums.hessian);
   }
 }
 
 template <bool WithAlpha>
-Cut scan(const Objective& objective, const Cell* cells, size_t begin, size_t end, Sums moved,
-         Sums total) {
-  const double lambda = objective.lambda, alpha = objective.alpha;
+SplitPoint scan(const SplitEvaluator& evaluator, const HistogramBin* bins, size_t begin, size_t end,
+                GradientSums moved, GradientSums total) {
+  const double lambda = evaluator.lambda, alpha = evaluator.alpha;
   Doubles best_scores = Doubles{} - 1.0;
   Bits best_starts{};
-  Cell tail[kLanes];
+  HistogramBin tail[kLanes];
   for (size_t start = begin; start < end; start += kLanes) {
-    const Cell* next = cells + start;
+    const HistogramBin* next = bins + start;
     if (start + kLanes > end) {  // repeats the last cut, which then loses the tie
       for (size_t lane = 0; lane < kLanes; ++lane)
-        tail[lane] = cells[std::min(start + lane, end - 1)];
+        tail[lane] = bins[std::min(start + lane, end - 1)];
       next = tail;
     }
     Bits gradients{}, hessians{};
@@ -73,16 +74,17 @@ Cut scan(const Objective& objective, const Cell* cells, size_t begin, size_t end
     best_starts = scores > best_scores ? Bits{} + start : best_starts;
     best_scores = scores > best_scores ? scores : best_scores;
   }
-  Cut best;
+  SplitPoint best;
   for (size_t lane = 0; lane < kLanes; ++lane) {
-    const Cut cut{best_scores[lane], best_starts[lane] + lane};
-    if (cut.score > best.score || (cut.score == best.score && cut.index < best.index)) best = cut;
+    const SplitPoint point{best_scores[lane], best_starts[lane] + lane};
+    if (point.score > best.score || (point.score == best.score && point.index < best.index))
+      best = point;
   }
   return best;
 }
 
-Cut scan_cuts(const Objective& objective, const Cell* cells, size_t begin, size_t end, Sums moved,
-              Sums total) {
-  return (objective.alpha > 0 ? scan<true> : scan<false>)(objective, cells, begin, end, moved,
+SplitPoint scan_split_points(const SplitEvaluator& evaluator, const HistogramBin* bins,
+                             size_t begin, size_t end, GradientSums moved, GradientSums total) {
+  return (evaluator.alpha > 0 ? scan<true> : scan<false>)(evaluator, bins, begin, end, moved,
                                                           total);
 }

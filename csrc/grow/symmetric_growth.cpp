@@ -16,7 +16,7 @@ void TreeBuilder::grow_symmetric() {
     if (best.gain <= 0) return;
     for (const size_t index : waiting) {
       Node& node = nodes_[index];
-      if (!node.open_groups.allow(best.feature)) continue;
+      if (!node.interactions.allow(best.feature)) continue;
       node.best = finders_[0].split_at(query(node, best.feature, {}), best.last_left_bin);
     }
     split_level(std::exchange(waiting, {}), waiting);
@@ -38,7 +38,7 @@ void TreeBuilder::split_level(const std::vector<size_t>& nodes, std::vector<size
       std::copy_if(next, nodes.end(), std::back_inserter(due), is_due);
       fetch_sums(due);
     }
-    nodes_[*next].gain = objective_->gain(nodes_[*next].best.rise);
+    nodes_[*next].gain = evaluator_->to_loss_units(nodes_[*next].best.gain);
     split(*next);
     waiting.insert(waiting.end(), {nodes_[*next].left, nodes_[*next].left + 1});
   }
@@ -50,25 +50,25 @@ TreeBuilder::LevelTest TreeBuilder::best_level_test(const std::vector<size_t>& n
   std::vector<uint8_t> usable(features), of_node(features);
   size_t work = 0;
   for (const size_t node : nodes) {
-    nodes_[node].open_groups.mark_features(of_node);
+    nodes_[node].interactions.mark_features(of_node);
     for (size_t feature = 0; feature < features; ++feature) usable[feature] |= of_node[feature];
     work += std::min<size_t>(static_cast<size_t>(nodes_[node].total.count), 64) * features;
   }
-  choices_->sample_features(level, usable);
+  sampler_->sample_features(level, usable);
   std::vector<LevelTest> tests(features);
-  parallel_for(features, threads_for(work), [&](size_t index, size_t worker) {
+  parallel_for(features, threads_for(work), [&](size_t index, size_t thread) {
     if (!usable[index]) return;
     const auto feature = static_cast<uint32_t>(index);
-    const Thresholds thresholds = choices_->thresholds(level, feature);
-    SplitFinder& finder = finders_[worker];
+    const AllowedThresholds thresholds = sampler_->thresholds(level, feature);
+    SplitFinder& finder = finders_[thread];
     finder.begin_level(table_.binning()[feature], thresholds);
     for (const size_t node : nodes) {
-      if (nodes_[node].open_groups.allow(feature)) {
+      if (nodes_[node].interactions.allow(feature)) {
         finder.add_to_level(query(nodes_[node], feature, thresholds));
       }
     }
     const auto [gain, last_left_bin] = finder.best_of_level(thresholds);
-    tests[feature] = {gain * choices_->handicap(level, feature), feature, last_left_bin};
+    tests[feature] = {gain * sampler_->noise_factor(level, feature), feature, last_left_bin};
   });
   const auto by_gain = [](const LevelTest& a, const LevelTest& b) { return a.gain < b.gain; };
   return *std::max_element(tests.begin(), tests.end(), by_gain);

@@ -12,11 +12,11 @@ constexpr size_t kWordsPerMessage = size_t{1} << 21;
 
 // The best of the open nodes. Most of the splits that remain go to nodes that do not exist yet.
 std::vector<size_t> TreeBuilder::likely_splits() const {
-  constexpr size_t kMostNodes = 256;
+  constexpr size_t kMaxNodes = 256;
   const size_t remaining = settings_.max_leaves - (nodes_.size() + 1) / 2;
-  const size_t wanted = settings_.max_leaves ? divide_up(remaining, 3) : kMostNodes;
+  const size_t wanted = settings_.max_leaves ? divide_up(remaining, 3) : kMaxNodes;
   std::vector<size_t> likely;
-  for (auto open = open_; !open.empty() && likely.size() < wanted; open.pop()) {
+  for (auto open = expand_queue_; !open.empty() && likely.size() < wanted; open.pop()) {
     likely.push_back(static_cast<size_t>(-open.top().second));
   }
   return likely;
@@ -26,10 +26,10 @@ std::vector<size_t> TreeBuilder::likely_splits() const {
 bool TreeBuilder::awaits_sums(size_t index) const {
   const Node& node = nodes_[index];
   const bool is_last = nodes_.size() + 3 == 2 * settings_.max_leaves;
-  return rows_.are_shared() && !node.left_part && !is_last &&
+  return shard_.is_distributed() && !node.left_row_set && !is_last &&
          node.depth + 1 != settings_.max_depth &&
-         (objective_->allows_split(node.best.left) ||
-          objective_->allows_split(node.total - node.best.left));
+         (evaluator_->allows_split(node.best.left) ||
+          evaluator_->allows_split(node.total - node.best.left));
 }
 
 // Fresh memory would cost more in page faults than the message costs to send.
@@ -49,28 +49,29 @@ void TreeBuilder::fetch_sums(const std::vector<size_t>& nodes) {
   for (size_t next = 0; next < nodes.size() && message->size() < kWordsPerMessage; ++next) {
     Node& node = nodes_[nodes[next]];
     if (!awaits_sums(nodes[next]) || !node.histogram.exists()) continue;
-    divide_rows(node, true);
+    partition_rows(node, true);
     node.fetched = enclose_sums(&node.histogram, message);
   }
-  rows_.combine(message->data(), message->size());
+  shard_.allreduce(message->data(), message->size());
 }
 
 // Moves this worker's sums for the node that is being built into the message.
 SharedSums TreeBuilder::enclose_sums(const Histogram* parent,
                                      const std::shared_ptr<SharedSums::Message>& message) {
   SharedSums sums(table_.binning(), parent, message);
-  parallel_for(histograms_.group_count(), threads_, [&](size_t group, size_t worker) {
-    histograms_.visit_group(
-        group, worker, [&](uint32_t feature, Cell* dense) { sums.take(feature, parent, dense); });
+  parallel_for(histograms_.group_count(), threads_, [&](size_t group, size_t thread) {
+    histograms_.visit_group(group, thread, [&](uint32_t feature, HistogramBin* dense) {
+      sums.take(feature, parent, dense);
+    });
   });
   return sums;
 }
 
 SharedSums TreeBuilder::fetch_all_bins() {
-  if (!rows_.are_shared()) return {};
+  if (!shard_.is_distributed()) return {};
   const auto message = blank_message();
   SharedSums sums = enclose_sums(nullptr, message);
-  rows_.combine(message->data(), message->size());
+  shard_.allreduce(message->data(), message->size());
   return sums;
 }
 

@@ -11,20 +11,20 @@ TreeBuilder::TreeBuilder(const BinnedTable& table, const RowWeights& weights,
                          const GrowthSettings& settings, size_t threads)
     : table_(table),
       settings_(settings),
-      rows_(weights.rows),
+      shard_(weights.shard),
       threads_(threads),
       gradients_(weights),
-      partition_(table, threads),
-      histograms_(table, gradients_, partition_, threads),
+      partitioner_(table, threads),
+      histograms_(table, gradients_, partitioner_, threads),
       finders_(threads),
-      findings_(threads) {}
+      thread_best_(threads) {}
 
 std::vector<Node>& TreeBuilder::build(Gradients gradients, RowSample sample, RandomKey key) {
   gradients_.prepare(gradients, settings_.fit_least_squares, threads_);
-  objective_.emplace(settings_, gradients_.gradient_scale(), gradients_.hessian_scale());
-  choices_.emplace(settings_, table_.binning(), key);
+  evaluator_.emplace(settings_, gradients_.gradient_scale(), gradients_.hessian_scale());
+  sampler_.emplace(settings_, table_.binning(), key);
   nodes_.clear();
-  open_ = {};
+  expand_queue_ = {};
   start(sample);
   settings_.symmetric ? grow_symmetric() : grow_best_first();
   for (Node& node : nodes_) {
@@ -36,10 +36,10 @@ std::vector<Node>& TreeBuilder::build(Gradients gradients, RowSample sample, Ran
 }
 
 void TreeBuilder::grow_best_first() {
-  while (!open_.empty() && nodes_.size() + 1 != 2 * settings_.max_leaves) {
-    const auto node = static_cast<size_t>(-open_.top().second);
+  while (!expand_queue_.empty() && nodes_.size() + 1 != 2 * settings_.max_leaves) {
+    const auto node = static_cast<size_t>(-expand_queue_.top().second);
     if (awaits_sums(node)) fetch_sums(likely_splits());
-    open_.pop();
+    expand_queue_.pop();
     split(node);
   }
 }
@@ -50,30 +50,31 @@ size_t TreeBuilder::threads_for(size_t work) const {
 }
 
 void TreeBuilder::start(RowSample sample) {
-  nodes_.emplace_back().open_groups = OpenGroups(settings_);
-  part_count_ = 1;
+  nodes_.emplace_back().interactions = InteractionConstraints(settings_);
+  row_set_count_ = 1;
   histograms_.begin(0, table_.rows());
-  parallel_for(partition_.shard_count(), threads_, [&](size_t shard, size_t worker) {
-    partition_.start(shard, sample);
-    gradients_.convert(partition_.shard_begin(shard), partition_.shard_begin(shard + 1));
-    histograms_.add_shard(shard, worker);
+  parallel_for(partitioner_.block_count(), threads_, [&](size_t block, size_t thread) {
+    partitioner_.start(block, sample);
+    gradients_.convert(partitioner_.block_begin(block), partitioner_.block_begin(block + 1));
+    histograms_.add_block(block, thread);
   });
-  nodes_[0].total.count = static_cast<int64_t>(rows_.total);  // a bound, until the sums are in
+  nodes_[0].total.count =
+      static_cast<int64_t>(shard_.global_rows);  // a bound, until the sums are in
   collect_histogram(0);
-  const CellSpan cells = nodes_[0].histogram.feature(0);
-  nodes_[0].total = cells.size ? cells[cells.size - 1].sums : Sums{};
+  const HistogramSpan root = nodes_[0].histogram.feature(0);
+  nodes_[0].total = root.size ? root[root.size - 1].sums : GradientSums{};
   begin_search(0, 0);
   const size_t features = table_.binning().size();
-  parallel_for(features, threads_for(features * 256), [&](size_t feature, size_t worker) {
-    search_feature(0, static_cast<uint32_t>(feature), worker);
+  parallel_for(features, threads_for(features * 256), [&](size_t feature, size_t thread) {
+    search_feature(0, static_cast<uint32_t>(feature), thread);
   });
   finish_search(0);
 }
 
 void TreeBuilder::rebuild_histogram(size_t node) {
-  histograms_.begin(nodes_[node].part, static_cast<size_t>(nodes_[node].total.count));
-  parallel_for(partition_.shard_count(), threads_,
-               [&](size_t shard, size_t worker) { histograms_.add_shard(shard, worker); });
+  histograms_.begin(nodes_[node].row_set, static_cast<size_t>(nodes_[node].total.count));
+  parallel_for(partitioner_.block_count(), threads_,
+               [&](size_t block, size_t thread) { histograms_.add_block(block, thread); });
   collect_histogram(node);
 }
 
@@ -86,10 +87,11 @@ void TreeBuilder::collect_histogram(size_t node) {
   });
   const SharedSums fetched = fetch_all_bins();
   const size_t threads = threads_for(rows * binning.size());
-  parallel_for(histograms_.group_count(), threads, [&](size_t group, size_t worker) {
-    histograms_.visit_group(group, worker, fetched, nullptr, [&](uint32_t feature, Cell* dense) {
-      histogram.collect(feature, dense, binning[feature].bin_count);
-    });
+  parallel_for(histograms_.group_count(), threads, [&](size_t group, size_t thread) {
+    histograms_.visit_group(group, thread, fetched, nullptr,
+                            [&](uint32_t feature, HistogramBin* dense) {
+                              histogram.collect(feature, dense, binning[feature].bin_count);
+                            });
   });
 }
 
@@ -101,25 +103,26 @@ void TreeBuilder::add_children(size_t node) {
   left.total = parent.best.left;
   right.total = parent.total - parent.best.left;
   left.depth = right.depth = parent.depth + 1;
-  left.open_groups = right.open_groups =
-      parent.open_groups.after_split_on(parent.best.test.feature);
-  std::tie(left.bounds, right.bounds) = parent.bounds.divide(
-      parent.best.test.direction, objective_->step(left.total), objective_->step(right.total));
+  left.interactions = right.interactions =
+      parent.interactions.after_split_on(parent.best.test.feature);
+  std::tie(left.bounds, right.bounds) =
+      parent.bounds.divide(parent.best.test.direction, evaluator_->leaf_value(left.total),
+                           evaluator_->leaf_value(right.total));
 }
 
 // With sums, it also begins the histogram of the smaller side.
-void TreeBuilder::divide_rows(Node& node, bool with_sums) {
-  node.left_part = part_count_;
-  partition_.reserve_nodes(part_count_ += 2);
+void TreeBuilder::partition_rows(Node& node, bool with_sums) {
+  node.left_row_set = row_set_count_;
+  partitioner_.reserve_row_sets(row_set_count_ += 2);
   const int64_t small_rows =
       std::min(node.best.left.count, node.total.count - node.best.left.count);
   if (with_sums) {
-    histograms_.begin(node.left_part + node.smaller_side(), static_cast<size_t>(small_rows));
+    histograms_.begin(node.left_row_set + node.smaller_side(), static_cast<size_t>(small_rows));
   }
   const size_t threads = threads_for(static_cast<size_t>(node.total.count));
-  parallel_for(partition_.shard_count(), threads, [&](size_t shard, size_t worker) {
-    partition_.split(shard, node.part, node.left_part, node.best.test, worker);
-    if (with_sums) histograms_.add_shard(shard, worker);
+  parallel_for(partitioner_.block_count(), threads, [&](size_t block, size_t thread) {
+    partitioner_.split(block, node.row_set, node.left_row_set, node.best.test, thread);
+    if (with_sums) histograms_.add_block(block, thread);
   });
 }
 
@@ -133,11 +136,11 @@ void TreeBuilder::split(size_t node) {
 
   const bool continues = may_split(nodes_[small]) || may_split(nodes_[large]);
   const SharedSums fetched = std::exchange(parent.fetched, {});
-  if (!parent.left_part) {
+  if (!parent.left_row_set) {
     if (continues && !parent.histogram.exists()) rebuild_histogram(node);
-    divide_rows(parent, continues);
+    partition_rows(parent, continues);
   }
-  for (const size_t side : {0, 1}) nodes_[left + side].part = parent.left_part + side;
+  for (const size_t side : {0, 1}) nodes_[left + side].row_set = parent.left_row_set + side;
   if (!continues) return pool_.give_back(std::move(parent.histogram));
 
   const size_t features = table_.binning().size();
@@ -150,11 +153,13 @@ void TreeBuilder::split(size_t node) {
   });
   begin_search(0, small);
   begin_search(1, large);
-  parallel_for(histograms_.group_count(), threads_for(work), [&](size_t group, size_t worker) {
-    histograms_.visit_group(group, worker, fetched, &rest, [&](uint32_t feature, Cell* dense) {
-      built.collect_and_subtract(feature, dense, rest);
-      for (const size_t side : {0, 1}) search_feature(side, feature, worker);
-    });
+  parallel_for(histograms_.group_count(), threads_for(work), [&](size_t group, size_t thread) {
+    histograms_.visit_group(group, thread, fetched, &rest,
+                            [&](uint32_t feature, HistogramBin* dense) {
+                              built.collect_and_subtract(feature, dense, rest);
+                              for (const size_t side : {0, 1})
+                                search_feature(side, feature, thread);
+                            });
   });
   for (const size_t side : {0, 1}) finish_search(side);
 }
@@ -162,12 +167,13 @@ void TreeBuilder::split(size_t node) {
 bool TreeBuilder::may_split(const Node& node) const {
   const bool has_room = nodes_.size() + 1 != 2 * settings_.max_leaves;
   const bool is_shallow = settings_.max_depth == 0 || node.depth < settings_.max_depth;
-  return has_room && is_shallow && objective_->allows_split(node.total);
+  return has_room && is_shallow && evaluator_->allows_split(node.total);
 }
 
-SplitQuery TreeBuilder::query(const Node& node, uint32_t feature, Thresholds thresholds) const {
+SplitQuery TreeBuilder::query(const Node& node, uint32_t feature,
+                              AllowedThresholds thresholds) const {
   const int direction = settings_.monotone.empty() ? 0 : settings_.monotone[feature];
-  return {*objective_,
+  return {*evaluator_,
           feature,
           table_.binning()[feature],
           node.histogram.feature(feature),
@@ -180,37 +186,38 @@ SplitQuery TreeBuilder::query(const Node& node, uint32_t feature, Thresholds thr
 // A symmetric tree searches later, once a level's histograms are all there.
 void TreeBuilder::begin_search(size_t side, size_t node) {
   Search& search = searches_[side];
-  nodes_[node].score = objective_->score(nodes_[node].total, nodes_[node].bounds);
+  nodes_[node].score = evaluator_->score(nodes_[node].total, nodes_[node].bounds);
   search.node = node;
   search.wanted = may_split(nodes_[node]) && !settings_.symmetric;
   if (!search.wanted) return;
   search.uses_feature.resize(table_.binning().size());
-  nodes_[node].open_groups.mark_features(search.uses_feature);
-  choices_->sample_features(node, search.uses_feature);
-  for (Findings& findings : findings_) findings.best[side] = {};
+  nodes_[node].interactions.mark_features(search.uses_feature);
+  sampler_->sample_features(node, search.uses_feature);
+  for (ThreadBest& of_thread : thread_best_) of_thread.best[side] = {};
 }
 
-void TreeBuilder::search_feature(size_t side, uint32_t feature, size_t worker) {
+void TreeBuilder::search_feature(size_t side, uint32_t feature, size_t thread) {
   const Search& search = searches_[side];
   if (!search.wanted || !search.uses_feature[feature]) return;
-  finders_[worker].improve(
-      query(nodes_[search.node], feature, choices_->thresholds(search.node, feature)),
-      choices_->handicap(search.node, feature), findings_[worker].best[side]);
+  finders_[thread].improve(
+      query(nodes_[search.node], feature, sampler_->thresholds(search.node, feature)),
+      sampler_->noise_factor(search.node, feature), thread_best_[thread].best[side]);
 }
 
 void TreeBuilder::finish_search(size_t side) {
   const Search& search = searches_[side];
   Node& node = nodes_[search.node];
   if (settings_.symmetric && may_split(node)) return;
-  for (Findings& findings : findings_) {
-    Candidate& found = findings.best[side];
-    if (search.wanted && found.exists() && node.best.loses_to(found.merit, found.test.feature)) {
+  for (ThreadBest& of_thread : thread_best_) {
+    SplitCandidate& found = of_thread.best[side];
+    if (search.wanted && found.exists() &&
+        node.best.loses_to(found.noisy_gain, found.test.feature)) {
       node.best = std::move(found);
     }
   }
   if (node.best.exists()) {
-    node.gain = objective_->gain(node.best.rise);
-    open_.emplace(node.best.merit, -static_cast<ptrdiff_t>(search.node));
+    node.gain = evaluator_->to_loss_units(node.best.gain);
+    expand_queue_.emplace(node.best.noisy_gain, -static_cast<ptrdiff_t>(search.node));
   }
   if (!node.best.exists() ||
       (search.node > 0 && pool_.bytes_in_use() > settings_.histogram_bytes)) {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <queue>
 
-#include "grow/choices.hpp"
+#include "grow/feature_sampler.hpp"
 #include "grow/histogram_builder.hpp"
 #include "grow/split_finder.hpp"
 
@@ -12,14 +12,15 @@ namespace hornbeam {
 
 // The children of a split node are `left` and `left + 1`, and come after it.
 struct Node {
-  Sums total;
+  GradientSums total;
   size_t depth = 0;
-  size_t left = 0;                 // 0 in a leaf
-  size_t part = 0, left_part = 0;  // in the partition, where rows may be divided ahead of the split
+  size_t left = 0;  // 0 in a leaf
+  size_t row_set = 0,
+         left_row_set = 0;  // in the partition, where rows may be divided ahead of the split
   double score = 0, gain = 0;
-  Bounds bounds;
-  OpenGroups open_groups;
-  Candidate best;
+  LeafBounds bounds;
+  InteractionConstraints interactions;
+  SplitCandidate best;
   Histogram histogram;
   SharedSums fetched;  // for the smaller child
 
@@ -36,7 +37,7 @@ class TreeBuilder {
   // The nodes last until the next call. Pruning leaves some that the root no longer reaches.
   std::vector<Node>& build(Gradients gradients, RowSample sample, RandomKey key);
 
-  const Partition& partition() const { return partition_; }
+  const RowPartitioner& partitioner() const { return partitioner_; }
   const FixedGradients& fixed_gradients() const { return gradients_; }
   size_t threads() const { return threads_; }
 
@@ -49,8 +50,8 @@ class TreeBuilder {
   };
 
   // The best that one thread has found for each of two siblings.
-  struct alignas(64) Findings {
-    Candidate best[2];
+  struct alignas(64) ThreadBest {
+    SplitCandidate best[2];
   };
 
   struct LevelTest {
@@ -64,7 +65,7 @@ class TreeBuilder {
   void split_level(const std::vector<size_t>& nodes, std::vector<size_t>& waiting);
   LevelTest best_level_test(const std::vector<size_t>& nodes, size_t level);
   void split(size_t node);
-  void divide_rows(Node& node, bool with_sums);
+  void partition_rows(Node& node, bool with_sums);
   void add_children(size_t node);
   void rebuild_histogram(size_t node);
   void collect_histogram(size_t node);
@@ -79,30 +80,30 @@ class TreeBuilder {
                           const std::shared_ptr<SharedSums::Message>& message);
 
   bool may_split(const Node& node) const;
-  SplitQuery query(const Node& node, uint32_t feature, Thresholds thresholds) const;
+  SplitQuery query(const Node& node, uint32_t feature, AllowedThresholds thresholds) const;
   void begin_search(size_t side, size_t node);
-  void search_feature(size_t side, uint32_t feature, size_t worker);
+  void search_feature(size_t side, uint32_t feature, size_t thread);
   void finish_search(size_t side);
   size_t threads_for(size_t work) const;
 
   const BinnedTable& table_;
   const GrowthSettings& settings_;
-  const Rows& rows_;
-  size_t threads_, part_count_ = 0;
+  const RowShard& shard_;
+  size_t threads_, row_set_count_ = 0;
   FixedGradients gradients_;
-  Partition partition_;
+  RowPartitioner partitioner_;
   HistogramBuilder histograms_;
   HistogramPool pool_;
   std::vector<SplitFinder> finders_;
-  std::vector<Findings> findings_;
+  std::vector<ThreadBest> thread_best_;
   Search searches_[2];
   std::vector<std::shared_ptr<SharedSums::Message>> messages_;
 
-  std::optional<Objective> objective_;
-  std::optional<Choices> choices_;
+  std::optional<SplitEvaluator> evaluator_;
+  std::optional<FeatureSampler> sampler_;
   std::vector<Node> nodes_;
   // The merit and the negated node number, so that the earliest node wins a tie.
-  std::priority_queue<std::pair<double, ptrdiff_t>> open_;
+  std::priority_queue<std::pair<double, ptrdiff_t>> expand_queue_;
 };
 
 }  // namespace hornbeam

@@ -25,7 +25,7 @@ uint32_t reserve_tests(BlockPlan& plan, size_t count) {
   return static_cast<uint32_t>(plan.test_count - count);
 }
 
-void plan_numbers(Reading reading, std::vector<Use>& uses, BlockPlan& plan,
+void plan_numbers(SplitInput input, std::vector<Use>& uses, BlockPlan& plan,
                   std::vector<SplitTests>& tests) {
   std::sort(uses.begin(), uses.end(),
             [](const Use& a, const Use& b) { return a.split->threshold < b.split->threshold; });
@@ -39,7 +39,7 @@ void plan_numbers(Reading reading, std::vector<Use>& uses, BlockPlan& plan,
                            use.split->has(kMissingLeft) ? BlockPlan::kNoRows : first_test};
   }
   reserve_tests(plan, round_up(thresholds.size() + 1, BlockPlan::kTestsPerRun));
-  plan.numbers.push_back({reading, Ranker(std::move(thresholds)), first_test});
+  plan.numbers.push_back({input, Bucketizer(std::move(thresholds)), first_test});
 }
 
 // A full group's table is the size of its sets, but a lone set's is 64 times that. So all the
@@ -81,7 +81,7 @@ BlockPlan::SetGroup plan_set_group(const Use* uses, size_t count, BlockPlan& pla
   return group;
 }
 
-void plan_categories(Reading reading, const std::vector<Use>& uses, BlockPlan& plan,
+void plan_categories(SplitInput input, const std::vector<Use>& uses, BlockPlan& plan,
                      std::vector<SplitTests>& tests) {
   std::vector<BlockPlan::SetGroup> groups;
   for (size_t first = 0; first < uses.size(); first += BlockPlan::kSetsPerGroup) {
@@ -91,25 +91,25 @@ void plan_categories(Reading reading, const std::vector<Use>& uses, BlockPlan& p
       tests[uses[first + set].position].test = groups.back().first_test + set;
     }
   }
-  plan.categories.push_back({reading, std::move(groups)});
+  plan.categories.push_back({input, std::move(groups)});
 }
 
 std::vector<SplitTests> plan_tests(const Forest& forest, BlockPlan& plan) {
-  const Readings readings(forest, kAllSplitFlags & ~kMissingLeft);
-  std::vector<std::vector<Use>> uses(readings.all().size());
+  const SplitInputs inputs(forest, kAllSplitFlags & ~kMissingLeft);
+  std::vector<std::vector<Use>> uses(inputs.all().size());
   size_t position = 0;
   for (const Tree& tree : forest.trees) {
     for (const Split& split : tree.splits) {
-      uses[readings.index_of(split)].push_back({&tree, &split, position++});
+      uses[inputs.index_of(split)].push_back({&tree, &split, position++});
     }
   }
   std::vector<SplitTests> tests(position);
   for (size_t index = 0; index < uses.size(); ++index) {
-    const Reading reading = readings.all()[index];
-    if (reading.flags & kCategorical) {
-      plan_categories(reading, uses[index], plan, tests);
+    const SplitInput input = inputs.all()[index];
+    if (input.flags & kCategorical) {
+      plan_categories(input, uses[index], plan, tests);
     } else {
-      plan_numbers(reading, uses[index], plan, tests);
+      plan_numbers(input, uses[index], plan, tests);
     }
   }
   return tests;

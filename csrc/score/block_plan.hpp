@@ -5,9 +5,9 @@
 #pragma once
 
 #include "score/forest.hpp"
-#include "score/readings.hpp"
 #include "score/register_leaves.hpp"
-#include "support/ranker.hpp"
+#include "score/split_inputs.hpp"
+#include "support/bucketizer.hpp"
 
 namespace hornbeam {
 
@@ -20,11 +20,11 @@ struct BlockPlan {
   static constexpr size_t kTestsPerRun = 16;
   static constexpr uint32_t kNoRows = 0;  // the test that no row passes
 
-  // Test `first_test + c` holds the rows whose rank is at least c, which leaves c = 0 free for the
-  // rows that are missing.
+  // Test `first_test + c` holds the rows whose bucket is at least c, which leaves c = 0 free for
+  // the rows that are missing.
   struct NumberTests {
-    Reading reading;
-    Ranker ranker;
+    SplitInput input;
+    Bucketizer bucketizer;
     uint32_t first_test;
   };
 
@@ -42,7 +42,7 @@ struct BlockPlan {
   };
 
   struct CategoryTests {
-    Reading reading;
+    SplitInput input;
     std::vector<SetGroup> groups;
   };
 

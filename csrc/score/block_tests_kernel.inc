@@ -1,19 +1,19 @@
 // Answers every test of a plan for one block of rows.
 
-void read_values(const Forest& forest, const Table& table, Reading reading, size_t first,
+void read_values(const Forest& forest, const Table& table, SplitInput input, size_t first,
                  size_t rows, double* values) {
-  table.columns[reading.feature].read(first, rows, values);
-  if (!(reading.flags & kZeroIsMissing) && std::isnan(forest.missing_value)) return;
+  table.columns[input.feature].read(first, rows, values);
+  if (!(input.flags & kZeroIsMissing) && std::isnan(forest.missing_value)) return;
   for (size_t row = 0; row < rows; ++row) {
-    values[row] = seen_value(values[row], reading.flags, forest.missing_value);
+    values[row] = seen_value(values[row], input.flags, forest.missing_value);
   }
 }
 
-// Eight planes of one bit a row, from the byte of each rank that starts at bit `shift`.
-[[gnu::always_inline]] inline void slice_ranks(const uint32_t* ranks, int shift, Bits* planes) {
+// Eight planes of one bit a row, from the byte of each bucket that starts at bit `shift`.
+[[gnu::always_inline]] inline void slice_buckets(const uint32_t* buckets, int shift, Bits* planes) {
   auto* bytes = reinterpret_cast<uint8_t*>(planes);
   for (size_t row = 0; row < kBlockRows; ++row) {
-    bytes[row] = static_cast<uint8_t>(ranks[row] >> shift);
+    bytes[row] = static_cast<uint8_t>(buckets[row] >> shift);
   }
   transpose<8>(planes);
 }
@@ -32,14 +32,14 @@ void read_values(const Forest& forest, const Table& table, Reading reading, size
   }
 }
 
-// A rank's high bits place it among the runs of tests, and its low four bits within a run.
-void answer_rank_tests(const uint32_t* ranks, size_t largest_rank, Bits* tests) {
+// A bucket's high bits place it among the runs of tests, and its low four bits within a run.
+void answer_bucket_tests(const uint32_t* buckets, size_t last_bucket, Bits* tests) {
   constexpr size_t kRun = BlockPlan::kTestsPerRun;
   Bits planes[32], within_run[kRun];
-  for (int shift = 0; shift < bit_width(largest_rank); shift += 8) {
-    slice_ranks(ranks, shift, planes + shift);
+  for (int shift = 0; shift < bit_width(last_bucket); shift += 8) {
+    slice_buckets(buckets, shift, planes + shift);
   }
-  const size_t runs = largest_rank / kRun + 1;
+  const size_t runs = last_bucket / kRun + 1;
   compare_planes(planes, kRun, 1, within_run);
   compare_planes(planes + 4, runs, kRun, tests);
   for (size_t run = 0; run < runs; ++run, tests += kRun) {
@@ -91,7 +91,7 @@ void answer_set_tests(const BlockPlan::CategoryTests& feature, const double* val
   for (size_t word = 0; word < kBlockRows; ++word) {
     const size_t bit = word % kLanes * 64 + word / kLanes;
     const double value = values[bit % 8 * kVectorBytes + bit / 8];
-    entries[word] = std::isnan(value) ? 0 : 1 + category_code(value, feature.reading.flags);
+    entries[word] = std::isnan(value) ? 0 : 1 + category_code(value, feature.input.flags);
   }
   for (const BlockPlan::SetGroup& group : feature.groups) {
     fetch_answers(group, entries, reinterpret_cast<char*>(tests + group.first_test));
@@ -103,18 +103,18 @@ void answer_set_tests(const BlockPlan::CategoryTests& feature, const double* val
 bool answer_tests(const BlockPlan& plan, const Table& table, size_t first, size_t rows,
                   Bits* tests) {
   alignas(64) double values[kBlockRows] = {};
-  alignas(64) uint32_t ranks[kBlockRows] = {};
+  alignas(64) uint32_t buckets[kBlockRows] = {};
   bool any_missing = false;
   tests[BlockPlan::kNoRows] = Bits{};
   for (const BlockPlan::NumberTests& feature : plan.numbers) {
-    read_values(plan.forest, table, feature.reading, first, rows, values);
-    const bool has_missing = feature.ranker.rank(values, rows, ranks);
-    answer_rank_tests(ranks, feature.ranker.size(), tests + feature.first_test);
+    read_values(plan.forest, table, feature.input, first, rows, values);
+    const bool has_missing = feature.bucketizer.bucketize(values, rows, buckets);
+    answer_bucket_tests(buckets, feature.bucketizer.size(), tests + feature.first_test);
     tests[feature.first_test] = has_missing ? missing_rows(values) : Bits{};
     any_missing |= has_missing;
   }
   for (const BlockPlan::CategoryTests& feature : plan.categories) {
-    read_values(plan.forest, table, feature.reading, first, rows, values);
+    read_values(plan.forest, table, feature.input, first, rows, values);
     answer_set_tests(feature, values, tests);
   }
   return any_missing;

@@ -25,16 +25,16 @@ std::vector<float> shares_of_rows(const Tree& tree) {
 }  // namespace
 
 RowEngine::RowEngine(const Forest& forest) : forest_(forest) {
-  const Readings readings(forest, kAllSplitFlags);
-  readings_ = readings.all();
+  const SplitInputs inputs(forest, kAllSplitFlags);
+  inputs_ = inputs.all();
   const size_t node_count = 2 * forest.leaf_count();
   nodes_ = Buffer<Node>::for_scattered_reads(node_count);
   leaf_numbers_.reserve(node_count);
-  for (size_t first = 0; first < forest.trees.size(); first += kSideBySide) {
-    Group group{first, std::min(kSideBySide, forest.trees.size() - first), 0, 0, false};
+  for (size_t first = 0; first < forest.trees.size(); first += kInterleavedTrees) {
+    Group group{first, std::min(kInterleavedTrees, forest.trees.size() - first), 0, 0, false};
     double depths = 0;
     for (size_t lane = 0; lane < group.tree_count; ++lane) {
-      depths += add_tree(forest.trees[first + lane], readings, group);
+      depths += add_tree(forest.trees[first + lane], inputs, group);
     }
     group.usual_depth =
         std::min(group.most_depth,
@@ -45,7 +45,7 @@ RowEngine::RowEngine(const Forest& forest) : forest_(forest) {
 
 // The children of the busiest splits come first, so that the nodes which most rows visit share
 // cache lines. Returns the depth that a row can expect to reach.
-double RowEngine::add_tree(const Tree& tree, const Readings& readings, Group& group) {
+double RowEngine::add_tree(const Tree& tree, const SplitInputs& inputs, Group& group) {
   const auto root = static_cast<uint32_t>(leaf_numbers_.size());
   const size_t splits = tree.splits.size();
   roots_.push_back(root);
@@ -55,7 +55,7 @@ double RowEngine::add_tree(const Tree& tree, const Readings& readings, Group& gr
   std::vector<uint32_t> order(splits), left_of(splits);
   std::iota(order.begin(), order.end(), 0);
   std::sort(order.begin(), order.end(), [&](size_t a, size_t b) { return shares[a] > shares[b]; });
-  for (uint32_t rank = 0; rank < splits; ++rank) left_of[order[rank]] = root + 1 + 2 * rank;
+  for (uint32_t nth = 0; nth < splits; ++nth) left_of[order[nth]] = root + 1 + 2 * nth;
 
   const auto place = [&](Child child, uint32_t position) {
     if (is_leaf(child)) {
@@ -65,7 +65,7 @@ double RowEngine::add_tree(const Tree& tree, const Readings& readings, Group& gr
       return;
     }
     const Split& split = tree.splits.begin()[child];
-    const uint32_t key = readings.index_of(split) + 1, left = left_of.begin()[child];
+    const uint32_t key = inputs.index_of(split) + 1, left = left_of.begin()[child];
     group.has_sets |= split.has(kCategorical);
     nodes_[position] = split.has(kCategorical) ? Node{add_set(tree, split), key + kSetNode, left}
                                                : Node{ordered_key(split.threshold), key, left};
@@ -90,28 +90,28 @@ uint64_t RowEngine::add_set(const Tree& tree, const Split& split) {
   return (split.set_bits() + 1) << 32 | first_word;
 }
 
-uint64_t RowEngine::key_of(double value, Reading reading) const {
-  value = seen_value(value, reading.flags, forest_.missing_value);
-  if (reading.flags & kCategorical) {
-    return std::isnan(value) ? 0 : 1 + category_code(value, reading.flags);
+uint64_t RowEngine::key_of(double value, SplitInput input) const {
+  value = seen_value(value, input.flags, forest_.missing_value);
+  if (input.flags & kCategorical) {
+    return std::isnan(value) ? 0 : 1 + category_code(value, input.flags);
   }
-  if (std::isnan(value)) return reading.flags & kMissingLeft ? 0 : UINT64_MAX;
+  if (std::isnan(value)) return input.flags & kMissingLeft ? 0 : UINT64_MAX;
   return ordered_key(value);
 }
 
 void RowEngine::prepare(const double* row, uint64_t* keys) const {
   *keys++ = 0;
-  for (const Reading reading : readings_) *keys++ = key_of(row[reading.feature], reading);
+  for (const SplitInput input : inputs_) *keys++ = key_of(row[input.feature], input);
 }
 
 void RowEngine::prepare(const Table& table, size_t first, size_t rows, uint64_t* keys) const {
   const size_t stride = key_count();
   for (size_t row = 0; row < rows; ++row) keys[row * stride] = 0;
-  for (const Reading reading : readings_) {
+  for (const SplitInput input : inputs_) {
     double values[kMaxBatchRows];
-    table.columns[reading.feature].read(first, rows, values);
+    table.columns[input.feature].read(first, rows, values);
     ++keys;
-    for (size_t row = 0; row < rows; ++row) keys[row * stride] = key_of(values[row], reading);
+    for (size_t row = 0; row < rows; ++row) keys[row * stride] = key_of(values[row], input);
   }
 }
 
@@ -138,7 +138,7 @@ void RowEngine::walk(const Group& group, const uint64_t* keys, const Node** at) 
     for (size_t lane = 0; lane < lanes; ++lane) advance(at[lane]);
   }
   if (group.usual_depth == group.most_depth) return;
-  const Node** unfinished[kSideBySide];
+  const Node** unfinished[kInterleavedTrees];
   size_t count = 0;
   for (size_t lane = 0; lane < lanes; ++lane) {
     unfinished[count] = at + lane;
@@ -160,7 +160,7 @@ template <class Visitor>
 void RowEngine::visit_leaves(const uint64_t* keys, size_t rows, const Visitor& visit) const {
   for (const Group& group : groups_) {
     for (size_t row = 0; row < rows; ++row) {
-      const Node* leaves[kSideBySide];
+      const Node* leaves[kInterleavedTrees];
       const uint64_t* row_keys = keys + row * key_count();
       group.has_sets ? walk<true>(group, row_keys, leaves) : walk<false>(group, row_keys, leaves);
       visit(row, group, leaves);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "score/forest.hpp"
-#include "score/readings.hpp"
+#include "score/split_inputs.hpp"
 #include "support/buffer.hpp"
 #include "support/table.hpp"
 
@@ -15,7 +15,7 @@ class RowEngine {
   explicit RowEngine(const Forest& forest);
 
   // A row is prepared once, as this many keys, which every node compares as plain integers.
-  size_t key_count() const { return readings_.size() + 1; }
+  size_t key_count() const { return inputs_.size() + 1; }
   void prepare(const double* row, uint64_t* keys) const;
   void prepare(const Table& table, size_t first, size_t rows, uint64_t* keys) const;
 
@@ -25,7 +25,7 @@ class RowEngine {
 
  private:
   // Enough trees that the processor always has loads to start while it waits for others.
-  static constexpr size_t kSideBySide = 64;
+  static constexpr size_t kInterleavedTrees = 64;
   static constexpr uint32_t kSetNode = uint32_t{1} << 31;
 
   // The right child follows the left. A leaf is its own left child and reads key 0, which is 0.
@@ -43,8 +43,8 @@ class RowEngine {
     bool has_sets;
   };
 
-  uint64_t key_of(double value, Reading reading) const;
-  double add_tree(const Tree& tree, const Readings& readings, Group& group);
+  uint64_t key_of(double value, SplitInput input) const;
+  double add_tree(const Tree& tree, const SplitInputs& inputs, Group& group);
   uint64_t add_set(const Tree& tree, const Split& split);
 
   template <bool WithSets>
@@ -55,7 +55,7 @@ class RowEngine {
   size_t number_of(const Node* leaf) const { return leaf_numbers_.begin()[leaf - nodes_.data()]; }
 
   const Forest& forest_;
-  std::vector<Reading> readings_;
+  std::vector<SplitInput> inputs_;
   Buffer<Node> nodes_;
   std::vector<uint32_t> roots_, outputs_;  // for each tree
   std::vector<uint32_t> leaf_numbers_;     // for each node

@@ -35,13 +35,13 @@ void run_on_groups(LossKernel kernel, const LossBatch& all, const int64_t* bound
                    size_t threads) {
   std::vector<Buffer<double>> scratches(threads);
   const size_t grain = divide_up(groups, divide_up(all.rows + 1, kTaskValues / 4));
-  parallel_ranges(groups, grain, threads, [&](size_t begin, size_t end, size_t worker) {
+  parallel_ranges(groups, grain, threads, [&](size_t begin, size_t end, size_t thread) {
     for (size_t group = begin; group < end; ++group) {
       LossBatch batch =
           part_of(all, static_cast<size_t>(bounds[group]), static_cast<size_t>(bounds[group + 1]));
       const size_t room = LossBatch::kScratchPerRow * (batch.rows + 1);
-      if (scratches[worker].size() < room) scratches[worker] = Buffer<double>(room);
-      batch.scratch = scratches[worker].data();
+      if (scratches[thread].size() < room) scratches[thread] = Buffer<double>(room);
+      batch.scratch = scratches[thread].data();
       kernel(&batch);
     }
   });

@@ -68,12 +68,12 @@ class Pool {
   // Returns false, having done nothing, if another loop holds the pool.
   bool try_run(size_t task_count, size_t threads, TaskFunction function, const void* context) {
     if (taken_.exchange(true, std::memory_order_acquire)) return false;
-    threads_ = start_workers(threads);
+    threads_ = start_threads(threads);
     function_ = function;
     context_ = context;
-    for (size_t worker = 0; worker < threads_; ++worker) {
-      shares_[worker].next.store(task_count * worker / threads_, std::memory_order_relaxed);
-      shares_[worker].end = task_count * (worker + 1) / threads_;
+    for (size_t thread = 0; thread < threads_; ++thread) {
+      shares_[thread].next.store(task_count * thread / threads_, std::memory_order_relaxed);
+      shares_[thread].end = task_count * (thread + 1) / threads_;
     }
     open_loop();
     work(0);
@@ -87,13 +87,13 @@ class Pool {
   }
 
  private:
-  // Each worker starts on its own tasks, which keeps their data in its cache from loop to loop.
+  // Each thread starts on its own tasks, which keeps their data in its cache from loop to loop.
   struct alignas(64) Share {
     std::atomic<size_t> next{0};
     size_t end = 0;
   };
 
-  size_t start_workers(size_t threads) {
+  size_t start_threads(size_t threads) {
     try {
       for (; started_ < threads; ++started_) std::thread(&Pool::serve, this, started_).detach();
     } catch (const std::exception&) {
@@ -111,25 +111,25 @@ class Pool {
     wake_.notify_all();
   }
 
-  // Waits only for workers that joined, so that a late one costs nothing.
+  // Waits only for threads that joined, so that a late one costs nothing.
   void close_loop() {
     open_loop_ = 0;
     while (!spin_until([&] { return working_ == 0; })) std::this_thread::sleep_for(kSpinTime / 4);
   }
 
-  void serve(size_t worker) {
+  void serve(size_t thread) {
     await_spare_memory();
     touch_thread_variables();
     for (size_t seen = 0;;) {
-      seen = await_loop_after(seen, worker);
+      seen = await_loop_after(seen, thread);
       ++working_;
-      if (open_loop_ == seen && worker < threads_) work(worker);
+      if (open_loop_ == seen && thread < threads_) work(thread);
       --working_;
     }
   }
 
-  size_t await_loop_after(size_t seen, size_t worker) {
-    const auto invited = [&] { return loops_ > seen && worker < invited_; };
+  size_t await_loop_after(size_t seen, size_t thread) {
+    const auto invited = [&] { return loops_ > seen && thread < invited_; };
     if (!spin_until(invited)) {
       std::unique_lock lock(mutex_);
       ++sleepers_;
@@ -139,12 +139,12 @@ class Pool {
     return loops_;
   }
 
-  void work(size_t worker) noexcept {
+  void work(size_t thread) noexcept {
     try {
       for (size_t offset = 0; offset < threads_; ++offset) {
-        Share& share = shares_[(worker + offset) % threads_];
+        Share& share = shares_[(thread + offset) % threads_];
         for (size_t task; !failed_ && (task = share.next++) < share.end;) {
-          function_(context_, task, worker);
+          function_(context_, task, thread);
           poll_for_interrupt();
         }
       }
@@ -164,7 +164,7 @@ class Pool {
   std::condition_variable wake_;
 };
 
-// Never destroyed: its workers may outlive static destructors, and a forked child, which has none
+// Never destroyed: its threads may outlive static destructors, and a forked child, which has none
 // of them, must abandon the parent's pool without touching its locks.
 std::atomic<Pool*> current_pool{nullptr};
 

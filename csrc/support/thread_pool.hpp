@@ -21,25 +21,25 @@ class InterruptScope {
   void (*previous_)();
 };
 
-using TaskFunction = void (*)(const void* context, size_t task, size_t worker);
+using TaskFunction = void (*)(const void* context, size_t task, size_t thread);
 void run_tasks(size_t task_count, size_t threads, TaskFunction function, const void* context);
 
-// Calls body(task, worker) for every task. `worker` is below `threads`, and no two calls that run
+// Calls body(task, thread) for every task. `thread` is below `threads`, and no two calls that run
 // at the same time share it. While the pool serves another loop, the caller does all the work.
 // The first exception ends the loop and is thrown again here.
 template <class Body>
 void parallel_for(size_t task_count, size_t threads, const Body& body) {
-  const TaskFunction call = [](const void* context, size_t task, size_t worker) {
-    (*static_cast<const Body*>(context))(task, worker);
+  const TaskFunction call = [](const void* context, size_t task, size_t thread) {
+    (*static_cast<const Body*>(context))(task, thread);
   };
   run_tasks(task_count, threads, call, &body);
 }
 
-// Calls body(begin, end, worker) for consecutive ranges of up to `grain` items.
+// Calls body(begin, end, thread) for consecutive ranges of up to `grain` items.
 template <class Body>
 void parallel_ranges(size_t count, size_t grain, size_t threads, const Body& body) {
-  parallel_for(divide_up(count, grain), threads, [&](size_t task, size_t worker) {
-    body(task * grain, std::min(count, (task + 1) * grain), worker);
+  parallel_for(divide_up(count, grain), threads, [&](size_t task, size_t thread) {
+    body(task * grain, std::min(count, (task + 1) * grain), thread);
   });
 }
 

@@ -29,9 +29,9 @@ void from_three_callers(const Body& body) {
 }
 
 void run_each_task_once(size_t tasks, size_t threads) {
-  std::vector<size_t> by_task(tasks), by_worker(threads);
-  parallel_for(tasks, threads, [&](size_t task, size_t worker) {
-    ++by_worker.at(worker);  // a race, if two threads ever share a worker's number
+  std::vector<size_t> by_task(tasks), by_thread(threads);
+  parallel_for(tasks, threads, [&](size_t task, size_t thread) {
+    ++by_thread.at(thread);  // a race, if two threads ever share a thread's number
     parallel_for(2, threads, [&](size_t inner, size_t) { by_task[task] += inner == 1 ? 1 : 0; });
   });
   check(by_task == std::vector<size_t>(tasks, 1), "each task runs once");
@@ -53,7 +53,7 @@ void exercise_pool() {
     const size_t threads = 1 + loop % 5;
     run_each_task_once(2 + loop % 11, threads);
     if (loop % 97 == 0) check(passes_on_an_exception(threads), "an exception reaches the caller");
-    // Long enough for the workers to fall asleep.
+    // Long enough for the threads to fall asleep.
     if (loop % 250 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
 }
@@ -108,16 +108,16 @@ void boost_once(const Dataset& data, uint32_t round, Grower& grower, Fit& fit) {
 }
 
 Fit train(const Dataset& data, size_t threads) {
-  const Rows rows(data.table.rows);
+  const RowShard shard(data.table.rows);
   const auto binning = std::make_shared<Binning>(fit_binning(data.table, data.category_counts,
                                                              find_ranges(data.table, threads),
-                                                             Sample(rows, nullptr, 255), threads));
-  BinnedTable bins(rows.own, binning, BinnedTable::Purpose::kGrowing);
+                                                             Sample(shard, nullptr, 255), threads));
+  BinnedTable bins(shard.local_rows, binning, BinnedTable::Purpose::kGrowing);
   bins.append(data.table, threads);
   GrowthSettings settings;
   settings.max_leaves = 20;
   settings.subsample = settings.colsample = 0.8;
-  Grower grower(bins, rows, nullptr, settings, data.outputs(), threads);
+  Grower grower(bins, shard, nullptr, settings, data.outputs(), threads);
   Fit fit;
   fit.margins.resize(data.targets.size());
   fit.forest->feature_count = data.table.columns.size();

@@ -9,15 +9,15 @@
 namespace hornbeam {
 
 // An engine prepares each reading once for all the splits that share it.
-struct Reading {
+struct SplitInput {
   uint32_t feature;
   uint8_t flags;
 };
 
-class Readings {
+class SplitInputs {
  public:
   // Splits that differ only in flags outside `distinguishing_flags` share a reading.
-  Readings(const Forest& forest, uint8_t distinguishing_flags) : mask_(distinguishing_flags) {
+  SplitInputs(const Forest& forest, uint8_t distinguishing_flags) : mask_(distinguishing_flags) {
     for (const Tree& tree : forest.trees) {
       for (const Split& split : tree.splits) index_.try_emplace(key(split), 0);
     }
@@ -30,7 +30,7 @@ class Readings {
     }
   }
 
-  const std::vector<Reading>& all() const { return all_; }
+  const std::vector<SplitInput>& all() const { return all_; }
   uint32_t index_of(const Split& split) const { return index_.at(key(split)); }
 
  private:
@@ -39,7 +39,7 @@ class Readings {
   }
 
   uint8_t mask_;
-  std::vector<Reading> all_;
+  std::vector<SplitInput> all_;
   std::unordered_map<uint64_t, uint32_t> index_;
 };
 

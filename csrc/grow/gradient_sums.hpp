@@ -5,13 +5,13 @@
 
 namespace hornbeam {
 
-struct Sums {
+struct GradientSums {
   int64_t gradient = 0, hessian = 0, count = 0;
 
-  Sums operator+(Sums other) const {
+  GradientSums operator+(GradientSums other) const {
     return {gradient + other.gradient, hessian + other.hessian, count + other.count};
   }
-  Sums operator-(Sums other) const {
+  GradientSums operator-(GradientSums other) const {
     return {gradient - other.gradient, hessian - other.hessian, count - other.count};
   }
 };

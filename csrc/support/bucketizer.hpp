@@ -9,20 +9,20 @@ namespace hornbeam {
 
 // An even grid narrows each search to the few thresholds of one cell, and a binary search of fixed
 // length finishes it. A value's cell never falls as the value rises, so the result is exact.
-class Ranker {
+class Bucketizer {
  public:
   struct Grid {
     double origin = 0, cells_per_unit = 1, last_cell = 0;
   };
 
   // `thresholds` rise strictly and hold no NaN.
-  explicit Ranker(std::vector<double> thresholds = {});
+  explicit Bucketizer(std::vector<double> thresholds = {});
 
   size_t size() const { return size_; }
   double threshold(size_t index) const { return padded_[index]; }
 
   // For each value, how many thresholds lie below it; 0 for NaN. Returns whether any was NaN.
-  bool rank(const double* values, size_t count, uint32_t* ranks) const;
+  bool bucketize(const double* values, size_t count, uint32_t* buckets) const;
 
  private:
   void try_grid(size_t outliers);

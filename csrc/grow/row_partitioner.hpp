@@ -6,7 +6,7 @@
 #include "bin/binned_table.hpp"
 #include "grow/bin_test.hpp"
 #include "support/random.hpp"
-#include "support/rows.hpp"
+#include "support/row_shard.hpp"
 
 namespace hornbeam {
 
@@ -23,32 +23,32 @@ struct RowSample {
   RandomKey key{0};
   double share = 1;
   bool inverted = false;
-  const Rows* rows = nullptr;  // needed unless it takes all
+  const RowShard* shard = nullptr;  // needed unless it takes all
 
   bool takes_all() const { return share >= 1 && !inverted; }
-  RowSample complement() const { return {key, share, !inverted, rows}; }
+  RowSample complement() const { return {key, share, !inverted, shard}; }
 };
 
-// The rows are cut once into shards of neighbours, and each shard is partitioned on its own. So
+// The rows are cut once into blocks of neighbours, and each block is partitioned on its own. So
 // threads never exchange rows, and as all sums are integers, the cuts cannot change the model.
-class Partition {
+class RowPartitioner {
  public:
-  Partition(const BinnedTable& table, size_t threads);
+  RowPartitioner(const BinnedTable& table, size_t threads);
 
-  size_t shard_count() const { return shard_count_; }
-  size_t shard_begin(size_t shard) const { return table_.rows() * shard / shard_count_; }
+  size_t block_count() const { return block_count_; }
+  size_t block_begin(size_t block) const { return table_.rows() * block / block_count_; }
 
-  // Makes room for nodes 0 up to `count`. The other methods are safe on different shards at once.
-  void reserve_nodes(size_t count);
+  // Makes room for nodes 0 up to `count`. The other methods are safe on different blocks at once.
+  void reserve_row_sets(size_t count);
 
-  // Puts the shard's sampled rows into node 0.
-  void start(size_t shard, RowSample sample);
+  // Puts the block's sampled rows into node 0.
+  void start(size_t block, RowSample sample);
 
   // Divides a node between nodes `left` and `left + 1`. Rows stay in rising order within each.
-  void split(size_t shard, size_t node, size_t left, const BinTest& test, size_t worker);
+  void split(size_t block, size_t row_set, size_t left, const BinTest& test, size_t thread);
 
-  RowSpan rows(size_t shard, size_t node) const {
-    const Range range = ranges_[shard][node];
+  RowSpan rows(size_t block, size_t row_set) const {
+    const Range range = ranges_[block][row_set];
     return {order_.data() + range.begin, range.end - range.begin};
   }
 
@@ -58,7 +58,7 @@ class Partition {
   };
 
   const BinnedTable& table_;
-  size_t shard_count_;
+  size_t block_count_;
   Buffer<uint32_t> order_;
   std::vector<Buffer<uint32_t>> spares_;
   std::vector<std::vector<Range>> ranges_;

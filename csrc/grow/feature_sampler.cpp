@@ -1,4 +1,4 @@
-#include "grow/choices.hpp"
+#include "grow/feature_sampler.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -11,7 +11,8 @@ enum Stream : uint64_t { kThresholds = uint64_t{1} << 63, kNoise };
 
 }  // namespace
 
-Choices::Choices(const GrowthSettings& settings, const Binning& binning, RandomKey key)
+FeatureSampler::FeatureSampler(const GrowthSettings& settings, const Binning& binning,
+                               RandomKey key)
     : settings_(settings),
       binning_(binning),
       key_(key),
@@ -19,9 +20,9 @@ Choices::Choices(const GrowthSettings& settings, const Binning& binning, RandomK
       noise_key_(key.branch(kNoise)) {}
 
 // Selection sampling: keeps exactly the share of the usable features, and at least one.
-void Choices::sample_features(size_t place, std::vector<uint8_t>& usable) const {
+void FeatureSampler::sample_features(size_t node_or_level, std::vector<uint8_t>& usable) const {
   if (settings_.colsample >= 1) return;
-  const RandomKey key = key_.branch(place);
+  const RandomKey key = key_.branch(node_or_level);
   auto left = static_cast<size_t>(std::count(usable.begin(), usable.end(), 1));
   auto wanted = static_cast<size_t>(
       std::max(1.0, std::round(settings_.colsample * static_cast<double>(left))));
@@ -32,17 +33,18 @@ void Choices::sample_features(size_t place, std::vector<uint8_t>& usable) const 
   }
 }
 
-Thresholds Choices::thresholds(size_t place, uint32_t feature) const {
+AllowedThresholds FeatureSampler::thresholds(size_t node_or_level, uint32_t feature) const {
   const size_t most = std::min(binning_[feature].edges.size(), settings_.threshold_stride);
   if (most < 2) return {};
   const int bits = bit_width(most) - 1;
   return {int64_t{1} << bits,
-          static_cast<int64_t>(draw(threshold_key_, place, feature) >> (64 - bits))};
+          static_cast<int64_t>(draw(threshold_key_, node_or_level, feature) >> (64 - bits))};
 }
 
-double Choices::handicap(size_t place, uint32_t feature) const {
+double FeatureSampler::noise_factor(size_t node_or_level, uint32_t feature) const {
   if (settings_.split_noise == 0) return 1;
-  const double uniform = static_cast<double>(draw(noise_key_, place, feature) >> 11) * 0x1p-53;
+  const double uniform =
+      static_cast<double>(draw(noise_key_, node_or_level, feature) >> 11) * 0x1p-53;
   return 1 - settings_.split_noise * uniform;
 }
 
