@@ -1,6 +1,6 @@
 #include "bindings/common.hpp"
+#include "collective/packing.hpp"
 #include "grow/grower.hpp"
-#include "grow/packing.hpp"
 #include "grow/row_sums.hpp"
 #include "support/loss_kernel.hpp"
 
@@ -230,7 +230,7 @@ void bind_row_work(py::module_& module) {
 
 void bind_packing(py::module_& module) {
   module.def("pack", [](const Array<int64_t>& values) {
-    const Packer packer(values.data(), static_cast<size_t>(values.size()));
+    const MessagePacker packer(values.data(), static_cast<size_t>(values.size()));
     const py::bytes bytes(nullptr, packer.size());
     packer.write(PyBytes_AS_STRING(bytes.ptr()));
     return bytes;

@@ -2,40 +2,45 @@
 #pragma once
 
 #include "grow/accumulator.hpp"
-#include "grow/shared_sums.hpp"
 #include "grow/sparse_accumulator.hpp"
+#include "support/thread_pool.hpp"
 
 namespace hornbeam {
 
+// Sums this worker's rows of one node into dense bins. The stages are begin(), add_block() for each
+// block, and visit_features().
 class HistogramBuilder {
  public:
   HistogramBuilder(const BinnedTable& table, const FixedGradients& gradients,
                    const RowPartitioner& partitioner, size_t threads);
 
-  // A node is built in three stages: begin(), add_block() for each block, and then
-  // visit_group() for each group of features. The last two may each run on many threads.
+  // Starts on a row set of about `rows` rows.
   void begin(size_t row_set, size_t rows);
+  // Takes in one of the partitioner's blocks. Different blocks may be added at once.
   void add_block(size_t block, size_t thread);
-  size_t group_count() const { return groups_.size(); }
 
-  // Calls visit(feature, dense cells), which must leave the cells zeroed.
+  // Finishes the sums, and calls visit(feature, dense bins, thread) for each feature, on up to
+  // `threads` threads. `visit` must leave the bins zeroed.
   template <class Visitor>
-  void visit_group(size_t index, size_t thread, const Visitor& visit) {
-    const Group& group = groups_[index];
-    HistogramBin* dense = sum_group(group, buffers_[thread]);
-    for (const Member member : group.members) visit(member.feature, dense + member.first_bin);
+  void visit_features(size_t threads, const Visitor& visit) {
+    parallel_for(groups_.size(), threads, [&](size_t index, size_t thread) {
+      HistogramBin* dense = sum_group(groups_[index], buffers_[thread]);
+      for (const Member member : groups_[index].members) {
+        visit(member.feature, dense + member.first_bin, thread);
+      }
+    });
   }
 
-  // The same for a team's sums, if they exist, in place of this worker's own.
-  template <class Visitor>
-  void visit_group(size_t index, size_t thread, const SharedSums& sums, const Histogram* parent,
-                   const Visitor& visit) {
-    if (!sums.exist()) return visit_group(index, thread, visit);
-    HistogramBin* dense = zeroed_bins(groups_[index], buffers_[thread]);
-    for (const Member member : groups_[index].members) {
-      sums.give(member.feature, parent, dense);
-      visit(member.feature, dense);
-    }
+  // Calls `visit` in the same way, but with the sums that fill(feature, zeroed dense bins) gives.
+  template <class Fill, class Visitor>
+  void visit_given_features(size_t threads, const Fill& fill, const Visitor& visit) {
+    parallel_for(groups_.size(), threads, [&](size_t index, size_t thread) {
+      HistogramBin* dense = zeroed_bins(groups_[index], buffers_[thread]);
+      for (const Member member : groups_[index].members) {
+        fill(member.feature, dense);
+        visit(member.feature, dense, thread);
+      }
+    });
   }
 
  private:

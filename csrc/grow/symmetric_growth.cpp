@@ -33,10 +33,10 @@ void TreeBuilder::split_level(const std::vector<size_t>& nodes, std::vector<size
       waiting.push_back(*next);
       continue;
     }
-    if (awaits_sums(*next)) {
+    if (needs_prefetch(*next)) {
       std::vector<size_t> due;
       std::copy_if(next, nodes.end(), std::back_inserter(due), is_due);
-      fetch_sums(due);
+      prefetch_histograms(due);
     }
     nodes_[*next].gain = evaluator_->to_loss_units(nodes_[*next].best.gain);
     split(*next);

@@ -11,11 +11,12 @@ TreeBuilder::TreeBuilder(const BinnedTable& table, const RowWeights& weights,
                          const GrowthSettings& settings, size_t threads)
     : table_(table),
       settings_(settings),
-      shard_(weights.shard),
+      global_rows_(weights.shard.global_rows),
       threads_(threads),
       gradients_(weights),
       partitioner_(table, threads),
-      histograms_(table, gradients_, partitioner_, threads),
+      histogram_builder_(table, gradients_, partitioner_, threads),
+      reducer_(weights.shard, table.binning(), histogram_builder_, threads),
       finders_(threads),
       thread_best_(threads) {}
 
@@ -25,12 +26,10 @@ std::vector<Node>& TreeBuilder::build(Gradients gradients, RowSample sample, Ran
   sampler_.emplace(settings_, table_.binning(), key);
   nodes_.clear();
   expand_queue_ = {};
-  start(sample);
+  reducer_.clear();
+  init_root(sample);
   settings_.symmetric ? grow_symmetric() : grow_best_first();
-  for (Node& node : nodes_) {
-    pool_.give_back(std::move(node.histogram));
-    node.fetched = {};
-  }
+  for (Node& node : nodes_) pool_.give_back(std::move(node.histogram));
   prune();
   return nodes_;
 }
@@ -38,7 +37,7 @@ std::vector<Node>& TreeBuilder::build(Gradients gradients, RowSample sample, Ran
 void TreeBuilder::grow_best_first() {
   while (!expand_queue_.empty() && nodes_.size() + 1 != 2 * settings_.max_leaves) {
     const auto node = static_cast<size_t>(-expand_queue_.top().second);
-    if (awaits_sums(node)) fetch_sums(likely_splits());
+    if (needs_prefetch(node)) prefetch_histograms(likely_splits());
     expand_queue_.pop();
     split(node);
   }
@@ -49,17 +48,16 @@ size_t TreeBuilder::threads_for(size_t work) const {
   return std::clamp<size_t>(work / kWorkPerThread, 1, threads_);
 }
 
-void TreeBuilder::start(RowSample sample) {
+void TreeBuilder::init_root(RowSample sample) {
   nodes_.emplace_back().interactions = InteractionConstraints(settings_);
   row_set_count_ = 1;
-  histograms_.begin(0, table_.rows());
+  histogram_builder_.begin(0, table_.rows());
   parallel_for(partitioner_.block_count(), threads_, [&](size_t block, size_t thread) {
     partitioner_.start(block, sample);
     gradients_.convert(partitioner_.block_begin(block), partitioner_.block_begin(block + 1));
-    histograms_.add_block(block, thread);
+    histogram_builder_.add_block(block, thread);
   });
-  nodes_[0].total.count =
-      static_cast<int64_t>(shard_.global_rows);  // a bound, until the sums are in
+  nodes_[0].total.count = static_cast<int64_t>(global_rows_);  // a bound, until the sums are in
   collect_histogram(0);
   const HistogramSpan root = nodes_[0].histogram.feature(0);
   nodes_[0].total = root.size ? root[root.size - 1].sums : GradientSums{};
@@ -72,9 +70,9 @@ void TreeBuilder::start(RowSample sample) {
 }
 
 void TreeBuilder::rebuild_histogram(size_t node) {
-  histograms_.begin(nodes_[node].row_set, static_cast<size_t>(nodes_[node].total.count));
+  histogram_builder_.begin(nodes_[node].row_set, static_cast<size_t>(nodes_[node].total.count));
   parallel_for(partitioner_.block_count(), threads_,
-               [&](size_t block, size_t thread) { histograms_.add_block(block, thread); });
+               [&](size_t block, size_t thread) { histogram_builder_.add_block(block, thread); });
   collect_histogram(node);
 }
 
@@ -85,14 +83,10 @@ void TreeBuilder::collect_histogram(size_t node) {
   histogram = pool_.take(binning.size(), [&](size_t feature) {
     return std::min<size_t>(binning[feature].bin_count, rows);
   });
-  const SharedSums fetched = fetch_all_bins();
-  const size_t threads = threads_for(rows * binning.size());
-  parallel_for(histograms_.group_count(), threads, [&](size_t group, size_t thread) {
-    histograms_.visit_group(group, thread, fetched, nullptr,
-                            [&](uint32_t feature, HistogramBin* dense) {
-                              histogram.collect(feature, dense, binning[feature].bin_count);
-                            });
-  });
+  const auto collect = [&](uint32_t feature, HistogramBin* dense, size_t) {
+    histogram.collect(feature, dense, binning[feature].bin_count);
+  };
+  reducer_.reduce(nodes_[node].row_set, nullptr, threads_for(rows * binning.size()), collect);
 }
 
 void TreeBuilder::add_children(size_t node) {
@@ -116,13 +110,11 @@ void TreeBuilder::partition_rows(Node& node, bool with_sums) {
   partitioner_.reserve_row_sets(row_set_count_ += 2);
   const int64_t small_rows =
       std::min(node.best.left.count, node.total.count - node.best.left.count);
-  if (with_sums) {
-    histograms_.begin(node.left_row_set + node.smaller_side(), static_cast<size_t>(small_rows));
-  }
+  if (with_sums) histogram_builder_.begin(node.smaller_row_set(), static_cast<size_t>(small_rows));
   const size_t threads = threads_for(static_cast<size_t>(node.total.count));
   parallel_for(partitioner_.block_count(), threads, [&](size_t block, size_t thread) {
     partitioner_.split(block, node.row_set, node.left_row_set, node.best.test, thread);
-    if (with_sums) histograms_.add_block(block, thread);
+    if (with_sums) histogram_builder_.add_block(block, thread);
   });
 }
 
@@ -135,7 +127,6 @@ void TreeBuilder::split(size_t node) {
   const auto small_rows = static_cast<size_t>(nodes_[small].total.count);
 
   const bool continues = may_split(nodes_[small]) || may_split(nodes_[large]);
-  const SharedSums fetched = std::exchange(parent.fetched, {});
   if (!parent.left_row_set) {
     if (continues && !parent.histogram.exists()) rebuild_histogram(node);
     partition_rows(parent, continues);
@@ -153,15 +144,49 @@ void TreeBuilder::split(size_t node) {
   });
   begin_search(0, small);
   begin_search(1, large);
-  parallel_for(histograms_.group_count(), threads_for(work), [&](size_t group, size_t thread) {
-    histograms_.visit_group(group, thread, fetched, &rest,
-                            [&](uint32_t feature, HistogramBin* dense) {
-                              built.collect_and_subtract(feature, dense, rest);
-                              for (const size_t side : {0, 1})
-                                search_feature(side, feature, thread);
-                            });
-  });
+  // Each feature is searched while its sums are still in the cache.
+  const auto collect_and_search = [&](uint32_t feature, HistogramBin* dense, size_t thread) {
+    built.collect_and_subtract(feature, dense, rest);
+    for (const size_t side : {0, 1}) search_feature(side, feature, thread);
+  };
+  reducer_.reduce(nodes_[small].row_set, &rest, threads_for(work), collect_and_search);
   for (const size_t side : {0, 1}) finish_search(side);
+}
+
+// Returns whether splitting this node next would wait for other workers' sums.
+bool TreeBuilder::needs_prefetch(size_t index) const {
+  const Node& node = nodes_[index];
+  const bool is_last = nodes_.size() + 3 == 2 * settings_.max_leaves;
+  return reducer_.is_distributed() && !node.left_row_set && !is_last &&
+         node.depth + 1 != settings_.max_depth &&
+         (evaluator_->allows_split(node.best.left) ||
+          evaluator_->allows_split(node.total - node.best.left));
+}
+
+// Lists the queued nodes that will probably be split, best first. Most of the splits that remain go
+// to nodes that do not exist yet.
+std::vector<size_t> TreeBuilder::likely_splits() const {
+  constexpr size_t kMaxNodes = 256;
+  const size_t remaining = settings_.max_leaves - (nodes_.size() + 1) / 2;
+  const size_t wanted = settings_.max_leaves ? divide_up(remaining, 3) : kMaxNodes;
+  std::vector<size_t> likely;
+  for (auto queue = expand_queue_; !queue.empty() && likely.size() < wanted; queue.pop()) {
+    likely.push_back(static_cast<size_t>(-queue.top().second));
+  }
+  return likely;
+}
+
+// Reduces the sums for the smaller child of the first node, and of as many others as the reducer
+// takes at once. That only does some of split()'s work early, so the tree is the same.
+void TreeBuilder::prefetch_histograms(const std::vector<size_t>& nodes) {
+  if (!nodes_[nodes[0]].histogram.exists()) rebuild_histogram(nodes[0]);
+  for (size_t next = 0; next < nodes.size() && reducer_.has_room(); ++next) {
+    Node& node = nodes_[nodes[next]];
+    if (!needs_prefetch(nodes[next]) || !node.histogram.exists()) continue;
+    partition_rows(node, true);
+    reducer_.enqueue(node.smaller_row_set(), &node.histogram);
+  }
+  reducer_.flush();
 }
 
 bool TreeBuilder::may_split(const Node& node) const {

@@ -4,30 +4,35 @@
 #include <optional>
 #include <queue>
 
+#include "collective/histogram_reducer.hpp"
 #include "grow/feature_sampler.hpp"
 #include "grow/histogram_builder.hpp"
 #include "grow/split_finder.hpp"
 
 namespace hornbeam {
 
-// The children of a split node are `left` and `left + 1`, and come after it.
+// A node of the growing tree. Its children are `left` and `left + 1`, and come after it.
 struct Node {
-  GradientSums total;
+  GradientSums total;  // over all workers
   size_t depth = 0;
-  size_t left = 0;  // 0 in a leaf
-  size_t row_set = 0,
-         left_row_set = 0;  // in the partition, where rows may be divided ahead of the split
-  double score = 0, gain = 0;
+  size_t left = 0;          // 0 in a leaf
+  size_t row_set = 0;       // in the partitioner
+  size_t left_row_set = 0;  // 0 until the rows are partitioned, which may come before the split
+  double score = 0;
+  double gain = 0;  // of `best`, in the loss's own units
   LeafBounds bounds;
   InteractionConstraints interactions;
   SplitCandidate best;
   Histogram histogram;
-  SharedSums fetched;  // for the smaller child
 
   bool is_leaf() const { return left == 0; }
   size_t smaller_side() const { return 2 * best.left.count > total.count; }
+  size_t smaller_row_set() const { return left_row_set + smaller_side(); }
 };
 
+// Grows trees from histograms. To split a node, the partitioner divides its rows, the histogram
+// builder sums the smaller child's, the reducer adds the other workers' sums, and the split finders
+// search both children's histograms for the splits that the evaluator scores highest.
 class TreeBuilder {
  public:
   TreeBuilder(const BinnedTable& table, const RowWeights& weights, const GrowthSettings& settings,
@@ -59,7 +64,7 @@ class TreeBuilder {
     uint32_t feature = 0, last_left_bin = 0;
   };
 
-  void start(RowSample sample);
+  void init_root(RowSample sample);
   void grow_best_first();
   void grow_symmetric();
   void split_level(const std::vector<size_t>& nodes, std::vector<size_t>& waiting);
@@ -71,13 +76,9 @@ class TreeBuilder {
   void collect_histogram(size_t node);
   void prune();
 
+  bool needs_prefetch(size_t node) const;
   std::vector<size_t> likely_splits() const;
-  bool awaits_sums(size_t node) const;
-  std::shared_ptr<SharedSums::Message> blank_message();
-  void fetch_sums(const std::vector<size_t>& nodes);
-  SharedSums fetch_all_bins();
-  SharedSums enclose_sums(const Histogram* parent,
-                          const std::shared_ptr<SharedSums::Message>& message);
+  void prefetch_histograms(const std::vector<size_t>& nodes);
 
   bool may_split(const Node& node) const;
   SplitQuery query(const Node& node, uint32_t feature, AllowedThresholds thresholds) const;
@@ -88,16 +89,15 @@ class TreeBuilder {
 
   const BinnedTable& table_;
   const GrowthSettings& settings_;
-  const RowShard& shard_;
-  size_t threads_, row_set_count_ = 0;
+  size_t global_rows_, threads_, row_set_count_ = 0;
   FixedGradients gradients_;
   RowPartitioner partitioner_;
-  HistogramBuilder histograms_;
+  HistogramBuilder histogram_builder_;
+  HistogramReducer reducer_;
   HistogramPool pool_;
   std::vector<SplitFinder> finders_;
   std::vector<ThreadBest> thread_best_;
   Search searches_[2];
-  std::vector<std::shared_ptr<SharedSums::Message>> messages_;
 
   std::optional<SplitEvaluator> evaluator_;
   std::optional<FeatureSampler> sampler_;

@@ -1,4 +1,4 @@
-#include "grow/packing.hpp"
+#include "collective/packing.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -13,7 +13,7 @@ namespace {
 // A message is the width of each run, in bytes, and then the runs.
 constexpr size_t kRun = 64;
 
-#define HORNBEAM_KERNEL_FILE "grow/packing_kernel.inc"
+#define HORNBEAM_KERNEL_FILE "collective/packing_kernel.inc"
 #include "support/each_isa.inc"
 
 size_t packed_size(const uint8_t* widths, size_t count) {
@@ -26,13 +26,13 @@ size_t packed_size(const uint8_t* widths, size_t count) {
 
 }  // namespace
 
-Packer::Packer(const int64_t* values, size_t count)
+MessagePacker::MessagePacker(const int64_t* values, size_t count)
     : values_(values), count_(count), widths_(divide_up(count, kRun)) {
   HORNBEAM_KERNEL(find_widths)(values, count, widths_.data());
   size_ = packed_size(widths_.data(), count);
 }
 
-void Packer::write(char* bytes) const {
+void MessagePacker::write(char* bytes) const {
   bytes = std::copy(widths_.begin(), widths_.end(), bytes);
   HORNBEAM_KERNEL(write_runs)(values_, count_, widths_.data(), bytes);
 }

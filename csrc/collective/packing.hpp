@@ -8,9 +8,9 @@
 namespace hornbeam {
 
 // Little-endian, as every supported processor is.
-class Packer {
+class MessagePacker {
  public:
-  Packer(const int64_t* values, size_t count);
+  MessagePacker(const int64_t* values, size_t count);
 
   size_t size() const { return size_; }
   void write(char* bytes) const;
