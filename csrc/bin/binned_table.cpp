@@ -10,7 +10,8 @@ namespace {
 
 constexpr size_t kBlockRows = 256, kCacheLine = 64;
 
-// A short row then never straddles two cache lines, and long rows spread over the cache's sets.
+// Pads the length of a row. A short row then never straddles two cache lines, and long rows spread
+// over the cache's sets.
 size_t stride_for(size_t bytes) {
   return bytes <= kCacheLine ? size_t{1} << bit_width(std::max<size_t>(bytes, 1) - 1)
                              : round_up(bytes, 32) | 32;

@@ -9,12 +9,14 @@
 
 namespace hornbeam {
 
-// A dense feature is stored in bytes if its bins fit them, and otherwise in words.
+// How a feature's bins are stored. A dense feature is stored in bytes if its bins fit them, and
+// otherwise in words.
 enum class Storage { kBytes, kWords, kSparse };
 
+// The bin of every row and feature: the quantized matrix that trees are grown on.
 class BinnedTable {
  public:
-  // Rows that only pass through finished trees need no copy by row.
+  // What the table is for. Rows that only pass through finished trees need no copy by row.
   enum class Purpose { kGrowing, kRouting };
 
   BinnedTable(size_t rows, std::shared_ptr<const Binning> binning, Purpose purpose);
@@ -35,7 +37,8 @@ class BinnedTable {
   const uint32_t* word_column(size_t feature) const { return &words_[slots_[feature] * pitch_]; }
   const SparseColumn& sparse_column(size_t feature) const { return sparse_[slots_[feature]]; }
 
-  // Each row holds the byte features in order. SplitInput 8 bytes past the last row is safe.
+  // Returns the row-major copy, in which each row holds the byte features in order. SplitInput 8
+  // bytes past the last row is safe.
   const uint8_t* by_row() const { return by_row_.data(); }
   size_t row_stride() const { return row_stride_; }
   const SparseRows& sparse_rows() const { return sparse_rows_; }

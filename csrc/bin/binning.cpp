@@ -46,7 +46,7 @@ void find_dense_edges(const Table& table, const std::vector<size_t>& features, c
   });
 }
 
-// Gives the edges that the same column would get if it were dense.
+// Gives a sparse column the edges that it would get if it were dense.
 void fit_sparse(const Column& column, const Sample& sample,
                 const std::vector<double>& weight_of_row, FeatureBins& bins) {
   std::vector<double> values(column.stored_count), weights;

@@ -1,4 +1,4 @@
-// How each feature of a training table maps to bins.
+// Maps each feature of a training table to bins.
 #pragma once
 
 #include <vector>
@@ -11,8 +11,8 @@
 
 namespace hornbeam {
 
-// Bin 0 is for missing values. A category's bin is its code plus 1; a number's is 1 plus the count
-// of edges below it.
+// One feature's bins. Bin 0 is for missing values. A category's bin is its code plus 1; a number's
+// is 1 plus the count of edges below it.
 struct FeatureBins {
   uint32_t column = 0;  // of the table, and so the feature that the finished tree tests
   bool categorical = false;
@@ -20,7 +20,7 @@ struct FeatureBins {
   Bucketizer edges;
   Range range;
 
-  // The threshold that sends bins 1 to `bin` left.
+  // Returns the threshold that sends bins 1 to `bin` left.
   double upper_edge(uint32_t bin) const {
     return bin <= edges.size() ? edges.threshold(bin - 1) : kInfinity;
   }
@@ -34,11 +34,12 @@ constexpr size_t kMaxTrainingRows = INT32_MAX;
 
 constexpr int64_t kNumericColumn = -1, kUnusedColumn = -2;
 
-// The columns that have bins, in their order.
+// Returns the columns that have bins, in their order.
 Table binned_columns(const Table& table, const Binning& binning);
 
-// `category_counts` has one of the constants above for each other column. The ranges are those of
-// all the rows, of which the table need hold only the sample.
+// Chooses the bins of every used column. `category_counts` has the count for a categorical column,
+// and one of the constants above for any other. The ranges are those of all the rows, of which the
+// table need hold only the sample.
 Binning fit_binning(const Table& table, const std::vector<int64_t>& category_counts,
                     const std::vector<Range>& ranges, const Sample& sample, size_t threads);
 

@@ -10,13 +10,15 @@
 namespace hornbeam {
 namespace {
 
-// At least `low` and below `high`. Every finite value stays on the finite side of an infinity.
+// Returns an edge that is at least `low` and below `high`. Every finite value stays on the finite
+// side of an infinity.
 double edge_between(double low, double high) {
   if (high == kInfinity) return std::numeric_limits<double>::max();
   const double middle = low / 2 + high / 2;
   return middle >= low && middle < high ? middle : low;
 }
 
+// How a feature's bins are divided between its heavy values and the light ones.
 struct BinBudget {
   double heavy_limit;  // a value of this weight or more gets a bin to itself
   double light_weight;

@@ -15,10 +15,11 @@ struct Distribution {
   void add(double value, double weight);
 };
 
-// Keeps its memory from one feature to the next.
+// Finds features' distributions, and keeps its memory from one feature to the next.
 class DistributionFinder {
  public:
-  // Skips NaN. Without `weights`, each value weighs 1.
+  // Returns the distribution of the values that are not NaN. Without `weights`, each value weighs
+  // 1.
   Distribution& find(const double* values, const double* weights, size_t count);
 
  private:
@@ -28,7 +29,7 @@ class DistributionFinder {
   Distribution result_;
 };
 
-// Edges for at most `max_bins` bins of about equal weight; a value never spans two.
+// Returns edges for at most `max_bins` bins of about equal weight; a value never spans two.
 std::vector<double> choose_edges(const Distribution& distribution, size_t max_bins);
 
 }  // namespace hornbeam

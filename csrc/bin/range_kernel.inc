@@ -1,3 +1,5 @@
+// The loop that widens a range to hold more values.
+
 void widen_range(const double* values, size_t count, Range& range) {
   Doubles lowest = Doubles{} + range.lowest, highest = Doubles{} + range.highest;
   Bits missing{};

@@ -1,4 +1,4 @@
-// The least and the greatest value of each column.
+// Finds the least and the greatest value of each column.
 #pragma once
 
 #include <vector>

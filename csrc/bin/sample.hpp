@@ -15,15 +15,16 @@ constexpr size_t kExactBins = SIZE_MAX;
 struct Sample {
   Sample(const RowShard& shard, const double* row_weights, size_t bin_limit);
 
-  // The sample of a table that holds just the sampled rows, of every batch and worker.
+  // Returns the sample of a table that holds just the sampled rows, of every batch and worker.
   Sample pooled(size_t count, std::vector<double> all_weights) const;
 
   double weight_at(size_t index) const { return weights.empty() ? 1 : weights[index]; }
-  // How many bins the sample can place for this feature.
+  // Returns how many bins the sample can place for this feature.
   size_t bins_for(const Distribution& distribution) const;
 
   std::vector<uint32_t> rows;
-  // Of `rows`; empty if they are all 1. Whole numbers, so that their sums are exact in any order.
+  // The weights of `rows`, or empty if they are all 1. They are whole numbers, so that their sums
+  // are exact in any order.
   std::vector<double> weights;
   double total_weight = 0;
   size_t max_bins;

@@ -6,6 +6,7 @@
 
 namespace hornbeam {
 
+// One sparse feature's entries.
 struct SparseColumn {
   uint32_t zero_bin = 0;
   std::vector<uint32_t> rows, bins;  // `rows` rise, and end with UINT32_MAX
@@ -14,7 +15,7 @@ struct SparseColumn {
   SparseColumn(const Column& column, const FeatureBins& mapping);
 };
 
-// The same entries, row after row.
+// The entries of all sparse features, row after row.
 class SparseRows {
  public:
   struct Entry {

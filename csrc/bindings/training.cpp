@@ -1,3 +1,4 @@
+// Binds the training side of the core to Python: binning, the grower, loss kernels and reductions.
 #include "bindings/common.hpp"
 #include "collective/packing.hpp"
 #include "grow/grower.hpp"
@@ -10,12 +11,13 @@ namespace {
 using Doubles = Array<double>;
 using Trees = std::vector<const GrownTree*>;
 
-// Python owns binnings through this, as pybind11 would turn the bare vector into a list.
+// The handle through which Python owns a binning, as pybind11 would turn the bare vector into a
+// list.
 struct SharedBinning {
   std::shared_ptr<const Binning> features;
 };
 
-// From a hornbeam.team.Team, which must outlive the result, and the count of its own rows.
+// Makes the shard of a worker with `local_rows` rows. The communicator must outlive it.
 RowShard shard_of(py::handle communicator, size_t local_rows) {
   RowShard shard(local_rows);
   if (communicator.attr("is_alone").cast<bool>()) return shard;

@@ -1,4 +1,4 @@
-// Integers in fewer bytes, for a message. Each run of them takes the width that its largest needs.
+// Packs a message's integers into fewer bytes. Each run takes the width that its largest needs.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,7 @@
 
 namespace hornbeam {
 
-// Little-endian, as every supported processor is.
+// Writes integers packed and little-endian, as every supported processor is.
 class MessagePacker {
  public:
   MessagePacker(const int64_t* values, size_t count);

@@ -1,3 +1,5 @@
+// The loops that pack runs of integers, and merge packed runs into a worker's own.
+
 void find_widths(const int64_t* values, size_t count, uint8_t* widths) {
   for (size_t first = 0; first < count; first += kRun) {
     uint64_t changes = 0;  // a bit is set where a value's own differs from the one below it

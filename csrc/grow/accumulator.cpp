@@ -7,6 +7,7 @@
 namespace hornbeam {
 namespace {
 
+// The input of a kernel: some rows, their bins by row, and their fixed-point gradients.
 struct ByteRows {
   const uint8_t* bins;  // of row 0, from the first feature wanted
   size_t stride, features;

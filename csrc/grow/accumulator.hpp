@@ -1,4 +1,4 @@
-// Adds rows into dense arrays of cells: the hottest loop of training.
+// Adds rows into dense arrays of histogram bins: the hottest loop of training.
 #pragma once
 
 #include "grow/fixed_gradients.hpp"
@@ -25,7 +25,7 @@ class alignas(64) Accumulator {
   void take_from(Accumulator& other, size_t first, size_t count);
   void mark_empty();
 
-  // The sums of the first `count` features, which the caller must leave zeroed.
+  // Returns the sums of the first `count` features, which the caller must leave zeroed.
   HistogramBin* finish(size_t count);
 
  private:
@@ -38,7 +38,7 @@ class alignas(64) Accumulator {
   bool wide_in_use_ = false;
 };
 
-// The same for one feature that is stored in words.
+// Adds rows to the dense bins of one feature that is stored in 32-bit words.
 void add_word_rows(const uint32_t* bins, const FixedGradients& gradients, RowSpan rows,
                    HistogramBin* dense);
 

@@ -1,3 +1,4 @@
+// The loops that add rows' gradients into histogram bins.
 #include "grow/histogram_bin_vector.inc"
 
 constexpr size_t kStride = Accumulator::kFeatureStride, kAhead = 16;
@@ -13,7 +14,8 @@ constexpr size_t kStride = Accumulator::kFeatureStride, kAhead = 16;
          Quad{kBias, 0, 0, 0};
 }
 
-// The two forms of a row's value. A pass over the rows covers about 64 KiB of sums.
+// PackedForm and WideForm are the two layouts of a row's gradient, hessian and count. A pass over
+// the rows covers about 64 KiB of sums.
 struct PackedForm {
   using Slot = int64_t;
   static constexpr size_t kWords = 1, kPassWidth = 32;

@@ -6,6 +6,7 @@
 
 namespace hornbeam {
 
+// Tells which bins of one feature go left.
 struct BinTest {
   uint32_t feature = 0;
   bool saw_missing = false;  // whether any row of the node told which way missing values go
@@ -17,7 +18,7 @@ struct BinTest {
 
   bool is_categorical() const { return !left_bins.empty(); }
 
-  // Word `index` of the set of all bins that go left.
+  // Returns word `index` of the set of all bins that go left.
   uint32_t left_word(size_t index) const {
     return missing_left ? ~right_bins[index] : left_bins[index];
   }

@@ -1,4 +1,4 @@
-// What monotone and interaction constraints leave open to a node.
+// Monotone and interaction constraints, as they apply to one node.
 #pragma once
 
 #include <algorithm>
@@ -9,20 +9,21 @@
 
 namespace hornbeam {
 
-// The values that the leaves below a node may take.
+// The range of values that the leaves below a node may take.
 struct LeafBounds {
   double lowest = -kInfinity, highest = kInfinity;
 
   bool are_infinite() const { return lowest == -kInfinity && highest == kInfinity; }
   double clamp(double value) const { return std::clamp(value, lowest, highest); }
 
-  // The bounds of the left and the right child, which meet midway between their values if the
-  // direction is 1 (rising) or -1 (falling).
+  // Returns the bounds of the left and the right child, which meet midway between their values if
+  // the direction is 1 (rising) or -1 (falling).
   std::pair<LeafBounds, LeafBounds> divide(int direction, double left_value,
                                            double right_value) const;
 };
 
-// The interaction groups that hold every feature on the path to a node.
+// Tells which features a node may split on. It keeps the interaction groups that hold every feature
+// on the path to a node.
 class InteractionConstraints {
  public:
   InteractionConstraints() = default;

@@ -6,7 +6,7 @@
 namespace hornbeam {
 namespace {
 
-// Beyond any node's number.
+// Keys of random streams, beyond any node's number.
 enum Stream : uint64_t { kThresholds = uint64_t{1} << 63, kNoise };
 
 }  // namespace
@@ -19,7 +19,7 @@ FeatureSampler::FeatureSampler(const GrowthSettings& settings, const Binning& bi
       threshold_key_(key.branch(kThresholds)),
       noise_key_(key.branch(kNoise)) {}
 
-// Selection sampling: keeps exactly the share of the usable features, and at least one.
+// Keeps exactly the share of the usable features, and at least one, by selection sampling.
 void FeatureSampler::sample_features(size_t node_or_level, std::vector<uint8_t>& usable) const {
   if (settings_.colsample >= 1) return;
   const RandomKey key = key_.branch(node_or_level);

@@ -1,4 +1,4 @@
-// The random choices that narrow the search for a split.
+// Samples the features and thresholds that the search for a split may use.
 #pragma once
 
 #include "grow/split_evaluator.hpp"
@@ -6,15 +6,16 @@
 
 namespace hornbeam {
 
-// The random choices of one tree. A place is a node, or a level of a symmetric tree.
+// Makes one tree's random draws. They are keyed by the node, or by the level of a symmetric tree.
 class FeatureSampler {
  public:
   FeatureSampler(const GrowthSettings& settings, const Binning& binning, RandomKey key);
 
-  // Narrows `usable`, which has a 1 for each feature that the constraints allow at the place.
+  // Applies colsample to `usable`, which has a 1 for each feature that the constraints allow.
   void sample_features(size_t node_or_level, std::vector<uint8_t>& usable) const;
+  // Draws the thresholds that the feature may split at.
   AllowedThresholds thresholds(size_t node_or_level, uint32_t feature) const;
-  // What the feature's gain counts for when it is compared with the others'.
+  // Draws the factor that multiplies the feature's gain when it is compared with the others'.
   double noise_factor(size_t node_or_level, uint32_t feature) const;
 
  private:

@@ -20,15 +20,17 @@ constexpr double kMaxRepeats = 1 << 24;
 
 bool is_fraction(double weight) { return weight != std::floor(weight); }
 
-// A typical term then keeps at least three bits when packed.
+// Returns whether a typical term keeps at least three bits when packed.
 bool is_light_tailed(Magnitude magnitude) { return magnitude.typical * 64 >= magnitude.largest; }
 
-// Rows on a much smaller scale than the rest must still be able to steer the splits.
+// Returns whether packing would round only a few gradients to zero. Rows on a much smaller scale
+// than the rest must still be able to steer the splits.
 bool few_would_vanish(Terms gradients, double largest, const RowShard& shard, size_t threads) {
   const double half_unit = 0.5 / fixed_point_scale(largest, PackedLayout::kGradientBits);
   return count_small(gradients, half_unit, shard, threads) <= shard.global_rows / 64;
 }
 
+// Measures the terms, or throws an error that names the first row whose term is not finite.
 Magnitude measure_finite(Terms terms, const char* name, const RowShard& shard, size_t threads) {
   const Magnitude magnitude = measure(terms, shard, threads);
   if (std::isfinite(magnitude.largest)) return magnitude;

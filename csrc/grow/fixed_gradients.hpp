@@ -9,11 +9,13 @@
 
 namespace hornbeam {
 
+// A view of the loss's unweighted derivatives, one of each for every row.
 struct Gradients {
   const double* gradients;
   const double* hessians;  // null where they are all 1
 };
 
+// This worker's sample weights, with their total and their largest over all workers.
 struct RowWeights {
   RowWeights(const double* weights, RowShard row_shard, size_t threads);
 
@@ -24,8 +26,8 @@ struct RowWeights {
   bool act_as_repeats;
 };
 
-// Gradient, hessian and count in one word, so that a row costs one addition for each feature.
-// From the top: 25 signed bits, 25 bits and 14 bits, which hold the sum of kMaxRows rows.
+// The layout of gradient, hessian and count in one word, so that a row costs one addition for each
+// feature. From the top: 25 signed bits, 25 bits and 14 bits, which hold the sum of kMaxRows rows.
 struct PackedLayout {
   static constexpr int kHessianShift = 14, kGradientShift = 39;
   static constexpr int kGradientBits = 10, kHessianBits = 11;
@@ -33,15 +35,17 @@ struct PackedLayout {
   static constexpr size_t kMaxRows = (size_t{1} << kHessianShift) - 1;
 };
 
+// Quantizes one tree's gradients and hessians to fixed point, so that their sums are exact.
 class FixedGradients {
  public:
   explicit FixedGradients(const RowWeights& weights);
 
   // Chooses the form and the scales. Throws std::invalid_argument for a term that is not finite.
   void prepare(Gradients input, bool unit_hessians, size_t threads);
+  // Quantizes rows `begin` up to `end`. Different ranges may be converted at once.
   void convert(size_t begin, size_t end);
 
-  // Packed: one word a row. Wide: the gradient and then the hessian.
+  // Returns whether a row is one packed word. Otherwise it is wide: the gradient, then the hessian.
   bool packed() const { return packed_; }
   const int64_t* words() const { return words_.data(); }
   GradientSums sums_of(size_t row) const {

@@ -1,4 +1,6 @@
-// In two's complement, so that shifting it is defined.
+// The loops that quantize gradients and hessians.
+
+// Rounds to an integer, unsigned and in two's complement, so that shifting it is defined.
 [[gnu::always_inline]] inline uint64_t nearest_integer(double value) {
   return bit_cast<uint64_t>(value + kRoundingShift) - kRoundingShiftBits;
 }

@@ -1,4 +1,4 @@
-// Gradients, hessians and rows, added up as integers.
+// The sums of some rows' fixed-point gradients and hessians, with the count of those rows.
 #pragma once
 
 #include <cstdint>

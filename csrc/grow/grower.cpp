@@ -9,8 +9,8 @@ namespace {
 
 enum RandomPurpose : uint64_t { kRows, kColumns };
 
-// Whole trees make better tasks than small nodes do, but each needs its own working memory.
-// A team must send its messages in one order.
+// Returns whether each thread should grow whole trees. Whole trees make better tasks than small
+// nodes do, but each needs its own working memory. Workers must send their messages in one order.
 bool grows_a_tree_per_thread(const RowShard& shard, size_t outputs, size_t threads) {
   constexpr size_t kMaxRows = 1 << 18;
   return outputs >= threads && shard.local_rows < kMaxRows && !shard.is_distributed();

@@ -7,7 +7,8 @@
 
 namespace hornbeam {
 
-// Arrays hold one output after another, each with a value for every row of the table.
+// Grows the trees of one booster on one binned table. Arrays hold one output after another, each
+// with a value for every row of the table.
 class Grower {
  public:
   // The table and the weights, which may be null, must outlive the grower.
@@ -18,14 +19,16 @@ class Grower {
   size_t rows() const { return table_.rows(); }
   size_t outputs() const { return outputs_; }
 
+  // Grows one tree for each output. Their leaves hold Newton steps that are not yet shrunk.
   std::vector<GrownTree> grow(Gradients gradients, uint32_t round);
 
-  // For the latest round; -1 for a row outside its sample.
+  // Returns each row's leaf in the latest round, or -1 for a row outside its sample.
   const int32_t* leaf_of_row(size_t output) const { return &leaf_of_row_[output * rows()]; }
+  // Adds the leaf values of the latest round's trees to the margins of all rows.
   void add_leaves(const std::vector<const GrownTree*>& trees, double* margins);
 
  private:
-  // What it takes to work on one tree.
+  // The working memory for one tree at a time.
   struct Workspace {
     std::unique_ptr<TreeBuilder> builder;
     std::unique_ptr<Router> router;
@@ -41,8 +44,8 @@ class Grower {
   Buffer<int32_t> leaf_of_row_;
 };
 
-// Grows a round for each of several growers, which have a thread each. Growers whose rows are
-// shared must take turns, with `threads` 1.
+// Grows a round for each of several growers, which have a thread each. Distributed growers must
+// take turns, with `threads` 1.
 std::vector<std::vector<GrownTree>> grow_in_parallel(const std::vector<Grower*>& growers,
                                                      const std::vector<Gradients>& gradients,
                                                      uint32_t round, size_t threads);

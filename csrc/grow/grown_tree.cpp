@@ -38,7 +38,8 @@ struct Layout {
   }
 };
 
-// Rows are read in order, which costs far less than visiting them leaf by leaf.
+// Adds a range of rows to their leaves' sums. Rows are read in order, which costs far less than
+// visiting them leaf by leaf.
 template <bool Weighted>
 void add_rows(const LeafInputs& inputs, Scales scales, const int32_t* leaf_of_row, size_t begin,
               size_t end, LeafSums* sums) {
@@ -112,7 +113,8 @@ void set_leaves(const std::vector<Node>& nodes, const Layout& layout, const Tree
   }
 }
 
-// A code is its bin less one, so the set moves down by one bit.
+// Appends the set of category codes that go left. A code is its bin less one, so the set moves down
+// by one bit.
 void append_set(const BinTest& test, size_t codes, std::vector<uint32_t>& words) {
   for (size_t index = 0; index * 32 < codes; ++index) {
     const uint32_t carried = index + 1 < test.left_bins.size() ? test.left_word(index + 1) : 0;
@@ -134,7 +136,8 @@ void describe_test(const BinTest& test, const FeatureBins& bins, Tree& tree, Spl
   split.set_end = static_cast<uint32_t>(tree.set_words.size());
 }
 
-// For an imported forest whose leaves are vectors: the other outputs get zeros.
+// Makes the leaves vectors, to extend an imported forest that has those. The other outputs get
+// zeros.
 void widen_leaves(Tree& tree, size_t width, size_t outputs) {
   const size_t first = std::min<size_t>(tree.output, outputs - width);
   std::vector<double> values(tree.leaf_count() * width);

@@ -6,6 +6,7 @@
 
 namespace hornbeam {
 
+// A Tree, with what training still needs to shrink its leaves and to route binned rows.
 struct GrownTree {
   Tree tree;
   std::vector<BinTest> tests;                    // one for each split
@@ -19,6 +20,7 @@ struct GrownTree {
   GrownTree rounded(double factor) const;
 };
 
+// The data from which a tree's leaf values and thresholds are computed.
 struct LeafInputs {
   Gradients gradients;
   const RowWeights& weights;
@@ -26,12 +28,12 @@ struct LeafInputs {
   const Binning& binning;
 };
 
-// Gives each leaf its Newton step from the full-precision gradients, and each of the builder's rows
-// its leaf in `leaf_of_row`.
+// Turns the builder's nodes into a tree. Gives each leaf its Newton step from the full-precision
+// gradients, and each of the builder's rows its leaf in `leaf_of_row`.
 GrownTree finish_tree(std::vector<Node>& nodes, const TreeBuilder& builder,
                       const LeafInputs& inputs, int32_t* leaf_of_row);
 
-// The forest with more rounds, each a tree for every output.
+// Returns the forest with more rounds, each a tree for every output.
 Forest extend_forest(Forest forest, const std::vector<std::vector<const GrownTree*>>& rounds);
 
 }  // namespace hornbeam

@@ -1,4 +1,4 @@
-// A node's histogram lists only the bins that hold rows, so a small node costs little to search.
+// Histograms of gradient sums, and the pool that recycles their memory.
 #pragma once
 
 #include <array>
@@ -10,13 +10,15 @@
 
 namespace hornbeam {
 
-// In a histogram, the sums over this bin and all lower ones. In a dense array, where the position
-// tells the bin, the bin's own sums and a `bin` of 0.
+// The gradient sums at one bin of a feature. In a Histogram they are cumulative: over this bin and
+// all lower ones. In a dense array they are the bin's own, and `bin` is 0, as the position tells
+// it.
 struct alignas(32) HistogramBin {
   GradientSums sums;
   int64_t bin = 0;
 };
 
+// A view of one feature's part of a histogram.
 struct HistogramSpan {
   const HistogramBin* bins;
   size_t size;
@@ -24,14 +26,16 @@ struct HistogramSpan {
   const HistogramBin& operator[](size_t index) const { return bins[index]; }
 };
 
+// A node's cumulative sums for each feature. It lists only the bins that hold rows, so a small node
+// costs little to search.
 class Histogram {
  public:
   bool exists() const { return bins_.data() != nullptr; }
   HistogramSpan feature(size_t index) const { return {&bins_[starts_[index]], sizes_[index]}; }
 
-  // Each of these takes one feature's sums out of a dense array, and leaves zeros there.
+  // Moves one feature's sums here from a dense array, and leaves zeros there.
   void collect(size_t feature, HistogramBin* dense, size_t bin_count);
-  // `parent` turns into the sibling's histogram by subtraction.
+  // Collects likewise, and turns `parent` into the sibling's histogram by subtraction.
   void collect_and_subtract(size_t feature, HistogramBin* dense, Histogram& parent);
 
  private:
@@ -45,7 +49,7 @@ class Histogram {
 // Recycles the memory of histograms, and counts how much is in use.
 class HistogramPool {
  public:
-  // Room for as many bins of each feature as `most_bins(feature)` says.
+  // Returns a histogram with room for `max_bins(feature)` bins of each feature.
   template <class MaxBins>
   Histogram take(size_t features, const MaxBins& max_bins) {
     Histogram histogram;
@@ -54,7 +58,7 @@ class HistogramPool {
     size_t bins = 0;
     for (size_t feature = 0; feature < features; ++feature) {
       histogram.starts_[feature] = bins;
-      bins += max_bins(feature) + 1;  // collecting writes one cell ahead
+      bins += max_bins(feature) + 1;  // collecting writes one bin ahead
     }
     histogram.bins_ = take_bins(bins);
     return histogram;

@@ -1,4 +1,4 @@
-// Shares the building of a node's sums between threads: by rows if it is large, else by features.
+// Builds a node's sums from its rows. Threads share a large node by rows, a small one by features.
 #pragma once
 
 #include "grow/accumulator.hpp"
@@ -44,11 +44,13 @@ class HistogramBuilder {
   }
 
  private:
+  // A feature, and where its bins start in its group's dense array.
   struct Member {
     uint32_t feature;
     size_t first_bin;
   };
 
+  // Features of one kind of storage that one task sums together.
   struct Group {
     Storage storage;
     size_t position;  // of the first byte feature, or among the sparse groups
@@ -56,6 +58,7 @@ class HistogramBuilder {
     std::vector<Member> members;
   };
 
+  // One thread's dense sums.
   struct ThreadBuffer {
     Accumulator all_features, one_group;
     Buffer<HistogramBin> dense;

@@ -1,4 +1,5 @@
-// Every cell is written, and the cursor moves on only past those that hold rows: no branches.
+// The loops that turn dense bins into a cumulative histogram. Every bin is written, and the cursor
+// moves on only past those that hold rows: no branches.
 #include "grow/histogram_bin_vector.inc"
 
 uint32_t collect_bins(HistogramBin* dense, size_t bin_count, HistogramBin* bins) {
@@ -14,7 +15,8 @@ uint32_t collect_bins(HistogramBin* dense, size_t bin_count, HistogramBin* bins)
   return static_cast<uint32_t>(size);
 }
 
-// A child's bins are among its parent's, so only those are visited. Returns the child's size.
+// Collects a child and subtracts it from its parent. A child's bins are among its parent's, so only
+// those are visited. Returns the child's size.
 uint32_t collect_and_subtract_bins(HistogramBin* dense, HistogramBin* parent, uint32_t& parent_size,
                                    HistogramBin* child) {
   Quad running{};

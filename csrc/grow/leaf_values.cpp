@@ -1,4 +1,5 @@
-// The last steps for a tree's leaves, whether they came from Newton steps or from a line search.
+// Smooths, constrains, shrinks and rounds a tree's leaf values, whether they came from Newton steps
+// or from a line search.
 #include <stdexcept>
 
 #include "grow/grown_tree.hpp"
@@ -6,7 +7,7 @@
 namespace hornbeam {
 namespace {
 
-// Something for each split and each leaf, found by child number.
+// An array with an item for each split and each leaf, found by child number.
 template <class T>
 class ByChild {
  public:
@@ -18,7 +19,7 @@ class ByChild {
   std::vector<T> items_;
 };
 
-// The leaves below a node.
+// The statistics of the leaves below a node. The mean is weighted by their hessians.
 struct Summary {
   double mean = 0, hessian = 0, lowest = 0, highest = 0, rows = 0;
 };
@@ -45,7 +46,7 @@ ByChild<Summary> summarise(const GrownTree& grown) {
   return summaries;
 }
 
-// Each node moves towards its smoothed parent, as if it had this many more rows at that value.
+// Moves each node towards its smoothed parent, as if it had this many more rows at that value.
 void smooth(GrownTree& grown, double rows) {
   Tree& tree = grown.tree;
   ByChild<Summary> summaries = summarise(grown);
@@ -61,7 +62,8 @@ void smooth(GrownTree& grown, double rows) {
   }
 }
 
-// The search only saw rounded gradients, and no line search, so the order is imposed here.
+// Makes the leaves obey the monotone constraints. The search alone cannot, as it saw only rounded
+// gradients and no line search.
 void impose_order(GrownTree& grown) {
   Tree& tree = grown.tree;
   ByChild<Summary> summaries = summarise(grown);

@@ -9,7 +9,8 @@
 namespace hornbeam {
 namespace {
 
-// The bits of non-negative doubles order as their values do, with NaN above all.
+// One thread's running measure. The bits of non-negative doubles order as their values do, with NaN
+// above all.
 struct alignas(64) Tally {
   int64_t largest_bits = 0, exponent_sum = 0;
 };

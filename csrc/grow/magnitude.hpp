@@ -1,4 +1,4 @@
-// How large the terms of a sum are, which sets its fixed-point scale.
+// Measures how large the terms of a sum are, which sets its fixed-point scale.
 #pragma once
 
 #include <algorithm>
@@ -8,14 +8,15 @@
 
 namespace hornbeam {
 
-// One term for each row: a value times a weight. A null factor is 1.
+// The terms of a sum, one for each row: a value times a weight. A null factor is 1.
 struct Terms {
   static constexpr size_t kBlockRows = 512;
 
   const double* values = nullptr;
   const double* weights = nullptr;
 
-  // The terms of up to kBlockRows rows, written to `room` only if they do not exist already.
+  // Returns the terms of up to kBlockRows rows, written to `scratch` only if they do not exist
+  // already.
   [[gnu::always_inline]] const double* block(size_t begin, size_t count, double* scratch) const {
     if (!values != !weights) return (values ? values : weights) + begin;
     if (values) {
@@ -27,14 +28,16 @@ struct Terms {
   }
 };
 
+// The largest and the typical absolute value of some terms.
 struct Magnitude {
   double largest;  // not finite if any term is not
   double typical;  // near the geometric mean; tiny if many terms are zero
 };
 
+// Measures the terms of all workers.
 Magnitude measure(Terms terms, const RowShard& shard, size_t threads);
 
-// How many terms are not zero, yet no larger in size than `limit`.
+// Counts the terms of all workers that are not zero, yet no larger in size than `limit`.
 size_t count_small(Terms terms, double limit, const RowShard& shard, size_t threads);
 
 }  // namespace hornbeam

@@ -1,3 +1,5 @@
+// The loops that measure and count the terms of a sum.
+
 void tally_terms(Terms terms, size_t begin, size_t end, Tally& tally) {
   int64_t largest = tally.largest_bits, exponents = 0;
   for (; begin < end; begin += Terms::kBlockRows) {

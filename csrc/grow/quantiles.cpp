@@ -1,5 +1,5 @@
-// Exact quantiles by counting: each pass fixes the next digit of every group's answer. Workers then
-// exchange counts, and never rows.
+// Finds exact quantiles by counting: each pass fixes the next digit of every group's answer.
+// Workers then exchange counts, and never rows.
 #include <algorithm>
 #include <numeric>
 
@@ -59,7 +59,8 @@ class QuantileFinder {
     return input_.groups ? static_cast<size_t>(input_.groups[row]) : 0;
   }
 
-  // Also drops the candidates that the last digit ruled out.
+  // Sums the weight at each value of the next digit, over all workers. Also drops the candidates
+  // that the last digit ruled out.
   std::vector<int64_t> weigh_digits(int shift) {
     const uint64_t digits = (uint64_t{1} << digit_bits_) - 1;
     std::vector<int64_t> weights(searches_.size() << digit_bits_);

@@ -5,7 +5,7 @@
 namespace hornbeam {
 
 void Router::add_leaves(const GrownTree& grown, RowSample sample, double* margins) {
-  // The children of split i are the partition's nodes 2i + 1 and 2i + 2.
+  // The children of split i are the row sets 2i + 1 and 2i + 2.
   const Tree& tree = grown.tree;
   std::vector<size_t> row_set_of_split(tree.splits.size()), row_set_of_leaf(tree.leaf_count());
   size_t next_row_set = 1;

@@ -5,6 +5,7 @@
 
 namespace hornbeam {
 
+// Applies grown trees to a binned table: to held-out rows, or to those that a subsample left out.
 class Router {
  public:
   Router(const BinnedTable& table, size_t threads)

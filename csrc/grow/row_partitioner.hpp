@@ -1,4 +1,4 @@
-// Which rows are in which node.
+// Keeps track of which rows are in which node.
 #pragma once
 
 #include <vector>
@@ -10,6 +10,7 @@
 
 namespace hornbeam {
 
+// A view of some row numbers, in rising order.
 struct RowSpan {
   const uint32_t* rows;
   size_t count;
@@ -29,8 +30,9 @@ struct RowSample {
   RowSample complement() const { return {key, share, !inverted, shard}; }
 };
 
-// The rows are cut once into blocks of neighbours, and each block is partitioned on its own. So
-// threads never exchange rows, and as all sums are integers, the cuts cannot change the model.
+// Divides this worker's rows into numbered row sets, one for each node. The rows are cut once into
+// blocks of neighbours, and each block is partitioned on its own. So threads never exchange rows,
+// and as all sums are integers, the blocks cannot change the model.
 class RowPartitioner {
  public:
   RowPartitioner(const BinnedTable& table, size_t threads);
@@ -38,13 +40,14 @@ class RowPartitioner {
   size_t block_count() const { return block_count_; }
   size_t block_begin(size_t block) const { return table_.rows() * block / block_count_; }
 
-  // Makes room for nodes 0 up to `count`. The other methods are safe on different blocks at once.
+  // Makes room for row sets 0 up to `count`. The other methods are safe on different blocks at
+  // once.
   void reserve_row_sets(size_t count);
 
-  // Puts the block's sampled rows into node 0.
+  // Puts the block's sampled rows into row set 0.
   void start(size_t block, RowSample sample);
 
-  // Divides a node between nodes `left` and `left + 1`. Rows stay in rising order within each.
+  // Divides a row set between sets `left` and `left + 1`. Rows stay in rising order within each.
   void split(size_t block, size_t row_set, size_t left, const BinTest& test, size_t thread);
 
   RowSpan rows(size_t block, size_t row_set) const {

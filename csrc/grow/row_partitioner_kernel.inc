@@ -1,4 +1,7 @@
-// Stable and free of branches: each row is written to both sides, and one side's cursor moves on.
+// The loops that divide rows by a split's test.
+
+// Partitions rows, stably and without branches: each row is written to both sides, and one side's
+// cursor moves on.
 template <class GoesLeft>
 [[gnu::always_inline]] inline size_t split_by(uint32_t* rows, size_t count, uint32_t* spare,
                                               GoesLeft goes_left) {
@@ -14,7 +17,7 @@ template <class GoesLeft>
   return left;
 }
 
-// The bins of a sparse column, for rows that are asked for in rising order.
+// Reads the bins of a sparse column, for rows that are asked for in rising order.
 class SparseCursor {
  public:
   SparseCursor(const SparseColumn& column, uint32_t first_row)
@@ -46,7 +49,8 @@ struct InSet {
   }
 };
 
-// With `first` at 1, the missing bin wraps round to the far right.
+// Tells whether a row's bin is at most the threshold. With `first` at 1, the missing bin wraps
+// round to the far right.
 template <class Bins>
 struct AtMost {
   Bins bins;

@@ -9,6 +9,7 @@
 
 namespace hornbeam {
 
+// A value, a weight and a group for each of this worker's rows.
 struct GroupedValues {
   const double* values;
   const double* weights;  // null for equal weights
@@ -17,11 +18,11 @@ struct GroupedValues {
   size_t group_count;
 };
 
-// Each group's sum of value times weight. All are NaN if any term is not finite.
+// Returns each group's sum of value times weight. All are NaN if any term is not finite.
 std::vector<double> grouped_sums(const GroupedValues& input, size_t threads);
 
-// Each group's weighted quantile, midway between two values where the weight divides exactly.
-// An empty group gives 0.
+// Returns each group's weighted quantile, midway between two values where the weight divides
+// exactly. An empty group gives 0.
 std::vector<double> grouped_quantiles(const GroupedValues& input, double level, size_t threads);
 
 }  // namespace hornbeam

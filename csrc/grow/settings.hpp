@@ -1,4 +1,4 @@
-// What the parameters mean to the grower; src/hornbeam/params.py defines and checks them.
+// The parameters that the grower reads; src/hornbeam/params.py defines and checks them.
 #pragma once
 
 #include <cstddef>

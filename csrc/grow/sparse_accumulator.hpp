@@ -7,10 +7,11 @@
 
 namespace hornbeam {
 
-// Entries are first dealt out to groups of features, so that each group is summed within the cache.
+// Sums sparse entries in two passes. They are first scattered to groups of features, so that each
+// group is summed within the cache.
 class SparseAccumulator {
  public:
-  // Positions among the table's sparse features.
+  // A range of positions among the table's sparse features.
   struct Group {
     size_t begin, end, bin_count;
   };
@@ -18,23 +19,27 @@ class SparseAccumulator {
   SparseAccumulator(const BinnedTable& table, const FixedGradients& gradients, size_t threads);
 
   const std::vector<Group>& groups() const { return groups_; }
-  // Where a feature's bins start among the cells of its group.
+  // Returns where a feature's bins start among those of its group.
   size_t first_bin(size_t position) const { return places_[position].first_bin; }
 
   void clear();
+  // Lists the rows' entries by group, in the thread's buffer.
   void scatter(RowSpan rows, size_t thread);
-  // Adds what all workers dealt to one group into its zeroed cells.
+  // Adds what all threads scattered to one group into its zeroed bins.
   void sum_group(size_t group, HistogramBin* dense) const;
 
  private:
+  // Where a feature's bins lie: its group, and two positions among that group's bins.
   struct Place {
     uint32_t group, first_bin, zero_bin;
   };
 
+  // One entry of a row, with the two bins of its group that it changes.
   struct Item {
     uint32_t row, bin, zero_bin;
   };
 
+  // The entries that one thread has scattered, and the sums of their rows.
   struct alignas(64) ThreadBuffer {
     std::vector<std::vector<Item>> items;  // for each group
     GradientSums total;

@@ -10,7 +10,8 @@
 namespace hornbeam {
 namespace {
 
-// The best cut puts the cells up to and including `index` on the left.
+// A place to split a histogram, with the children's score. It puts the bins up to and including
+// `index` on the left.
 struct SplitPoint {
   double score = -kInfinity;
   size_t index = 0;
@@ -19,7 +20,8 @@ struct SplitPoint {
 #define HORNBEAM_KERNEL_FILE "grow/split_finder_kernel.inc"
 #include "support/each_isa.inc"
 
-// Like scan_cuts, for leaf values that are bounded or must be in order.
+// Finds the best split point as scan_split_points does, for leaf values that are bounded or must be
+// in order.
 SplitPoint scan_constrained_split_points(const SplitQuery& query, HistogramSpan histogram,
                                          size_t begin, size_t end, GradientSums moved) {
   SplitPoint best;
@@ -32,8 +34,9 @@ SplitPoint scan_constrained_split_points(const SplitQuery& query, HistogramSpan 
   return best;
 }
 
-// `moved` is taken out of every left side. Counts and hessians only rise along the cells, so the
-// cuts that leave enough on both sides are one range.
+// Finds the best split point from `begin` on. `moved`, the missing values if they go right, is
+// taken out of every left side. Counts and hessians only rise along the bins, so the points that
+// leave enough on both sides are one range.
 SplitPoint best_split_point(const SplitQuery& query, HistogramSpan histogram, size_t begin,
                             GradientSums moved) {
   const SplitEvaluator& evaluator = query.evaluator;
@@ -103,8 +106,9 @@ HistogramSpan SplitFinder::coarsen(const SplitQuery& query) {
   return {ordered_.data(), static_cast<size_t>(merged - ordered_.data())};
 }
 
-// The best set is a prefix of the categories in the order of their mean gradient (Fisher, 1958).
-// Categories with too few rows join the missing values, in bin 0.
+// Sorts the categories into a cumulative histogram, `ordered_`. The best set is a prefix of the
+// categories in the order of their mean gradient (Fisher, 1958). Categories with too few rows join
+// the missing values, in bin 0.
 void SplitFinder::order_categories(const SplitEvaluator& evaluator, HistogramSpan histogram) {
   groups_.resize(histogram.size + 1);
   GradientSums before, kept;

@@ -1,6 +1,7 @@
-// Scores kLanes cuts at a time.
+// Scores kLanes split points at a time.
 
-// Correctly rounded, like the scalar conversion, on instruction sets that have no vector one.
+// Converts integers to doubles, correctly rounded like the scalar conversion, on instruction sets
+// that have no vector one.
 [[gnu::always_inline]] inline Doubles to_doubles(Bits integers) {
   typedef int64_t Signed __attribute__((vector_size(kVectorBytes)));
   if constexpr (kVectorBytes == 64) return __builtin_convertvector((Signed)integers, Doubles);
@@ -23,7 +24,7 @@ template <bool WithAlpha>
   return Bits{} + static_cast<uint64_t>(value);
 }
 
-// The gradients and the hessians of kLanes neighbouring cells.
+// Loads the gradients and the hessians of kLanes neighbouring bins.
 [[gnu::always_inline]] inline void load_sums(const HistogramBin* bins, Bits& gradients,
                                              Bits& hessians) {
 #if defined(__x86_64__) && __has_builtin(__builtin_shufflevector)
@@ -55,7 +56,7 @@ SplitPoint scan(const SplitEvaluator& evaluator, const HistogramBin* bins, size_
   HistogramBin tail[kLanes];
   for (size_t start = begin; start < end; start += kLanes) {
     const HistogramBin* next = bins + start;
-    if (start + kLanes > end) {  // repeats the last cut, which then loses the tie
+    if (start + kLanes > end) {  // repeats the last point, which then loses the tie
       for (size_t lane = 0; lane < kLanes; ++lane)
         tail[lane] = bins[std::min(start + lane, end - 1)];
       next = tail;

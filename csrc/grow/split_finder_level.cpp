@@ -6,7 +6,8 @@
 namespace hornbeam {
 namespace {
 
-// What one cut gains with missing values on their better side, and whether that is the left.
+// Returns a split point's gain with missing values on their better side, and whether that is the
+// left.
 std::pair<double, bool> gain_at(const SplitQuery& query, HistogramSpan histogram, size_t index) {
   const SplitEvaluator& evaluator = query.evaluator;
   const auto gain_with = [&](GradientSums left) {
@@ -53,7 +54,7 @@ void SplitFinder::add_to_level(const SplitQuery& query) {
   for (size_t index = histogram[0].bin == 0; index < histogram.size; ++index) {
     const double gain = gain_at(query, histogram, index).first;
     if (gain == 0) continue;
-    // Every threshold up to the next occupied bin makes the same cut.
+    // Every threshold up to the next occupied bin makes the same split.
     const size_t end = index + 1 < histogram.size
                            ? query.thresholds.number(histogram[index + 1].bin)
                            : level_gains_.size();

@@ -23,7 +23,8 @@ void TreeBuilder::grow_symmetric() {
   }
 }
 
-// A node that the level's test would not improve waits for the next level's.
+// Splits the nodes of one level. A node that the level's test would not improve waits for the next
+// level's.
 void TreeBuilder::split_level(const std::vector<size_t>& nodes, std::vector<size_t>& waiting) {
   const auto is_due = [&](size_t node) {
     return nodes_[node].best.exists() && may_split(nodes_[node]);

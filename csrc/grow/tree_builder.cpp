@@ -34,6 +34,7 @@ std::vector<Node>& TreeBuilder::build(Gradients gradients, RowSample sample, Ran
   return nodes_;
 }
 
+// Splits the leaf with the highest gain until none is left or the tree is full.
 void TreeBuilder::grow_best_first() {
   while (!expand_queue_.empty() && nodes_.size() + 1 != 2 * settings_.max_leaves) {
     const auto node = static_cast<size_t>(-expand_queue_.top().second);
@@ -44,10 +45,11 @@ void TreeBuilder::grow_best_first() {
 }
 
 size_t TreeBuilder::threads_for(size_t work) const {
-  constexpr size_t kWorkPerThread = 1024;  // in rows or cells, each a few processor cycles
+  constexpr size_t kWorkPerThread = 1024;  // in rows or bins, each a few processor cycles
   return std::clamp<size_t>(work / kWorkPerThread, 1, threads_);
 }
 
+// Samples the rows, builds the root's histogram and finds its best split.
 void TreeBuilder::init_root(RowSample sample) {
   nodes_.emplace_back().interactions = InteractionConstraints(settings_);
   row_set_count_ = 1;
@@ -69,6 +71,7 @@ void TreeBuilder::init_root(RowSample sample) {
   finish_search(0);
 }
 
+// Builds again, from its rows, a histogram that was dropped to save memory.
 void TreeBuilder::rebuild_histogram(size_t node) {
   histogram_builder_.begin(nodes_[node].row_set, static_cast<size_t>(nodes_[node].total.count));
   parallel_for(partitioner_.block_count(), threads_,
@@ -76,6 +79,7 @@ void TreeBuilder::rebuild_histogram(size_t node) {
   collect_histogram(node);
 }
 
+// Makes the node's histogram from the rows that the histogram builder has been given.
 void TreeBuilder::collect_histogram(size_t node) {
   const Binning& binning = table_.binning();
   const auto rows = static_cast<size_t>(nodes_[node].total.count);
@@ -104,7 +108,8 @@ void TreeBuilder::add_children(size_t node) {
                            evaluator_->leaf_value(right.total));
 }
 
-// With sums, it also begins the histogram of the smaller side.
+// Divides the node's rows by its best split. With sums, it also gives the smaller side's rows to
+// the histogram builder.
 void TreeBuilder::partition_rows(Node& node, bool with_sums) {
   node.left_row_set = row_set_count_;
   partitioner_.reserve_row_sets(row_set_count_ += 2);
@@ -118,7 +123,8 @@ void TreeBuilder::partition_rows(Node& node, bool with_sums) {
   });
 }
 
-// Only the smaller child's histogram is built from rows; the larger takes what the parent has left.
+// Applies the node's best split, and finds its children's. Only the smaller child's histogram is
+// built from rows; the larger takes what the parent has left.
 void TreeBuilder::split(size_t node) {
   add_children(node);
   Node& parent = nodes_[node];
@@ -208,7 +214,8 @@ SplitQuery TreeBuilder::query(const Node& node, uint32_t feature,
           thresholds};
 }
 
-// A symmetric tree searches later, once a level's histograms are all there.
+// Scores a node and samples its features. `side` tells the two siblings' searches apart. A
+// symmetric tree searches later, once a level's histograms are all there.
 void TreeBuilder::begin_search(size_t side, size_t node) {
   Search& search = searches_[side];
   nodes_[node].score = evaluator_->score(nodes_[node].total, nodes_[node].bounds);
@@ -229,6 +236,7 @@ void TreeBuilder::search_feature(size_t side, uint32_t feature, size_t thread) {
       sampler_->noise_factor(search.node, feature), thread_best_[thread].best[side]);
 }
 
+// Takes the best of the threads' splits, and queues the node if it has one.
 void TreeBuilder::finish_search(size_t side) {
   const Search& search = searches_[side];
   Node& node = nodes_[search.node];
@@ -250,7 +258,8 @@ void TreeBuilder::finish_search(size_t side) {
   }
 }
 
-// From the bottom up, so that a weak split survives above a strong one.
+// Removes the splits that gain less than reg_gamma. It works from the bottom up, so that a weak
+// split survives above a strong one.
 void TreeBuilder::prune() {
   for (size_t index = nodes_.size(); index-- > 0;) {
     Node& node = nodes_[index];

@@ -39,7 +39,8 @@ class TreeBuilder {
               size_t threads);
   TreeBuilder(const TreeBuilder&) = delete;
 
-  // The nodes last until the next call. Pruning leaves some that the root no longer reaches.
+  // Grows and prunes a tree. The nodes last until the next call. Pruning leaves some that the root
+  // no longer reaches.
   std::vector<Node>& build(Gradients gradients, RowSample sample, RandomKey key);
 
   const RowPartitioner& partitioner() const { return partitioner_; }
@@ -47,18 +48,19 @@ class TreeBuilder {
   size_t threads() const { return threads_; }
 
  private:
-  // A node whose split is being looked for.
+  // The search for one node's best split.
   struct Search {
     size_t node = 0;
     bool wanted = false;
     std::vector<uint8_t> uses_feature;
   };
 
-  // The best that one thread has found for each of two siblings.
+  // The best splits that one thread has found for each of two siblings.
   struct alignas(64) ThreadBest {
     SplitCandidate best[2];
   };
 
+  // The test that a level of a symmetric tree shares, and its gain over all the level's nodes.
   struct LevelTest {
     double gain = 0;
     uint32_t feature = 0, last_left_bin = 0;
@@ -102,7 +104,8 @@ class TreeBuilder {
   std::optional<SplitEvaluator> evaluator_;
   std::optional<FeatureSampler> sampler_;
   std::vector<Node> nodes_;
-  // The merit and the negated node number, so that the earliest node wins a tie.
+  // The leaves that can be split, as the noisy gain and the negated node number, so that the
+  // earliest node wins a tie.
   std::priority_queue<std::pair<double, ptrdiff_t>> expand_queue_;
 };
 

@@ -7,14 +7,14 @@
 
 namespace hornbeam {
 
-// One thread's working memory for a plan.
+// Runs a BlockPlan. Each thread has its own, for the working memory.
 class BlockEngine {
  public:
   static constexpr size_t kMaxBlockRows = 512;
 
   explicit BlockEngine(const BlockPlan& plan);
 
-  // How many rows cost the same tests and steps as one does, on the active instruction set.
+  // Returns how many rows cost the same tests and steps as one does, on the active instruction set.
   static size_t block_rows();
 
   // Writes rows `begin` up to `end` to `margins`, one row after another.

@@ -42,8 +42,9 @@ void plan_numbers(SplitInput input, std::vector<Use>& uses, BlockPlan& plan,
   plan.numbers.push_back({input, Bucketizer(std::move(thresholds)), first_test});
 }
 
-// A full group's table is the size of its sets, but a lone set's is 64 times that. So all the
-// tables together get 64 MiB, and twice the size of the sets.
+// Returns how many entries the tables of sets may have. A full group's table is the size of its
+// sets, but a lone set's is 64 times that. So all the tables together get 64 MiB, and twice the
+// size of the sets.
 size_t entries_allowed(const Forest& forest) {
   size_t entries = size_t{1} << 23;
   for (const Tree& tree : forest.trees) entries += tree.set_words.size();
@@ -137,7 +138,8 @@ class TreePlanner {
   }
 
  private:
-  // Below a leaf, no row passes a padding test, so they all end on the far left.
+  // Lays out a complete tree. Below a leaf, no row passes a padding test, so they all end on the
+  // far left.
   void place_in_heap(Child node, size_t position) {
     if (position >= own_.step_count) return set_leaf(position - own_.step_count, node);
     if (is_leaf(node)) return place_in_heap(node, 2 * position + 1);
@@ -146,7 +148,8 @@ class TreePlanner {
     place_in_heap(split.right, 2 * position + 2);
   }
 
-  // Breadth first, so that neighbouring steps seldom wait for each other.
+  // Lays out any other tree. It goes breadth first, so that neighbouring steps seldom wait for each
+  // other.
   void place_in_slots() {
     std::vector<std::pair<Child, uint16_t>> queue{{tree_.root(), 0}};
     queue.reserve(2 * tree_.leaf_count());

@@ -20,8 +20,8 @@ struct BlockPlan {
   static constexpr size_t kTestsPerRun = 16;
   static constexpr uint32_t kNoRows = 0;  // the test that no row passes
 
-  // Test `first_test + c` holds the rows whose bucket is at least c, which leaves c = 0 free for
-  // the rows that are missing.
+  // The tests on one numeric input. Test `first_test + c` holds the rows whose bucket is at least
+  // c, which leaves c = 0 free for the rows that are missing.
   struct NumberTests {
     SplitInput input;
     Bucketizer bucketizer;
@@ -33,8 +33,9 @@ struct BlockPlan {
     const Split* split;
   };
 
-  // Bit s of an entry says whether set s sends it right. The entries are: missing, each code in
-  // turn, and any code beyond those. A group that has no room for that table lists its sets.
+  // Up to 64 category sets, answered by one table. Bit s of an entry says whether set s sends it
+  // right. The entries are: missing, each code in turn, and any code beyond those. A group that has
+  // no room for that table lists its sets.
   struct SetGroup {
     std::vector<uint64_t> goes_right;
     std::vector<Set> untabulated;
@@ -46,8 +47,8 @@ struct BlockPlan {
     std::vector<SetGroup> groups;
   };
 
-  // A shallow, well-filled tree is padded to a complete one, with its steps in heap order and a
-  // slot for each path. That needs no memory but the tests.
+  // One tree's steps and leaf values. A shallow, well-filled tree is padded to a complete one, with
+  // its steps in heap order and a slot for each path. That needs no memory but the tests.
   //
   // Any other tree starts with its rows in slot 0. Its step i moves the rows of one slot that pass
   // the test to slot i + 1, so that each slot ends up as one leaf.

@@ -9,7 +9,7 @@ void read_values(const Forest& forest, const Table& table, SplitInput input, siz
   }
 }
 
-// Eight planes of one bit a row, from the byte of each bucket that starts at bit `shift`.
+// Makes eight planes of one bit a row, from the byte of each bucket that starts at bit `shift`.
 [[gnu::always_inline]] inline void slice_buckets(const uint32_t* buckets, int shift, Bits* planes) {
   auto* bytes = reinterpret_cast<uint8_t*>(planes);
   for (size_t row = 0; row < kBlockRows; ++row) {
@@ -32,7 +32,8 @@ void read_values(const Forest& forest, const Table& table, SplitInput input, siz
   }
 }
 
-// A bucket's high bits place it among the runs of tests, and its low four bits within a run.
+// Answers a numeric input's tests. A bucket's high bits place it among the runs of tests, and its
+// low four bits within a run.
 void answer_bucket_tests(const uint32_t* buckets, size_t last_bucket, Bits* tests) {
   constexpr size_t kRun = BlockPlan::kTestsPerRun;
   Bits planes[32], within_run[kRun];
@@ -57,7 +58,7 @@ Bits missing_rows(const double* values) {
   return missing;
 }
 
-// What a table of these sets would hold for the entry.
+// Returns what a table of these sets would hold for the entry.
 [[gnu::cold, gnu::noinline]] uint64_t ask_each_set(const std::vector<BlockPlan::Set>& sets,
                                                    uint32_t entry) {
   uint64_t goes_right = 0;
@@ -85,7 +86,8 @@ Bits missing_rows(const double* values) {
   }
 }
 
-// Each row fetches its answers to 64 sets as one word; a transposition makes them 64 tests.
+// Answers a categorical input's tests. Each row fetches its answers to 64 sets as one word; a
+// transposition makes them 64 tests.
 void answer_set_tests(const BlockPlan::CategoryTests& feature, const double* values, Bits* tests) {
   uint32_t entries[kBlockRows];
   for (size_t word = 0; word < kBlockRows; ++word) {
@@ -99,7 +101,7 @@ void answer_set_tests(const BlockPlan::CategoryTests& feature, const double* val
   }
 }
 
-// Returns whether any number was missing.
+// Answers all tests for a block. Returns whether any number was missing.
 bool answer_tests(const BlockPlan& plan, const Table& table, size_t first, size_t rows,
                   Bits* tests) {
   alignas(64) double values[kBlockRows] = {};

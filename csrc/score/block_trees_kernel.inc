@@ -29,7 +29,7 @@ struct Steps {
   static constexpr size_t kScale = kVectorBytes / BlockPlan::kTestUnit;
 };
 
-// Each level of a complete tree is one bit of the slot's number.
+// Sends rows down a complete tree, each level of which is one bit of the slot's number.
 template <size_t Levels, size_t Position, class AnySteps>
 [[gnu::always_inline]] inline void descend(const AnySteps& steps, Bits rows, Bits* planes) {
   const Bits right = rows & steps[Position];
@@ -82,7 +82,7 @@ template <size_t Count>
   }
 }
 
-// The slot in which each row ends, as `Bytes` arrays of one byte a row, lowest first.
+// Finds the slot in which each row ends, as `Bytes` arrays of one byte a row, lowest first.
 template <size_t Bytes, bool WithMissing>
 void find_leaves(const Block& block, const BlockPlan::TreePlan& tree, Bits* leaves) {
   const Steps<WithMissing> steps(block, tree);

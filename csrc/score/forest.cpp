@@ -20,7 +20,8 @@ bool all_finite(const std::vector<double>& values) {
   return std::all_of(values.begin(), values.end(), [](double x) { return std::isfinite(x); });
 }
 
-// Children come after their parents and none has two, so the splits form exactly one tree.
+// Checks that the splits form exactly one tree: children come after their parents, and none has
+// two.
 void validate_shape(const Tree& tree) {
   const size_t splits = tree.splits.size();
   std::vector<bool> has_parent(splits + tree.leaf_count());

@@ -23,7 +23,8 @@ using Child = int32_t;
 constexpr bool is_leaf(Child child) { return child < 0; }
 constexpr size_t leaf_number(Child child) { return static_cast<size_t>(~child); }
 
-// A row goes left when its value is at most `threshold`, or when its code is in the set.
+// An inner node. A row goes left when its value is at most `threshold`, or when its code is in the
+// set.
 struct Split {
   double threshold = 0;
   uint32_t feature = 0;
@@ -70,7 +71,7 @@ struct Forest {
 // Throws std::invalid_argument unless every engine can score the forest safely.
 void validate(const Forest& forest);
 
-// The value that a split with these flags sees: NaN wherever it counts as missing.
+// Returns the value that a split with these flags sees: NaN wherever it counts as missing.
 inline double seen_value(double value, uint8_t flags, double missing_value) {
   constexpr double kLightGbmZero = 1e-35f;
   if (static_cast<float>(value) == static_cast<float>(missing_value)) return kNan;
@@ -79,7 +80,7 @@ inline double seen_value(double value, uint8_t flags, double missing_value) {
 
 constexpr uint32_t kCodeLimit = uint32_t{1} << 31;
 
-// The category code of a value that is not missing; kCodeLimit is in no set.
+// Returns the category code of a value that is not missing; kCodeLimit is in no set.
 inline uint32_t category_code(double value, uint8_t flags) {
   if (flags & kFloat32Codes) {
     value = static_cast<float>(value);

@@ -32,7 +32,8 @@ class Cursor {
   size_t left_;
 };
 
-// Sized by arrays that are present, and not by counts that nothing has checked yet.
+// Gives the omitted arrays their defaults. They are sized by arrays that are present, and not by
+// counts that nothing has checked yet.
 void fill_optional(ForestArrays& arrays) {
   const size_t splits = arrays.split_feature.size(), leaves = splits + arrays.tree_splits.size();
   if (arrays.split_gain.empty()) arrays.split_gain.resize(splits);

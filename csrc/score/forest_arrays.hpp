@@ -43,7 +43,7 @@ struct ForestArrays {
 
 ForestArrays to_arrays(const Forest& forest);
 
-// Throws std::invalid_argument unless the arrays make a valid forest.
+// Builds a forest. Throws std::invalid_argument unless the arrays make a valid one.
 Forest from_arrays(ForestArrays arrays);
 
 }  // namespace hornbeam

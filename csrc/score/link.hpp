@@ -1,4 +1,4 @@
-// From margins to predictions on the target's scale.
+// The link function, from margins to predictions on the target's scale.
 #pragma once
 
 #include <cstddef>
@@ -8,13 +8,14 @@ namespace hornbeam {
 
 class Link {
  public:
-  // `scale` multiplies the margin first. Throws std::invalid_argument for an unknown name.
+  // Finds a link by name. `scale` multiplies the margin first. Throws std::invalid_argument for an
+  // unknown name.
   explicit Link(const std::string& name = "identity", double scale = 1);
 
   std::string name() const;
   double scale() const { return scale_; }
 
-  // How many predictions a row of `outputs` margins becomes.
+  // Returns how many predictions a row of `outputs` margins becomes.
   size_t width(size_t outputs) const { return kind_ == kArgmax ? 1 : outputs; }
 
   // Turns rows of margins into rows of predictions, in place.

@@ -5,14 +5,15 @@
 namespace hornbeam {
 namespace {
 
-// For angles up to pi. The C library's would change the last bits with the processor.
+// Returns the cosine of an angle up to pi. The C library's would change the last bits with the
+// processor.
 double cosine(double angle) {
   double sum = 1;
   for (double n = 30; n > 0; n -= 2) sum = 1 - sum * angle * angle / (n * (n - 1));
   return sum;
 }
 
-// The Legendre polynomial of this degree at x, and its slope there.
+// Returns the Legendre polynomial of this degree at x, and its slope there.
 std::pair<double, double> legendre(double degree, double x) {
   double value = x, lower = 1;
   for (double n = 2; n <= degree; ++n) {

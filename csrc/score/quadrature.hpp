@@ -10,7 +10,7 @@ struct QuadraturePoint {
   double position, weight;
 };
 
-// With `count` points, the rule is exact for polynomials of degree below twice that.
+// Returns the rule with `count` points, which is exact for polynomials of degree below twice that.
 std::vector<QuadraturePoint> gauss_legendre(size_t count);
 
 }  // namespace hornbeam

@@ -7,7 +7,8 @@
 namespace hornbeam {
 namespace {
 
-// The share of the training rows that reached each split; by halves where the covers do not say.
+// Returns the share of the training rows that reached each split; by halves where the covers do not
+// say.
 std::vector<float> shares_of_rows(const Tree& tree) {
   std::vector<float> shares(tree.splits.size(), 1);
   for (size_t index = 0; index < shares.size(); ++index) {
@@ -43,8 +44,8 @@ RowEngine::RowEngine(const Forest& forest) : forest_(forest) {
   }
 }
 
-// The children of the busiest splits come first, so that the nodes which most rows visit share
-// cache lines. Returns the depth that a row can expect to reach.
+// Lays out a tree's nodes. The children of the busiest splits come first, so that the nodes which
+// most rows visit share cache lines. Returns the depth that a row can expect to reach.
 double RowEngine::add_tree(const Tree& tree, const SplitInputs& inputs, Group& group) {
   const auto root = static_cast<uint32_t>(leaf_numbers_.size());
   const size_t splits = tree.splits.size();
@@ -115,7 +116,7 @@ void RowEngine::prepare(const Table& table, size_t first, size_t rows, uint64_t*
   }
 }
 
-// Leaves each tree's leaf in `at`.
+// Walks one row through a group's trees, and writes each tree's leaf to `at`.
 template <bool WithSets>
 void RowEngine::walk(const Group& group, const uint64_t* keys, const Node** at) const {
   const Node* nodes = nodes_.data();

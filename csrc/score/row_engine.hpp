@@ -14,12 +14,13 @@ class RowEngine {
 
   explicit RowEngine(const Forest& forest);
 
-  // A row is prepared once, as this many keys, which every node compares as plain integers.
+  // Returns how many keys a row becomes. prepare() makes them once, and every node compares them as
+  // plain integers.
   size_t key_count() const { return inputs_.size() + 1; }
   void prepare(const double* row, uint64_t* keys) const;
   void prepare(const Table& table, size_t first, size_t rows, uint64_t* keys) const;
 
-  // Both write one row after another, for `rows` prepared rows.
+  // These write the margins, or the leaf ids, of `rows` prepared rows, one row after another.
   void score(const uint64_t* keys, size_t rows, double* margins) const;
   void find_leaves(const uint64_t* keys, size_t rows, int32_t* leaf_ids) const;
 
@@ -28,7 +29,8 @@ class RowEngine {
   static constexpr size_t kInterleavedTrees = 64;
   static constexpr uint32_t kSetNode = uint32_t{1} << 31;
 
-  // The right child follows the left. A leaf is its own left child and reads key 0, which is 0.
+  // A split or a leaf. The right child follows the left. A leaf is its own left child and reads key
+  // 0, which is 0.
   struct Node {
     // A threshold's key; or a set's first word and, above it, its last entry; or a leaf's value.
     uint64_t operand;
@@ -36,6 +38,7 @@ class RowEngine {
     uint32_t left;
   };
 
+  // Trees that are walked together, a step of each in turn.
   struct Group {
     size_t first_tree, tree_count;
     size_t usual_depth;  // all trees go this deep before the finished ones drop out

@@ -98,8 +98,9 @@ class ShapWalk {
     }
   }
 
-  // A player is owed the integral of the sum times (s - w) / factor at its last step on each path.
-  // So each step adds its own, and takes back what the earlier step adds for these leaves.
+  // Credits a step's player, and passes the sums up. A player is owed the integral of the sum times
+  // (s - w) / factor at its last step on each path. So each step adds its own, and takes back what
+  // the earlier step adds for these leaves.
   void come_up(const ShapPlan::Edge& edge) {
     const Bits *before = taken(edge.earlier_level), *now = taken(edge.level);
     Doubles* credit = credits_ + edge.player * (kShapRows / kLanes);

@@ -16,7 +16,8 @@ double cover_of(const Tree& tree, Child node) {
   throw std::invalid_argument("this model cannot be explained: a node's weight is invalid");
 }
 
-// Below a node that no training row reached, neither side is the likelier.
+// Returns the share of a split's cover that goes to a child. Below a node that no training row
+// reached, neither side is the likelier.
 double share_of(const Tree& tree, const Split& split, Child child) {
   const double total = cover_of(tree, split.left) + cover_of(tree, split.right);
   if (total > 0) return cover_of(tree, child) / total;

@@ -25,7 +25,8 @@ struct ShapPlan {
     const std::vector<QuadraturePoint>* points;
   };
 
-  // Throws std::invalid_argument if the forest does not say where its training rows went.
+  // Lays out the forest. Throws std::invalid_argument if it does not say where its training rows
+  // went.
   ShapPlan(const Forest& forest, const std::vector<uint32_t>& player_of_feature);
   ShapPlan(const ShapPlan&) = delete;
 

@@ -8,15 +8,17 @@
 
 namespace hornbeam {
 
-// An engine prepares each reading once for all the splits that share it.
+// A feature, with the split flags that say how to read it. An engine prepares each input once for
+// all the splits that share it.
 struct SplitInput {
   uint32_t feature;
   uint8_t flags;
 };
 
+// Numbers the distinct inputs of a forest's splits.
 class SplitInputs {
  public:
-  // Splits that differ only in flags outside `distinguishing_flags` share a reading.
+  // Finds the inputs. Splits that differ only in flags outside `distinguishing_flags` share one.
   SplitInputs(const Forest& forest, uint8_t distinguishing_flags) : mask_(distinguishing_flags) {
     for (const Tree& tree : forest.trees) {
       for (const Split& split : tree.splits) index_.try_emplace(key(split), 0);

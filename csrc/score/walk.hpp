@@ -14,7 +14,7 @@ inline bool goes_left(const Tree& tree, const Split& split, double value, double
 
 size_t walk_to_leaf(const Forest& forest, const Tree& tree, const double* row);
 
-// The initial margins plus the leaves, added in tree order.
+// Writes the initial margins plus the leaves, added in tree order.
 void walk_margins(const Forest& forest, const double* row, double* margins);
 
 }  // namespace hornbeam

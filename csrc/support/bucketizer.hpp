@@ -1,4 +1,4 @@
-// Ranks values against sorted thresholds, for binning and for block scoring.
+// Finds the bucket of each value among sorted thresholds, for binning and for block scoring.
 #pragma once
 
 #include <cstddef>
@@ -7,21 +7,22 @@
 
 namespace hornbeam {
 
-// An even grid narrows each search to the few thresholds of one cell, and a binary search of fixed
-// length finishes it. A value's cell never falls as the value rises, so the result is exact.
+// Counts the thresholds below each value. An even grid narrows each search to the few thresholds of
+// one cell, and a binary search of fixed length finishes it. A value's cell never falls as the
+// value rises, so the result is exact.
 class Bucketizer {
  public:
   struct Grid {
     double origin = 0, cells_per_unit = 1, last_cell = 0;
   };
 
-  // `thresholds` rise strictly and hold no NaN.
+  // Prepares for `thresholds`, which rise strictly and hold no NaN.
   explicit Bucketizer(std::vector<double> thresholds = {});
 
   size_t size() const { return size_; }
   double threshold(size_t index) const { return padded_[index]; }
 
-  // For each value, how many thresholds lie below it; 0 for NaN. Returns whether any was NaN.
+  // Writes how many thresholds lie below each value, or 0 for NaN. Returns whether any was NaN.
   bool bucketize(const double* values, size_t count, uint32_t* buckets) const;
 
  private:

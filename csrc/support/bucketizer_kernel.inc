@@ -1,4 +1,4 @@
-// Each value's grid cell; NaN gets the first. Returns whether any value was NaN.
+// Finds each value's grid cell; NaN gets the first. Returns whether any value was NaN.
 bool find_cells(Bucketizer::Grid grid, const double* values, size_t count, uint32_t* cells) {
   uint64_t any_nan = 0;
   for (size_t i = 0; i < count; ++i) {

@@ -34,7 +34,8 @@ class Buffer {
     return buffer;
   }
 
-  // At least `size` items, rounded up to a huge page if they would fill a good part of one.
+  // Allocates at least `size` items, rounded up to a huge page if they would fill a good part of
+  // one.
   static Buffer for_scattered_reads(size_t size) {
     const size_t page_items = kHugePage / sizeof(T);
     return Buffer(size >= page_items / 4 && size < page_items ? page_items : size);

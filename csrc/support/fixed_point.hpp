@@ -1,4 +1,5 @@
-// Sums over rows are integers, so that the order of adding cannot change them.
+// Fixed-point arithmetic. Sums over rows are integers, so that the order of adding cannot change
+// them.
 #pragma once
 
 #include <algorithm>
@@ -7,7 +8,7 @@
 
 namespace hornbeam {
 
-// The largest power of two that keeps `largest` times it below 2^bits.
+// Returns the largest power of two that keeps `largest` times it below 2^bits.
 inline double fixed_point_scale(double largest, int bits) {
   int exponent = 0;
   std::frexp(largest, &exponent);

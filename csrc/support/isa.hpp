@@ -14,7 +14,7 @@ enum class Isa { kBaseline, kAvx2, kAvx512 };
 Isa active_isa();
 std::string isa_name(Isa isa);
 
-// The names of the instruction sets that this processor runs, slowest first.
+// Returns the names of the instruction sets that this processor runs, slowest first.
 std::vector<std::string> supported_isas();
 
 // Selects the named instruction set, or the best one below it that this processor runs.

@@ -6,7 +6,8 @@
 
 namespace hornbeam {
 
-// Takes no lock, so a fork cannot leave it stuck; threads that race each build one, and one stays.
+// Builds its value on the first get(). It takes no lock, so a fork cannot leave it stuck; threads
+// that race each build one, and one stays.
 template <class T>
 class Lazy {
  public:

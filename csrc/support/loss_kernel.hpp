@@ -8,8 +8,8 @@
 
 namespace hornbeam {
 
-// A range of rows small enough for the first-level cache, or one whole group of rows. Column k of
-// `target`, `margin`, `first` and `second` starts at k * stride.
+// The arguments of a loss kernel: a range of rows small enough for the first-level cache, or one
+// whole group of rows. Column k of `target`, `margin`, `first` and `second` starts at k * stride.
 struct LossBatch {
   static constexpr size_t kMaxRows = 512, kScratchPerRow = 6;
 
@@ -25,9 +25,10 @@ struct LossBatch {
 
 using LossKernel = void (*)(const LossBatch*);
 
+// Runs the kernel on all rows, a batch at a time.
 void run_on_rows(LossKernel kernel, const LossBatch& all, size_t threads);
 
-// Group i is rows bounds[i] up to bounds[i + 1].
+// Runs the kernel once for each group. Group i is rows bounds[i] up to bounds[i + 1].
 void run_on_groups(LossKernel kernel, const LossBatch& all, const int64_t* bounds, size_t groups,
                    size_t threads);
 

@@ -5,7 +5,7 @@
 
 namespace hornbeam {
 
-// Each function replaces `count` values in place.
+// A table of functions, each of which replaces `count` values in place.
 struct VectorMath {
   void (*exp)(double* values, size_t count);
   void (*log)(double* values, size_t count);

@@ -1,5 +1,5 @@
-// exp and log from additions, multiplications and divisions alone, within two units of the last
-// place.
+// Computes exp and log from additions, multiplications and divisions alone, within two units of the
+// last place.
 
 // ln 2 in two parts; the first ends in zeros, so that its multiples are exact.
 constexpr double kLn2High = 0x1.62e42feep-1, kLn2Low = 0x1.a39ef35793c76p-33;
@@ -7,7 +7,7 @@ constexpr double kLog2E = 0x1.71547652b82fep0;
 
 [[gnu::always_inline]] inline Doubles broadcast(double value) { return Doubles{} + value; }
 
-// 2^n, given n + kRoundingShift.
+// Returns 2^n, given n + kRoundingShift.
 [[gnu::always_inline]] inline Doubles power_of_two(Doubles shifted) {
   return (Doubles)(((Bits)shifted + 1023) << 52);
 }

@@ -16,7 +16,7 @@ constexpr size_t round_up(size_t value, size_t multiple) {
   return divide_up(value, multiple) * multiple;
 }
 
-// How many bits it takes to write `value`.
+// Returns how many bits it takes to write `value`.
 constexpr int bit_width(uint64_t value) { return value ? 64 - __builtin_clzll(value) : 0; }
 
 template <class To, class From>
@@ -29,7 +29,8 @@ To bit_cast(From value) {
 
 constexpr uint64_t kSignBit = uint64_t{1} << 63;
 
-// An integer that orders as the double does. Both zeros get one key; NaN must not be passed.
+// Returns an integer that orders as the double does. Both zeros get one key; NaN must not be
+// passed.
 inline uint64_t ordered_key(double value) {
   const auto bits = bit_cast<uint64_t>(value);
   const uint64_t negative = 0 - (bits >> 63);  // a mask, since a branch here is a coin toss

@@ -9,7 +9,7 @@ class RandomKey {
  public:
   explicit RandomKey(uint64_t seed) : state_(mix(seed)) {}
 
-  // An independent stream for one round, output, node or purpose.
+  // Returns an independent stream for one round, output, node or purpose.
   RandomKey branch(uint64_t key) const { return RandomKey(draw(key)); }
 
   uint64_t bits() const { return state_; }

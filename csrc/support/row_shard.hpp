@@ -1,4 +1,4 @@
-// One worker's rows among those of its team, and the one way in which workers talk.
+// One worker's share of the training rows, and its allreduce with the other workers.
 #pragma once
 
 #include <algorithm>
@@ -9,13 +9,14 @@
 
 namespace hornbeam {
 
+// Tells where this worker's rows lie in the whole table, and combines integers over all workers.
 struct RowShard {
-  // Own rows from `begin` up to `end` lie together in the whole table, from `position` on.
+  // Local rows from `begin` up to `end`, which lie together in the whole table, from `position` on.
   struct Segment {
     size_t begin, end, position;
   };
 
-  // All the rows, with no team.
+  // Makes the shard of a lone worker, which has all the rows.
   explicit RowShard(size_t count)
       : local_rows(count), global_rows(count), segments{{0, count, 0}} {}
 
@@ -29,7 +30,7 @@ struct RowShard {
   int64_t sum(int64_t value) const { return allreduce(&value, 1), value; }
   int64_t maximum(int64_t value) const { return allreduce(&value, 1, 1), value; }
 
-  // Calls visit(row, position in the whole table) for own rows from `begin` up to `end`.
+  // Calls visit(row, position in the whole table) for local rows from `begin` up to `end`.
   template <class Visitor>
   void for_each(size_t begin, size_t end, const Visitor& visit) const {
     for (const Segment segment : segments) {
@@ -40,10 +41,11 @@ struct RowShard {
 
   size_t local_rows, global_rows;
   std::vector<Segment> segments;
+  // Carries out allreduce(); null for a lone worker.
   std::function<void(int64_t* values, size_t count, size_t maxima)> communicator;
 };
 
-// For items that are made of int64_t sums alone.
+// Adds up items over all workers. They must be made of int64_t sums alone.
 template <class Item>
 void allreduce_sums(std::vector<Item>& items, const RowShard& shard) {
   if (!shard.is_distributed() || items.empty()) return;

@@ -9,6 +9,7 @@ namespace hornbeam {
 
 enum class NumberType { kFloat64, kFloat32, kInt64, kInt32, kInt16, kInt8, kUint8 };
 
+// A strided view of one column, dense or sparse.
 struct Column {
   const char* data;
   ptrdiff_t stride;  // in bytes
@@ -22,9 +23,9 @@ struct Column {
   bool is_sparse() const { return stored_rows != nullptr; }
   Column stored_values() const { return {data, stride, type}; }
 
-  // Rows `begin` up to `begin + count`, as doubles.
+  // Reads rows `begin` up to `begin + count`, as doubles.
   void read(size_t begin, size_t count, double* out) const;
-  // For dense columns only.
+  // Reads the listed rows of a dense column, as doubles.
   void gather(const uint32_t* rows, size_t count, double* out) const;
 };
 

@@ -34,8 +34,9 @@ void poll_for_interrupt() {
   interrupt_poll();
 }
 
-// The C library allocates a thread's own variables on first use, and aborts if it cannot. Throwing
-// needs some, so they must exist before memory runs out.
+// Allocates this thread's own variables now. The C library allocates a thread's own variables on
+// first use, and aborts if it cannot. Throwing needs some, so they must exist before memory runs
+// out.
 void touch_thread_variables() {
   [[maybe_unused]] const volatile int touched = std::uncaught_exceptions() + !interrupt_poll;
 }
@@ -65,7 +66,7 @@ bool spin_until(const Condition& condition) {
 
 class Pool {
  public:
-  // Returns false, having done nothing, if another loop holds the pool.
+  // Runs a loop on the pool. Returns false, having done nothing, if another loop holds the pool.
   bool try_run(size_t task_count, size_t threads, TaskFunction function, const void* context) {
     if (taken_.exchange(true, std::memory_order_acquire)) return false;
     threads_ = start_threads(threads);
@@ -87,7 +88,8 @@ class Pool {
   }
 
  private:
-  // Each thread starts on its own tasks, which keeps their data in its cache from loop to loop.
+  // One thread's range of tasks. Each thread starts on its own, which keeps their data in its cache
+  // from loop to loop.
   struct alignas(64) Share {
     std::atomic<size_t> next{0};
     size_t end = 0;
@@ -111,7 +113,7 @@ class Pool {
     wake_.notify_all();
   }
 
-  // Waits only for threads that joined, so that a late one costs nothing.
+  // Ends the loop. It waits only for threads that joined, so that a late one costs nothing.
   void close_loop() {
     open_loop_ = 0;
     while (!spin_until([&] { return working_ == 0; })) std::this_thread::sleep_for(kSpinTime / 4);
@@ -164,8 +166,8 @@ class Pool {
   std::condition_variable wake_;
 };
 
-// Never destroyed: its threads may outlive static destructors, and a forked child, which has none
-// of them, must abandon the parent's pool without touching its locks.
+// The pool, which is never destroyed: its threads may outlive static destructors, and a forked
+// child, which has none of them, must abandon the parent's pool without touching its locks.
 std::atomic<Pool*> current_pool{nullptr};
 
 #ifndef _WIN32

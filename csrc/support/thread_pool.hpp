@@ -8,8 +8,8 @@
 
 namespace hornbeam {
 
-// While one lives, parallel loops started on its thread call `poll` every so often between tasks.
-// `poll` stops the work by throwing.
+// Lets long work be interrupted. While one lives, parallel loops started on its thread call `poll`
+// every so often between tasks. `poll` stops the work by throwing.
 class InterruptScope {
  public:
   explicit InterruptScope(void (*poll)());
