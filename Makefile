@@ -26,7 +26,7 @@ test-installs: wheel
 NEWEST_ONLY_TESTS := tests/scoring tests/test_faults.py tests/test_process.py \
 	tests/test_resources.py tests/test_docs.py tests/cli/test_process.py \
 	tests/explaining/test_shap.py tests/exporting/test_c_bits.py tests/exporting/test_c_guest.py \
-	tests/exporting/test_c_interface.py tests/scaling/test_teams.py \
+	tests/exporting/test_c_interface.py tests/scaling/test_workers.py \
 	tests/training/test_composition.py tests/training/test_default_preset.py
 # The oldest scikit-learn grows a forest in which two classes tie, and rounding picks the label.
 NEWEST_ONLY_TESTS += 'tests/importing/test_sklearn.py::test_forests[Classifier-target3-RandomForest]'

@@ -98,16 +98,16 @@ def larger_than_memory(cache: Path, files: int = 30) -> None:
 
 def count_traffic() -> None:
     """Runs on a worker, which then keeps a tally of what it sends."""
-    from hornbeam.dask.post import Post
+    from hornbeam.distributed.dask.transport import DaskTransport
 
-    send, Post.tally = Post.send, Counter()
+    send, DaskTransport.tally = DaskTransport.send, Counter()
 
-    def counted(post: Post, rank: int, content: bytes, step: str) -> None:
-        if post.round > 0:
-            Post.tally.update(messages=1, bytes=len(content))
-        send(post, rank, content, step)
+    def counted(transport: DaskTransport, rank: int, content: bytes, step: str) -> None:
+        if transport.round > 0:
+            DaskTransport.tally.update(messages=1, bytes=len(content))
+        send(transport, rank, content, step)
 
-    Post.send = counted
+    DaskTransport.send = counted
 
 
 def fit_xgboost(client: Client, X: da.Array, y: da.Array) -> None:
@@ -140,7 +140,7 @@ def speed(turns: int, rows: int = 4 * 10**6) -> None:
         report("4M x 28 on two one-thread workers", take_turns(contestants, turns), "s")
         two.run(count_traffic)
         hb.dask.train(*shared, **PLAIN)
-        tally = two.run(lambda: hb.dask.post.Post.tally).popitem()[1]
+        tally = two.run(lambda: hb.distributed.dask.transport.DaskTransport.tally).popitem()[1]
         messages, megabytes = tally["messages"] / (ROUNDS - 1), tally["bytes"] / (ROUNDS - 1) / 1e6
         print(f"  For a tree, a worker sends {messages:.1f} messages and {megabytes:.2f} MB")
 

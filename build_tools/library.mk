@@ -1,6 +1,6 @@
 # The C library, shared and static, with no Python. The Makefile includes this.
 LIBRARY_DIR ?= build/library
-LIBRARY_SOURCES := $(wildcard csrc/support/*.cpp csrc/score/*.cpp csrc/runtime/*.cpp)
+LIBRARY_SOURCES := $(wildcard $(patsubst %,csrc/%/*.cpp,support transform score runtime))
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.cpp=$(LIBRARY_DIR)/objects/%.o)
 # In the order of the package's own build, so that a compiler cache serves both.
 LIBRARY_FLAGS := $(shell cat build_tools/compiler.flags) \

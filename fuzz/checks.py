@@ -23,7 +23,7 @@ def check_file(content: bytes) -> None:
             model = hb.load(content)
         except ValueError:
             return
-        schema = model._parts.schema
+        schema = model._spec.schema
         rows = [[None] * len(schema.columns), list(map(_sample_value, schema.columns))]
         offset = 0.5 if schema.offset else None
         _check_engines(model)
@@ -32,7 +32,7 @@ def check_file(content: bytes) -> None:
 
 
 def _check_engines(model: hb.Model) -> None:
-    forest, scorer, identity = model._parts.forest, model._scorer, _core.Link()
+    forest, scorer, identity = model._spec.forest, model._scorer, _core.Link()
     values = np.concatenate([_AWKWARD, forest.arrays()["split_threshold"]])
     features = np.random.default_rng(0).choice(values, (_ROWS, len(model.columns)))
 
@@ -53,7 +53,7 @@ def _check_methods(model: hb.Model, rows: list[list[Any]], offset: float | None)
     assert model.predict_leaves(rows).shape == (len(rows), model.n_trees)
     if model.classes is not None:
         assert len(model.predict_label(rows, offset=offset)) == len(rows)
-    if model._parts.calibration:
+    if model._spec.calibration:
         assert model.predict_interval(rows, 0.5, offset=offset).shape == (len(rows), 2)
 
 

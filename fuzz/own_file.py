@@ -10,6 +10,7 @@ import numpy as np
 
 with atheris.instrument_imports(include=["hornbeam"]):
     from checks import check_file
+    from hornbeam import _core
     from hornbeam._types import Array
     from hornbeam.formats import container
 
@@ -63,7 +64,7 @@ def mutate(content: bytes, max_size: int, seed: int) -> bytes:
     chance = random.Random(seed)
     if chance.random() < 0.9:
         try:
-            arrays, optional = container.unpack(repaired(content))
+            arrays, optional = _core.unpack(repaired(content))
             mutate_arrays(arrays, chance)
             return container.pack(arrays, optional)[:max_size]
         except (ValueError, KeyError):

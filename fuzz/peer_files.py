@@ -6,9 +6,9 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["hornbeam"]):
-    import hornbeam.formats.peers.recognise  # noqa: F401 (hb.load would import it uninstrumented)
+    import hornbeam.formats.importers.recognise  # noqa: F401 (hb.load would import it uninstrumented)
     from checks import check_file
-    from hornbeam.formats.peers import reading
+    from hornbeam.formats.importers import parsing
 
 from text_mutations import mutate_text
 
@@ -23,6 +23,6 @@ def mutate(content: bytes, max_size: int, seed: int) -> bytes:
 
 if __name__ == "__main__":
     # A sound file with millions of unnamed columns would take a whole run to check.
-    reading._MAX_COUNTS["columns"] = 1000
+    parsing._MAX_COUNTS["columns"] = 1000
     atheris.Setup(sys.argv, atheris.instrument_func(check_file), custom_mutator=mutate)
     atheris.Fuzz()

@@ -53,7 +53,7 @@ def r_squared(y, prediction):
 
 
 def forest_arrays(model):
-    return model._parts.forest.arrays()
+    return model._spec.forest.arrays()
 
 
 def paths(model):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shlex
 import socket
 import subprocess
@@ -12,8 +13,8 @@ from pathlib import Path
 import pytest
 
 import hornbeam as hb
-from hornbeam.losses.names import BY_NAME
-from hornbeam.params import _PEER_NAMES
+from hornbeam.losses.kernel_loss import BUILT_IN_LOSSES
+from hornbeam.params import _OTHER_LIBRARIES_NAMES
 
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"
@@ -170,16 +171,17 @@ def test_the_layout_lists_every_package():
     assert {path.parent.relative_to(ROOT).as_posix() for path in sources} <= listed
 
 
-def test_the_parameter_page_is_current():
-    script = [sys.executable, ROOT / "build_tools" / "parameter_page.py"]
-    printed = subprocess.check_output(script, env=os.environ | {"PYTHONUTF8": "1"})
-    assert printed == (DOCS / "parameters.md").read_bytes()
+def test_the_files_that_repeat_the_parameters_are_current():
+    generated = runpy.run_path(str(ROOT / "build_tools" / "parameters.py"))["GENERATED"]
+    assert len(generated) == 2
+    for path, make in generated.items():
+        assert make() == (ROOT / path).read_text("utf-8"), "run build_tools/parameters.py"
 
 
 def test_the_guide_has_exactly_the_names_that_get_hints():
     rows = table_under("Parameters", DOCS / "peer-names.md")
     guide = {ours: {name for cell in cells for name in cell} for (ours,), *cells in rows}
-    assert guide == {ours: set(theirs.split()) for ours, theirs in _PEER_NAMES.items()}
+    assert guide == {ours: set(theirs.split()) for ours, theirs in _OTHER_LIBRARIES_NAMES.items()}
     for ours, names in guide.items():
         for name in names:
             with pytest.raises(TypeError, match=f"hornbeam's name is '{ours}'"):
@@ -187,7 +189,9 @@ def test_the_guide_has_exactly_the_names_that_get_hints():
 
 
 def test_the_guide_has_every_loss_and_only_real_methods():
-    assert {row[0][0] for row in table_under("Losses", DOCS / "peer-names.md")} == set(BY_NAME)
+    assert {row[0][0] for row in table_under("Losses", DOCS / "peer-names.md")} == set(
+        BUILT_IN_LOSSES
+    )
     cells = [row[0] for row in table_under("Methods", DOCS / "peer-names.md")]
     members = [name.split(".") for cell in cells for name in cell if "." in name]
     owners = {"hb": hb, "model": hb.Model}

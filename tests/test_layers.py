@@ -1,6 +1,8 @@
-"""Imports point one way: each part of the package uses only the layers below it."""
+"""Imports point one way: each part uses only its own layer and those below, and never in a cycle."""
 
 import ast
+import graphlib
+import re
 from pathlib import Path
 
 import pytest
@@ -8,52 +10,110 @@ import pytest
 import hornbeam
 
 PACKAGE = Path(hornbeam.__file__).parent
-# From the lowest. The parts of one layer may use each other.
+# From the lowest. A module belongs to the longest name here that it starts with.
 LAYERS = [
-    "_types _core extras warn runtime team sums calibration c_library",
+    "_types _core diagnostics extras warn runtime c_library",
+    "distributed",
     "data",
-    "param_checks params parts",
-    "formats describing explanation",
-    "model loading",
+    "param_checks params keywords spec",
     "losses",
     "metrics metric_names",
-    "plot",  # Explanation.plot is the one way up
+    "transforms",
+    "formats inspection explanation",
+    "model loading",
+    "plot",
     "training",
-    "estimators dask",
+    "estimators distributed.checkpoint distributed.dask dask",
     "__init__",
     "cli __main__",
 ]
 LEVELS = {part: level for level, parts in enumerate(LAYERS) for part in parts.split()}
+# Explanation.plot is the one way up.
+EXCEPTIONS = {("explanation", "plot")}
 TABLE_LIBRARIES = {"pandas", "polars", "pyarrow", "narwhals", "scipy"}
 
 
-def imports_of(part):
-    """Dotted names, including those that functions import."""
-    for path in [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/**/*.py")]:
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield from (f"{node.module}.{alias.name}" for alias in node.names)
+def module_name(path, package):
+    parts = path.relative_to(package).with_suffix("").parts
+    return ".".join(parts[:-1] if parts[-1] == "__init__" and len(parts) > 1 else parts)
 
 
-def test_every_part_has_a_layer():
-    parts = {path.relative_to(PACKAGE).parts[0] for path in PACKAGE.rglob("*.py")}
-    assert {part.removesuffix(".py") for part in parts} - LEVELS.keys() == set()
+def imported_names(path):
+    """Dotted names, including those that functions import, or that only a type checker does."""
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{path} has a relative import"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-@pytest.mark.parametrize("part", LEVELS)
-def test_no_import_points_up(part):
-    used = {name.split(".")[1] for name in imports_of(part) if name.startswith("hornbeam.")}
-    above = {name for name in used if LEVELS.get(name, LEVELS["__init__"]) > LEVELS[part]}
-    assert above == ({"plot"} if part == "explanation" else set())
+def longest_prefix(name, known):
+    prefixes = (name.rsplit(".", cut)[0] for cut in range(name.count(".") + 1))
+    return next((prefix for prefix in prefixes if prefix in known), None)
 
 
-def test_only_the_readers_know_table_libraries():
-    knowing = {
-        part
-        for part in LEVELS
-        for name in imports_of(part)
-        if name.split(".")[0] in TABLE_LIBRARIES
+def import_graph(package):
+    paths = {module_name(path, package): path for path in package.rglob("*.py")}
+    compiled = {module_name(path, package) for path in package.rglob("*.pyi")}
+    return {
+        module: {
+            longest_prefix(name.partition(".")[2], {*paths, *compiled}) or "__init__"
+            for name in imported_names(path)
+            if name.partition(".")[0] == "hornbeam"
+        }
+        for module, path in paths.items()
     }
-    assert knowing <= {"data", "cli", "dask"}
+
+
+def find_cycle(graph):
+    edges = {a: {b for b in used if (a, b) not in EXCEPTIONS} for a, used in graph.items()}
+    try:
+        graphlib.TopologicalSorter(edges).prepare()
+    except graphlib.CycleError as error:
+        return set(error.args[1])
+    return None
+
+
+GRAPH = import_graph(PACKAGE)
+
+
+def test_every_module_has_a_layer():
+    assert [module for module in GRAPH if longest_prefix(module, LEVELS) is None] == []
+
+
+def test_no_import_points_up():
+    def level(module):
+        return LEVELS[longest_prefix(module, LEVELS)]
+
+    assert {(a, b) for a in GRAPH for b in GRAPH[a] if level(b) > level(a)} == EXCEPTIONS
+
+
+def test_no_modules_import_each_other_in_a_cycle():
+    assert find_cycle(GRAPH) is None
+
+
+def test_a_cycle_within_a_layer_is_found_even_through_a_function(tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / "a.py").write_text("from hornbeam.data import b")
+    (tmp_path / "data" / "b.py").write_text("def f():\n    from hornbeam.data.a import g")
+    assert find_cycle(import_graph(tmp_path)) == {"data.a", "data.b"}
+
+
+def test_only_the_adapters_know_table_libraries():
+    knowing = {
+        module_name(path, PACKAGE)
+        for path in PACKAGE.rglob("*.py")
+        if any(name.split(".")[0] in TABLE_LIBRARIES for name in imported_names(path))
+    }
+    allowed = {"data.tables", "cli", "distributed.dask"}
+    assert [module for module in knowing if not longest_prefix(module, allowed)] == []
+
+
+@pytest.mark.parametrize("part", ["losses/*.py", "metric*.py"])
+def test_losses_and_metrics_see_no_communicator(part):
+    sources = {path.name: path.read_text("utf-8") for path in PACKAGE.glob(part)}
+    assert sources
+    assert [
+        name for name, text in sources.items() if re.search(r"\bcomm\b|ommunicator", text)
+    ] == []

@@ -39,7 +39,7 @@ Array<T> exact_array(py::handle object) {
   return py::reinterpret_borrow<Array<T>>(object);
 }
 
-// SparseFeatures has checked its indices.
+// SparseBlock has checked its indices.
 size_t append_sparse(py::handle sparse, std::vector<Column>& columns) {
   const py::array values = as_array(sparse.attr("values"));
   const auto starts = exact_array<int64_t>(sparse.attr("starts"));
@@ -67,10 +67,11 @@ void append_columns(py::handle part, Table& table) {
 Table view_table(py::handle features) {
   Table table;
   table.columns.reserve(32);
-  if (py::isinstance<py::list>(features)) {
-    for (const py::handle part : features) append_columns(part, table);
-  } else {
+  if (py::isinstance<py::array>(features)) {
     append_columns(features, table);
+  } else {
+    static PyObject* const blocks = PyUnicode_InternFromString("blocks");
+    for (const py::handle block : py::list(features.attr(blocks))) append_columns(block, table);
   }
   return table;
 }

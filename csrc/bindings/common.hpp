@@ -18,8 +18,7 @@ using namespace pybind11::literals;
 template <class T>
 using Array = py::array_t<T, py::array::c_style>;
 
-// Views a 2-D array, a SparseFeatures, or a list of those and of 1-D arrays, side by side.
-// `features` must outlive the result.
+// Views an array, or a FeatureMatrix that is in memory. `features` must outlive the result.
 Table view_table(py::handle features);
 
 // The array's data, or null for None. Throws unless it has `size` items.
@@ -61,6 +60,7 @@ auto long_work(const Work& work) {
   return work();
 }
 
+void bind_model(py::module_& module);
 void bind_scoring(py::module_& module);
 void bind_row_reader(py::module_& module);
 void bind_training(py::module_& module);

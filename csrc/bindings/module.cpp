@@ -22,6 +22,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("use_isa", &use_isa);
   module.def("exp", &apply_to_copy<&VectorMath::exp>);
   module.def("log", &apply_to_copy<&VectorMath::log>);
+  bind_model(module);
   bind_scoring(module);
   bind_row_reader(module);
   bind_training(module);

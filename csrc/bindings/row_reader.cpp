@@ -21,16 +21,17 @@ class RowReader {
  public:
   // Each column reads as None (a number), a dict (codes by label) or anything else (always ask).
   // `convert(column, value)` and `arrange(row)` deal with whatever is not ordinary, or raise.
-  RowReader(py::tuple names, py::tuple readings, py::object convert, py::object arrange,
+  RowReader(py::tuple names, py::tuple label_codes, py::object convert, py::object arrange,
             py::tuple real_types, bool arrange_sequences)
       : names_(std::move(names)),
-        readings_(std::move(readings)),
+        label_codes_(std::move(label_codes)),
         real_types_(std::move(real_types)),
         convert_(std::move(convert)),
         arrange_(std::move(arrange)),
         width_(names_.size()),
         arrange_sequences_(arrange_sequences) {
-    if (readings_.size() != width_) throw py::value_error("each column needs one reading");
+    if (label_codes_.size() != width_)
+      throw py::value_error("each column needs an entry in label_codes");
   }
 
   py::object predict(const Scorer& scorer, const Link& link, py::handle row,
@@ -81,9 +82,9 @@ class RowReader {
   }
 
   double read_value(size_t column, PyObject* value) const {
-    PyObject* reading = PyTuple_GET_ITEM(readings_.ptr(), column);
+    PyObject* codes = PyTuple_GET_ITEM(label_codes_.ptr(), column);
     if (value == Py_None) return kNan;
-    if (reading == Py_None) {
+    if (codes == Py_None) {
       if (PyFloat_Check(value)) return PyFloat_AS_DOUBLE(value);
       if (is_real(value)) {
         const double number =
@@ -91,9 +92,9 @@ class RowReader {
         if (!PyErr_Occurred()) return number;
         PyErr_Clear();
       }
-    } else if (PyDict_CheckExact(reading) &&
+    } else if (PyDict_CheckExact(codes) &&
                (PyUnicode_CheckExact(value) || PyFloat_Check(value) || is_real(value))) {
-      PyObject* code = PyDict_GetItem(reading, value);
+      PyObject* code = PyDict_GetItem(codes, value);
       if (code) return PyFloat_AsDouble(code);
       if (PyFloat_Check(value) && std::isnan(PyFloat_AS_DOUBLE(value))) return kNan;
     }
@@ -107,7 +108,7 @@ class RowReader {
     return false;
   }
 
-  py::tuple names_, readings_, real_types_;
+  py::tuple names_, label_codes_, real_types_;
   py::object convert_, arrange_;
   size_t width_;
   bool arrange_sequences_;

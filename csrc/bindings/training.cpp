@@ -20,11 +20,11 @@ struct SharedBinning {
 // Makes the shard of a worker with `local_rows` rows. The communicator must outlive it.
 RowShard shard_of(py::handle communicator, size_t local_rows) {
   RowShard shard(local_rows);
-  if (communicator.attr("is_alone").cast<bool>()) return shard;
-  shard.global_rows = communicator.attr("count")(local_rows).cast<size_t>();
+  if (communicator.attr("is_local").cast<bool>()) return shard;
+  shard.global_rows = communicator.attr("total_rows")(local_rows).cast<size_t>();
   shard.segments.clear();
   for (const auto& [begin, end, position] :
-       communicator.attr("runs")().cast<std::vector<std::array<size_t, 3>>>()) {
+       communicator.attr("row_ranges")().cast<std::vector<std::array<size_t, 3>>>()) {
     shard.segments.push_back({begin, end, position});
   }
   if ((shard.segments.empty() ? 0 : shard.segments.back().end) != local_rows)
@@ -32,7 +32,7 @@ RowShard shard_of(py::handle communicator, size_t local_rows) {
   shard.communicator = [communicator](int64_t* values, size_t count, size_t maxima) {
     const py::gil_scoped_acquire gil;
     const Array<int64_t> view(static_cast<py::ssize_t>(count), values, communicator);
-    communicator.attr("combine")(view, maxima);
+    communicator.attr("allreduce")(view, maxima);
   };
   return shard;
 }
@@ -152,7 +152,7 @@ void bind_grower(py::module_& module) {
              return new Grower(table, shard_of(communicator, table.rows()),
                                checked_data(weights, table.rows()), settings, outputs, threads);
            }),
-           "table"_a, "team"_a, "weights"_a.noconvert(), "settings"_a, "outputs"_a, "threads"_a,
+           "table"_a, "comm"_a, "weights"_a.noconvert(), "settings"_a, "outputs"_a, "threads"_a,
            py::keep_alive<1, 2>(), py::keep_alive<1, 3>(), py::keep_alive<1, 4>())
       .def("leaf_of_row",
            [](const Grower& self, size_t output) {
@@ -182,7 +182,7 @@ void bind_grower(py::module_& module) {
           "trees"_a, "margins"_a.noconvert());
 }
 
-// Calls work(values, threads) for the values of a hornbeam.sums.Leaves.
+// Calls work(values, threads) for the values of a GroupedRows in Python.
 template <class Work>
 Doubles by_group(const Doubles& values, const py::tuple& leaves, const Work& work) {
   const auto [weights, groups, group_count, threads, communicator] =

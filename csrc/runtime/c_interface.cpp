@@ -128,7 +128,7 @@ size_t hornbeam_column_count(const hornbeam_model* model) {
 
 const char* hornbeam_column_name(const hornbeam_model* model, size_t column) {
   const ModelColumn* found = column_at(model, column);
-  return found ? found->name.c_str() : nullptr;
+  return found ? found->name.text.c_str() : nullptr;
 }
 
 int hornbeam_column_kind(const hornbeam_model* model, size_t column) {

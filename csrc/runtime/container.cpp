@@ -84,7 +84,7 @@ std::string printable_name(std::string_view padded) {
   return name;
 }
 
-StoredArray take_array(std::string_view& rest) {
+NamedArray take_array(std::string_view& rest) {
   if (rest.size() < kEntryBytes) refuse_model("it has fewer arrays than it says");
   const std::string name = printable_name(rest.substr(0, kNameBytes));
   const auto type = number_at<uint8_t>(rest, kNameBytes);
@@ -101,10 +101,10 @@ StoredArray take_array(std::string_view& rest) {
 
 }  // namespace
 
-std::vector<StoredArray> unpack(std::string_view content) {
+std::vector<NamedArray> unpack(std::string_view content) {
   check_envelope(content);
   auto rest = content.substr(kHeaderBytes, content.size() - kHeaderBytes - kChecksumBytes);
-  std::vector<StoredArray> arrays;
+  std::vector<NamedArray> arrays;
   std::set<std::string> names;
   for (auto count = number_at<uint32_t>(content, 12); count > 0; --count) {
     const std::string& name = arrays.emplace_back(take_array(rest)).name;
@@ -112,27 +112,6 @@ std::vector<StoredArray> unpack(std::string_view content) {
   }
   if (!rest.empty()) refuse_model("its arrays do not fill it");
   return arrays;
-}
-
-ArrayReader::ArrayReader(std::string_view content) {
-  for (const StoredArray& array : unpack(content)) arrays_.emplace(array.name, array);
-}
-
-const StoredArray& ArrayReader::find(const std::string& name, ItemType type, size_t size) {
-  const auto found = arrays_.find(name);
-  if (found == arrays_.end() || found->second.type != type ||
-      (size != kAnySize && size != found->second.count)) {
-    refuse_model("the array '" + name + "' is absent or malformed");
-  }
-  used_.insert(name);
-  return found->second;
-}
-
-void ArrayReader::require_all_known() const {
-  for (const auto& [name, array] : arrays_) {
-    require(array.is_optional || used_.count(name),
-            "the model needs '" + name + "', which this release lacks; upgrade hornbeam");
-  }
 }
 
 }  // namespace hornbeam

@@ -10,8 +10,6 @@
 namespace hornbeam {
 namespace {
 
-enum LabelType : uint8_t { kText, kInteger, kFloat, kBoolean };
-
 // strtod would follow the host program's locale, so it gets the digits without a decimal point.
 std::optional<double> parse_number(std::string text) {
   if (const size_t point = text.find('.'); point != text.npos) {
@@ -27,18 +25,27 @@ std::optional<double> parse_number(std::string text) {
   return number;
 }
 
-bool prints_as(double number, const std::string& digits) {
+// Only the digits that Python prints are taken, so that equal integers have equal text.
+std::optional<Label> make_integer(std::string text) {
+  const size_t first = text.rfind('-', 0) == 0, digits = text.size() - first;
+  if (!digits || text.find_first_not_of("0123456789", first) != text.npos ||
+      (text[first] == '0' && text != "0")) {
+    return std::nullopt;
+  }
+  const double number = std::strtod(text.c_str(), nullptr);
   char printed[320];
-  std::snprintf(printed, sizeof printed, "%.0f", number);
-  return digits == printed;
+  const bool is_exact =
+      digits <= 15 || (std::snprintf(printed, sizeof printed, "%.0f", number), text == printed);
+  return Label{std::move(text), Label::kInteger, is_exact ? std::optional(number) : std::nullopt};
 }
 
 std::optional<Label> make_label(uint8_t type, std::string text) {
-  if (type == kText) return Label{std::move(text), true, std::nullopt};
-  std::optional<double> number = type == kBoolean ? text == "True" : parse_number(text);
-  if (type > kBoolean || !number) return std::nullopt;
-  if (type == kInteger && !prints_as(*number, text)) number.reset();
-  return Label{std::move(text), false, number};
+  if (type == Label::kText) return Label{std::move(text), Label::kText, std::nullopt};
+  if (type == Label::kInteger) return make_integer(std::move(text));
+  const std::optional<double> number =
+      type == Label::kBoolean ? text == "True" : parse_number(text);
+  if (type > Label::kBoolean || !number) return std::nullopt;
+  return Label{std::move(text), static_cast<Label::Type>(type), number};
 }
 
 bool is_fraction(double number) { return std::isfinite(number) && number != std::floor(number); }
@@ -55,6 +62,7 @@ std::vector<Label> read_labels(ArrayReader& reader, const std::string& prefix) {
     refuse_model(problem);
   }
   std::vector<Label> labels;
+  labels.reserve(types.size());
   for (size_t index = 0, begin = 0; index < types.size(); begin = ends[index++]) {
     auto label = make_label(types[index], std::string(text.substr(begin, ends[index] - begin)));
     if (!label) refuse_model(problem);
@@ -71,13 +79,11 @@ Categories::Categories(std::vector<Label> labels) : labels_(std::move(labels)) {
   const auto sort_by = [&](std::vector<uint32_t>& codes, const auto& key) {
     std::sort(codes.begin(), codes.end(), [&](auto a, auto b) { return key(a) < key(b); });
     const auto are_equal = [&](auto a, auto b) { return key(a) == key(b); };
-    if (std::adjacent_find(codes.begin(), codes.end(), are_equal) != codes.end()) {
-      refuse_model("a column has a label twice");
-    }
+    has_duplicates_ |= std::adjacent_find(codes.begin(), codes.end(), are_equal) != codes.end();
   };
   // The text "3" comes before the number 3, and so is the one that is found.
   sort_by(by_text_, [&](uint32_t code) {
-    return std::pair(std::string_view(labels_[code].text), !labels_[code].is_text);
+    return std::pair(std::string_view(labels_[code].text), labels_[code].type != Label::kText);
   });
   sort_by(by_number_, [&](uint32_t code) { return *labels_[code].number; });
 }

@@ -1,35 +1,22 @@
-// A model as the C library holds it: all that its file says about scoring.
+// A model as the C library holds it: ready to check and score rows.
 #pragma once
 
-#include "runtime/labels.hpp"
+#include "runtime/model_spec.hpp"
 #include "score/scorer.hpp"
 
 namespace hornbeam {
 
-struct ModelColumn {
-  std::string name;
-  uint8_t kind;  // a hornbeam_kind
-  Categories categories;
-};
-
-class Model {
+class Model : public ModelSpec {
  public:
   // Throws std::invalid_argument unless `content` is a sound model file.
   explicit Model(std::string_view content);
 
-  size_t margin_count() const { return scorer_->forest().output_count(); }
+  size_t margin_count() const { return forest->output_count(); }
 
-  // For rows of double or of float. Throws std::invalid_argument for a bad code or offset.
+  // Scores rows of double or of float. Throws std::invalid_argument for a bad code or offset.
   template <class Number>
   void score(const Number* rows, const double* offsets, size_t row_count, const Link& applied,
              double* out) const;
-
-  std::vector<ModelColumn> columns;
-  std::vector<Label> classes;
-  Link link;
-  double decision_threshold;
-  bool needs_offset;
-  std::vector<Label> offset_columns;  // at most one
 
  private:
   template <class Number>
@@ -37,7 +24,7 @@ class Model {
   void check_offsets(const double* offsets, size_t row_count) const;
 
   std::vector<size_t> checked_columns_;  // those that take only the codes of their labels
-  std::optional<Scorer> scorer_;
+  Scorer scorer_;
 };
 
 }  // namespace hornbeam

@@ -35,10 +35,10 @@ struct ShapMemory {
 
 }  // namespace
 
-Explainer::Explainer(const Forest& forest, const Lookups& lookups) : lookups_(lookups) {
+Explainer::Explainer(const Forest& forest, const FeaturePipeline& pipeline) : pipeline_(pipeline) {
   std::map<std::vector<uint32_t>, uint32_t> players;
   std::vector<uint32_t> player_of_feature;
-  for (const std::vector<uint32_t>& columns : lookups.feature_sources()) {
+  for (const std::vector<uint32_t>& columns : pipeline.feature_sources()) {
     const auto [entry, is_new] = players.try_emplace(columns, players.size());
     if (is_new) columns_of_player_.push_back(columns);
     player_of_feature.push_back(entry->second);
@@ -47,15 +47,15 @@ Explainer::Explainer(const Forest& forest, const Lookups& lookups) : lookups_(lo
 }
 
 void Explainer::explain(const Table& table, size_t threads, double* values) const {
-  if (table.columns.size() != lookups_.column_count()) {
+  if (table.columns.size() != pipeline_.column_count()) {
     throw std::invalid_argument("the table does not have the model's columns");
   }
   const size_t outputs = plan_->forest.output_count(), width = table.columns.size() * outputs;
   std::vector<std::optional<ShapMemory>> memories(threads);
-  parallel_ranges(table.rows, kShapRows, threads, [&](size_t begin, size_t end, size_t worker) {
-    ShapMemory& memory = memories[worker] ? *memories[worker] : memories[worker].emplace(*plan_);
+  parallel_ranges(table.rows, kShapRows, threads, [&](size_t begin, size_t end, size_t thread) {
+    ShapMemory& memory = memories[thread] ? *memories[thread] : memories[thread].emplace(*plan_);
     std::fill_n(memory.credits.data(), memory.credits.size(), 0);
-    CompletedRows rows(lookups_, table, kShapRows);
+    CompletedRows rows(pipeline_, table, kShapRows);
     HORNBEAM_KERNEL(credit_players)(*plan_, memory, rows.view(begin, end), begin, end - begin);
 
     std::fill(values + begin * width, values + end * width, 0);

@@ -3,15 +3,15 @@
 
 #include <memory>
 
-#include "score/lookups.hpp"
 #include "score/shap_plan.hpp"
+#include "transform/pipeline.hpp"
 
 namespace hornbeam {
 
 class Explainer {
  public:
   // Both must outlive it. Features made from the same columns are one player.
-  Explainer(const Forest& forest, const Lookups& lookups);
+  Explainer(const Forest& forest, const FeaturePipeline& pipeline);
 
   const std::vector<double>& expected_margins() const { return plan_->expected_margins; }
 
@@ -19,7 +19,7 @@ class Explainer {
   void explain(const Table& table, size_t threads, double* values) const;
 
  private:
-  const Lookups& lookups_;
+  const FeaturePipeline& pipeline_;
   std::vector<std::vector<uint32_t>> columns_of_player_;
   std::unique_ptr<ShapPlan> plan_;
 };

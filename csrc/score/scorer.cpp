@@ -15,7 +15,8 @@ constexpr size_t kTaskRows = BlockEngine::kMaxBlockRows;
 static_assert(kTaskRows <= RowEngine::kMaxBatchRows);
 constexpr size_t kKeysPerBatch = 1 << 14;
 
-// On the stack if it fits, and otherwise in memory that the thread keeps: one at a time for each T.
+// Scratch memory for one row: on the stack if it fits, and otherwise kept by the thread. A thread
+// may have one at a time for each T.
 template <class T>
 class RowScratch {
  public:
@@ -51,15 +52,19 @@ void add_offsets(const Table& offsets, size_t begin, size_t rows, double* margin
   }
 }
 
+size_t count_columns(const Forest& forest, const TransformList& transforms) {
+  size_t count = forest.feature_count;
+  for (const auto& transform : transforms) {
+    if (transform->width >= count) refuse_model("its columns do not match its features");
+    count -= transform->width;
+  }
+  return count;
+}
+
 }  // namespace
 
-Scorer::Scorer(std::shared_ptr<const Forest> forest, std::shared_ptr<const Lookups> lookups)
-    : forest_(std::move(forest)), lookups_(std::move(lookups)) {
-  if (!lookups_)
-    lookups_ = std::make_shared<Lookups>(std::vector<LookupTable>{}, forest_->feature_count);
-  if (column_count() + lookups_->width() != forest_->feature_count) {
-    throw std::invalid_argument("invalid model: its columns do not match its features");
-  }
+Scorer::Scorer(std::shared_ptr<const Forest> forest, const TransformList& transforms)
+    : forest_(std::move(forest)), pipeline_(transforms, count_columns(*forest_, transforms)) {
   for (const Tree& tree : forest_->trees) {
     splits_ += static_cast<double>(tree.splits.size());
     levels_ += bit_width(tree.splits.size());
@@ -80,16 +85,16 @@ double Scorer::block_engine_cost(size_t rows) const {
          static_cast<double>(rows * forest_->trees.size());
 }
 
-// Calls task(features, begin, end, worker) for ranges of rows.
+// Calls task(features, begin, end, thread) for ranges of rows.
 template <class Task>
 void Scorer::for_each_task(const Table& columns, size_t threads, const Task& task) const {
   if (columns.columns.size() != column_count()) {
     throw std::invalid_argument("the table does not have the model's columns");
   }
   std::vector<std::optional<CompletedRows>> rows(threads);
-  parallel_ranges(columns.rows, kTaskRows, threads, [&](size_t begin, size_t end, size_t worker) {
-    if (!rows[worker]) rows[worker].emplace(*lookups_, columns, kTaskRows);
-    task(rows[worker]->view(begin, end), begin, end, worker);
+  parallel_ranges(columns.rows, kTaskRows, threads, [&](size_t begin, size_t end, size_t thread) {
+    if (!rows[thread]) rows[thread].emplace(pipeline_, columns, kTaskRows);
+    task(rows[thread]->view(begin, end), begin, end, thread);
   });
 }
 
@@ -132,13 +137,13 @@ void Scorer::predict(const Table& table, const Link& link, size_t threads, Engin
   const size_t outputs = forest_->output_count(), width = link.width(outputs);
 
   for_each_task(
-      table, threads, [&](const Table& features, size_t begin, size_t end, size_t worker) {
+      table, threads, [&](const Table& features, size_t begin, size_t end, size_t thread) {
         // A link that narrows the rows needs room for the margins elsewhere.
         std::vector<double> room(width < outputs ? (end - begin) * outputs : 0);
         double* margins = room.empty() ? predictions + begin * width : room.data();
         if (plan) {
-          if (!block_engines[worker]) block_engines[worker].emplace(*plan);
-          block_engines[worker]->score(features, begin, end, margins);
+          if (!block_engines[thread]) block_engines[thread].emplace(*plan);
+          block_engines[thread]->score(features, begin, end, margins);
         } else if (engine == Engine::kRow) {
           with_keys(features, begin, end, [&](auto& walker, auto* keys, size_t first, size_t rows) {
             walker.score(keys, rows, margins + (first - begin) * outputs);
@@ -161,7 +166,7 @@ void Scorer::predict_row(const Number* row, const Link& link, double* prediction
   RowScratch<uint64_t> keys(engine.key_count());
   double *features = numbers.data(), *margins = features + forest_->feature_count;
   std::copy_n(row, column_count(), features);
-  lookups_->complete(features);
+  pipeline_.complete_row(features);
   engine.prepare(features, keys.data());
   engine.score(keys.data(), 1, margins);
   for (size_t k = 0; offsets && k < outputs; ++k) margins[k] += offsets[k];

@@ -5,10 +5,10 @@
 
 #include "score/block_plan.hpp"
 #include "score/link.hpp"
-#include "score/lookups.hpp"
 #include "score/row_engine.hpp"
 #include "support/lazy.hpp"
 #include "support/table.hpp"
+#include "transform/pipeline.hpp"
 
 namespace hornbeam {
 
@@ -16,20 +16,20 @@ enum class Engine { kAutomatic, kWalk, kRow, kBlock };
 
 class Scorer {
  public:
-  explicit Scorer(std::shared_ptr<const Forest> forest,
-                  std::shared_ptr<const Lookups> lookups = nullptr);
+  // The forest's last features are those of the transforms, and the others are the columns.
+  explicit Scorer(std::shared_ptr<const Forest> forest, const TransformList& transforms = {});
 
   const Forest& forest() const { return *forest_; }
-  const Lookups& lookups() const { return *lookups_; }
-  size_t column_count() const { return lookups_->column_count(); }
+  const FeaturePipeline& pipeline() const { return pipeline_; }
+  size_t column_count() const { return pipeline_.column_count(); }
 
   // Writes link.width(outputs) predictions for each row. `offsets` has a column for each output,
   // which is added to the finished margin.
   void predict(const Table& table, const Link& link, size_t threads, Engine engine,
                double* predictions, const Table* offsets = nullptr) const;
 
-  // For a row of double or of float. Once prepare_for_rows has run it allocates nothing, except on
-  // a thread's first row that is too wide for the stack.
+  // Scores one row of double or of float. Once prepare_for_rows has run it allocates nothing,
+  // except on a thread's first row that is too wide for the stack.
   template <class Number>
   void predict_row(const Number* row, const Link& link, double* predictions,
                    const double* offsets = nullptr) const;
@@ -50,7 +50,7 @@ class Scorer {
   void walk_rows(const Table& table, size_t begin, size_t end, double* margins) const;
 
   std::shared_ptr<const Forest> forest_;
-  std::shared_ptr<const Lookups> lookups_;
+  FeaturePipeline pipeline_;
   double splits_ = 0, set_splits_ = 0, levels_ = 0;
   size_t most_leaves_ = 0;
   Lazy<RowEngine> row_engine_;

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from hornbeam.c_library import get_include, get_library
 from hornbeam.loading import convert, load
 from hornbeam.model import Model
+from hornbeam.params import Params
 from hornbeam.runtime import VERSION, runtime_info
 
 if TYPE_CHECKING:
@@ -14,13 +15,18 @@ if TYPE_CHECKING:
     from hornbeam.estimators import HornbeamClassifier as HornbeamClassifier
     from hornbeam.estimators import HornbeamRanker as HornbeamRanker
     from hornbeam.estimators import HornbeamRegressor as HornbeamRegressor
+    from hornbeam.explanation import Explanation
     from hornbeam.training.api import train
+    from hornbeam.training.callbacks import State
     from hornbeam.training.cross_validation import cross_validate
 
 __version__ = VERSION
 # The estimators and `dask` are left out, so that a star import works without their libraries.
 __all__ = [
+    "Explanation",
     "Model",
+    "Params",
+    "State",
     "convert",
     "cross_validate",
     "get_include",
@@ -35,12 +41,13 @@ __all__ = [
 
 # A service that only scores never pays for importing these.
 _LAZY_MODULES = ("dask", "losses", "metrics", "plot")
+_ESTIMATORS = ("HornbeamClassifier", "HornbeamRanker", "HornbeamRegressor")
 _LAZY_NAMES = {
     "cross_validate": "training.cross_validation",
     "train": "training.api",
-    "HornbeamClassifier": "estimators",
-    "HornbeamRanker": "estimators",
-    "HornbeamRegressor": "estimators",
+    "Explanation": "explanation",
+    "State": "training.callbacks",
+    **dict.fromkeys(_ESTIMATORS, "estimators"),
 }
 
 
@@ -53,4 +60,7 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    from importlib.util import find_spec
+
+    # `help` fetches every name that is listed, and would fail on those whose library is absent.
+    return [*__all__, *(_ESTIMATORS if find_spec("sklearn") else ()), "__version__"]

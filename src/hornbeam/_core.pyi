@@ -1,17 +1,20 @@
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
-from typing import Any
+from typing import Any, TypeAlias
 
-from hornbeam._types import Array, Features, Floats
-from hornbeam.sums import Leaves
-from hornbeam.team import Team
+from hornbeam._types import Array, Floats, Label
+from hornbeam.data.matrix import FeatureMatrix
+from hornbeam.distributed.communicator import Communicator
+from hornbeam.distributed.reductions import GroupedRows
+
+_Features: TypeAlias = FeatureMatrix | Array
 
 def active_isa() -> str: ...
 def supported_isas() -> list[str]: ...
 def use_isa(name: str, /) -> None: ...
 def exp(values: Floats, /) -> Floats: ...
 def log(values: Floats, /) -> Floats: ...
-def list_arrays(content: bytes, /) -> list[tuple[str, int, bool, int, int]]: ...
+def unpack(content: bytes, /) -> tuple[dict[str, Array], set[str]]: ...
 
 class Forest:
     def __init__(self, arrays: dict[str, Array], /) -> None: ...
@@ -37,28 +40,50 @@ class Engine(Enum):
     ROW = 2
     BLOCK = 3
 
-class Lookups:
-    def __init__(self, tables: tuple[Any, ...], column_count: int, /) -> None: ...
-    def values_of(self, features: Features, /) -> Array: ...
+class Operator:
+    """One transform as the core holds and computes it."""
+
+    kind: str
+    columns: tuple[int, ...]
+    width: int
+    def arrays(self) -> dict[str, Array]: ...
+
+def transform_kinds() -> list[str]: ...
+def read_transforms(arrays: dict[str, Array], /) -> list[Operator]: ...
+def derive_features(transforms: Sequence[Operator], columns: _Features, /) -> Floats: ...
+
+class StoredModel:
+    """What the core's reader finds in a model's arrays, which it checks."""
+
+    def __init__(self, arrays: dict[str, Array], optional: set[str], /) -> None: ...
+    columns: list[tuple[Any, int, tuple[Label, ...]]]
+    schema_flags: int
+    needs_offset: bool
+    offset_columns: tuple[Any, ...]
+    transforms: list[Operator]
+    forest: Forest
+    link: Link
+    classes: tuple[Label, ...]
+    decision_threshold: float
 
 class Scorer:
-    def __init__(self, forest: Forest, lookups: Lookups | None = None) -> None: ...
+    def __init__(self, forest: Forest, transforms: Sequence[Operator] = ()) -> None: ...
     def predict(
         self,
-        features: Features,
+        features: _Features,
         link: Link,
         threads: int,
         engine: Engine,
         offsets: Floats | None = None,
     ) -> Floats: ...
-    def explain(self, features: Features, threads: int, /) -> tuple[Floats, Floats, Floats]: ...
-    def find_leaves(self, features: Features, threads: int, /) -> Array: ...
+    def explain(self, features: _Features, threads: int, /) -> tuple[Floats, Floats, Floats]: ...
+    def find_leaves(self, features: _Features, threads: int, /) -> Array: ...
 
 class RowReader:
     def __init__(
         self,
         names: tuple[Any, ...],
-        readings: tuple[Any, ...],
+        label_codes: tuple[Any, ...],
         convert: Callable[[int, Any], float],
         arrange: Callable[[Any], list[Any]],
         real_types: tuple[type, ...],
@@ -70,20 +95,20 @@ class RowReader:
     ) -> float | tuple[float, ...]: ...
     def read_rows(self, rows: list[Any], /) -> Floats: ...
 
-def find_ranges(features: Features, threads: int, /) -> list[tuple[float, float, bool]]: ...
+def find_ranges(features: _Features, threads: int, /) -> list[tuple[float, float, bool]]: ...
 
 class Sample:
     rows: Array
     weights: Floats
     def __init__(
-        self, team: Team, own_rows: int, weights: Floats | None, max_bins: int | None, /
+        self, comm: Communicator, own_rows: int, weights: Floats | None, max_bins: int | None, /
     ) -> None: ...
     def pooled(self, count: int, weights: Floats, /) -> Sample: ...
 
 class Binning:
     def __init__(
         self,
-        features: Features,
+        features: _Features,
         category_counts: Sequence[int],
         ranges: Sequence[tuple[float, float, bool]],
         sample: Sample,
@@ -94,7 +119,7 @@ class Binning:
 class BinnedTable:
     def __init__(
         self,
-        batches: Iterable[Features],
+        batches: Iterable[_Features],
         rows: int,
         binning: Binning,
         for_growing: bool,
@@ -120,7 +145,7 @@ class Grower:
     def __init__(
         self,
         table: BinnedTable,
-        team: Team,
+        comm: Communicator,
         weights: Floats | None,
         settings: GrowthSettings,
         outputs: int,
@@ -152,7 +177,7 @@ def run_loss_kernel(
     bounds: Array | None,
     threads: int,
 ) -> None: ...
-def grouped_sums(values: Floats, leaves: Leaves, /) -> Floats: ...
-def grouped_quantiles(values: Floats, leaves: Leaves, level: float, /) -> Floats: ...
+def grouped_sums(values: Floats, rows: GroupedRows, /) -> Floats: ...
+def grouped_quantiles(values: Floats, rows: GroupedRows, level: float, /) -> Floats: ...
 def pack(values: Array, /) -> bytes: ...
 def merge_packed(content: bytes, values: Array, maxima: int, /) -> None: ...

@@ -1,6 +1,6 @@
 """Type aliases that every layer shares."""
 
-from typing import Any, Protocol, Self, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
@@ -11,11 +11,7 @@ Label: TypeAlias = str | int | float
 ColumnName: TypeAlias = str | int
 
 
-class FeatureBlock(Protocol):
-    """One feature or several neighbours: a vector, a matrix or sparse columns."""
+class LossLike(Protocol):
+    """A `Loss`, or any other object that has its `gradients`."""
 
-    def __getitem__(self, rows: Array, /) -> Self: ...
-
-
-# What the core reads: one block, or several side by side.
-Features: TypeAlias = FeatureBlock | list[FeatureBlock]
+    def gradients(self, y: Any, margin: Any, /) -> Any: ...

@@ -2,22 +2,23 @@
 
 import warnings
 from inspect import Parameter, Signature
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, Unpack
 
 import numpy as np
 
 from hornbeam._types import Array, Floats
-from hornbeam.data.batched import open_for_training
 from hornbeam.data.row_values import as_numbers, read_column, read_columns
-from hornbeam.data.table import open_table
+from hornbeam.data.tables.batched import open_for_training
+from hornbeam.data.tables.opening import open_table
 from hornbeam.data.values import label_array, to_label
 from hornbeam.extras import needs_extra
+from hornbeam.keywords import Keywords
+from hornbeam.losses.base import Task
 from hornbeam.metrics import ndcg
 from hornbeam.model import Model
-from hornbeam.params import PLAIN_VALUES, Params, check_names
+from hornbeam.params import PLAIN_VALUES, Params, check_names, documents_parameters
 from hornbeam.training.api import fit_model
-from hornbeam.training.arguments import DataArguments
-from hornbeam.training.targets import Task
+from hornbeam.training.inputs import DataArguments
 from hornbeam.training.weights import read_groups, read_weights
 
 with needs_extra("sklearn", "the estimators"):
@@ -34,7 +35,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     _task: ClassVar[Task]
     n_jobs: int | None
 
-    def __init__(self, **params: Any) -> None:
+    def __init__(self, **params: Unpack[Keywords]) -> None:
         check_names(params)
         for name in PLAIN_VALUES:
             setattr(self, name, params.get(name))
@@ -103,8 +104,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return tags
 
 
+@documents_parameters
 class HornbeamRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
-    """Gradient-boosted regression. It takes the parameters of `hb.train`."""
+    """A scikit-learn regressor of gradient-boosted trees."""
 
     _task = Task.REGRESSION
 
@@ -114,15 +116,16 @@ class HornbeamRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         return tags
 
 
+@documents_parameters
 class HornbeamRanker(_Estimator):
-    """Learning to rank: `fit` needs `group`, a query id for each row. Higher scores come first."""
+    """A scikit-learn ranker, whose `fit` needs each row's query as `group`. Higher is first."""
 
     _task = Task.RANKING
 
     def score(
         self, X: Any, y: Any, sample_weight: Any = None, *, group: Any, offset: Any = None
     ) -> float:
-        """Mean NDCG@10."""
+        """Computes the mean NDCG@10 of the queries."""
         table = open_table(X)
         relevance = as_numbers([read_column(table, y, "y")], "y")
         weights = read_weights(table, sample_weight, "sample_weight")
@@ -130,8 +133,9 @@ class HornbeamRanker(_Estimator):
         return ndcg(relevance, scores, weights, group=read_groups(table, group, "group"))
 
 
+@documents_parameters
 class HornbeamClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
-    """Gradient-boosted classification. It takes the parameters of `hb.train`."""
+    """A scikit-learn classifier of gradient-boosted trees."""
 
     _task = Task.CLASSIFICATION
 
@@ -140,12 +144,12 @@ class HornbeamClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         self.classes_ = label_array(labels or range(max(len(columns), 2)))
         self._label_type = getattr(y, "dtype", np.dtype(int)) if labels is None else None
         # A model holds other labels, such as intervals and bytes, as text; these are y's own.
-        own = {to_label(value): value for value in columns[0].as_coded().in_use()}
+        own = {to_label(value): value for value in columns[0].as_dictionary().in_use()}
         if labels and any(own.get(label, label) != label for label in labels):
             self.classes_ = np.fromiter((own.get(label, label) for label in labels), object)
 
     def predict(self, X: Any, *, offset: Any = None) -> Array:
-        """A class for each row, or a 0 or 1 for each label if `y` had several columns."""
+        """Predicts a class for each row, or a 0 or 1 for each label if `y` had several columns."""
         model = self._fitted()
         labels = model.predict_label(X, offset=offset, n_jobs=self.n_jobs)
         if model.classes is None:
@@ -156,7 +160,7 @@ class HornbeamClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         return self.classes_.take([numbers[label] for label in labels.tolist()])
 
     def predict_proba(self, X: Any, *, offset: Any = None) -> Floats:
-        """One column for each of `classes_`."""
+        """Predicts probabilities, with a column for each of `classes_`."""
         probabilities = super().predict(X, offset=offset)
         if probabilities.ndim == 1 and len(self.classes_) == 2:
             return np.column_stack([1 - probabilities, probabilities])

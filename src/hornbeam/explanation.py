@@ -7,9 +7,9 @@ import numpy as np
 
 from hornbeam._types import Array, ColumnName, Floats, Label
 from hornbeam.data.schema import Column
-from hornbeam.describing import for_shap
 from hornbeam.extras import needs_extra
-from hornbeam.parts import output_position
+from hornbeam.inspection import for_shap
+from hornbeam.spec.model_spec import output_position
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

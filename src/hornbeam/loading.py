@@ -31,7 +31,7 @@ def load(
     content = read_source(source)
     # The rest of the magic number is what a change of line ends alters; the reader reports that.
     if not content.startswith(container.MAGIC[:4]):
-        from hornbeam.formats.peers.recognise import read_file
+        from hornbeam.formats.importers.recognise import read_file
 
         return Model(read_file(content, options))
     options.reject("hornbeam's own file", "missing", "categories")
@@ -52,6 +52,6 @@ def convert(
     HistGradientBoosting, GradientBoosting, RandomForest and ExtraTrees. The options are those of
     `load`. A CatBoost model forgets its labels, so it needs `categories` if it tests any.
     """
-    from hornbeam.formats.peers.recognise import read_object
+    from hornbeam.formats.importers.recognise import read_object
 
     return Model(read_object(peer_model, Options(rounds, missing, categories)))

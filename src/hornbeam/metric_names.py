@@ -3,41 +3,40 @@
 import inspect
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from hornbeam import metrics
 from hornbeam._types import Array
-from hornbeam.losses.names import is_built_in
+from hornbeam.losses.base import Objective
 
-Metric = Callable[..., float]
+MetricFunction = Callable[..., float]
 
 # Means over rows, which workers can add up without sending the rows.
-ROW_WISE: tuple[Metric, ...] = (
+ROW_WISE: tuple[MetricFunction, ...] = (
     *(metrics.rmse, metrics.mae, metrics.huber, metrics.pinball, metrics.poisson_deviance),
     *(metrics.gamma_deviance, metrics.tweedie_deviance, metrics.log_loss, metrics.aft),
     metrics.accuracy,
 )
-BY_NAME: dict[str, Metric] = {
+BY_NAME: dict[str, MetricFunction] = {
     name: getattr(metrics, name) for name in metrics.__all__ if name != "higher_is_better"
 }
 
 
-def parse_metric(name: str) -> Metric:
+def parse_metric(name: str) -> MetricFunction:
     if name not in BY_NAME:
         raise ValueError(f"unknown metric {name!r}; the names are {', '.join(BY_NAME)}")
     return BY_NAME[name]
 
 
-def with_options(metric: Metric, loss: Any, group: Array | None) -> Metric:
-    """As `f(y, prediction, weight)`, with the groups if it takes them."""
+def with_options(metric: MetricFunction, loss: Objective, group: Array | None) -> MetricFunction:
+    """Binds a metric's options, such as the groups, leaving `f(y, prediction, weight)`."""
     options = {"group": group}
     # hornbeam's own metrics share the loss's arguments, such as its quantile levels.
-    if is_built_in(loss) and getattr(metric, "__module__", "") == metrics.__name__:
+    if getattr(metric, "__module__", "") == metrics.__name__:
         options |= loss._metric_options()
     return partial(metric, **{key: options[key] for key in options.keys() & _parameters(metric)})
 
 
-def _parameters(function: Metric) -> set[str]:
+def _parameters(function: MetricFunction) -> set[str]:
     try:
         return set(inspect.signature(function).parameters)
     except (TypeError, ValueError):  # compiled code may not tell

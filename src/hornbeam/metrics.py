@@ -12,12 +12,14 @@ import numpy as np
 
 from hornbeam import _core, losses
 from hornbeam._types import Array, Floats
-from hornbeam.data.row_values import require_present
+from hornbeam.data.row_values import first_row, require_present
+from hornbeam.data.targets import Targets, by_output
+from hornbeam.diagnostics import Diagnostic
+from hornbeam.distributed.reductions import LOCAL_REDUCTIONS, METRIC_REDUCTIONS, GroupedRows
 from hornbeam.losses import _kernels
-from hornbeam.losses.base import KernelLoss, Targets, by_output
+from hornbeam.losses.kernel_loss import KernelLoss
 from hornbeam.losses.ranking import Queries, checked_cutoff
 from hornbeam.losses.survival import by_time
-from hornbeam.sums import METRIC_TEAM, Leaves, total, weighted_mean
 
 __all__ = [
     "accuracy",
@@ -55,11 +57,7 @@ def higher_is_better(metric: Callable[_Arguments, float]) -> Callable[_Arguments
 def rmse(y: Any, prediction: Any, weight: Any = None) -> float:
     """Root mean squared error, over all outputs."""
     target, predicted, weights = _read(y, prediction, weight, alike=True)
-    errors = predicted - target
-    # Scaling by a power of two is exact, and keeps the squares from overflow and underflow.
-    exponent = math.frexp(METRIC_TEAM.get().maximum(np.abs(errors)))[1]
-    scaled = np.ldexp(errors, -exponent)
-    return math.ldexp(math.sqrt(_mean(scaled * scaled, weights)), exponent)
+    return METRIC_REDUCTIONS.get().root_mean_square(by_output(predicted - target), weights)
 
 
 def mae(y: Any, prediction: Any, weight: Any = None) -> float:
@@ -86,10 +84,12 @@ def tweedie_deviance(y: Any, prediction: Any, weight: Any = None, *, power: floa
 
 
 def poisson_deviance(y: Any, prediction: Any, weight: Any = None) -> float:
+    """Mean deviance, which is twice `losses.Poisson`."""
     return 2 * _mean_loss(losses.Poisson(), *_read(y, prediction, weight, alike=True))
 
 
 def gamma_deviance(y: Any, prediction: Any, weight: Any = None) -> float:
+    """Mean deviance, which is twice `losses.Gamma`."""
     return 2 * _mean_loss(losses.Gamma(), *_read(y, prediction, weight, alike=True))
 
 
@@ -133,8 +133,8 @@ def auc(y: Any, prediction: Any, weight: Any = None) -> float:
     """The area under the ROC curve; the mean over classes or labels, each against the rest."""
 
     def area(positives: Floats, negatives: Floats) -> float:
-        ahead = (np.cumsum(positives) - positives / 2) / total(positives)
-        return weighted_mean(ahead, negatives)
+        ahead = (np.cumsum(positives) - positives / 2) / LOCAL_REDUCTIONS.total(positives)
+        return LOCAL_REDUCTIONS.mean(ahead, negatives)
 
     return _mean_over_curves(area, y, prediction, weight)
 
@@ -144,7 +144,9 @@ def average_precision(y: Any, prediction: Any, weight: Any = None) -> float:
     """The mean precision at each positive row; the mean over classes or labels."""
 
     def area(positives: Floats, negatives: Floats) -> float:
-        return weighted_mean(np.cumsum(positives) / np.cumsum(positives + negatives), positives)
+        return LOCAL_REDUCTIONS.mean(
+            np.cumsum(positives) / np.cumsum(positives + negatives), positives
+        )
 
     return _mean_over_curves(area, y, prediction, weight)
 
@@ -167,7 +169,9 @@ def ndcg(y: Any, prediction: Any, weight: Any = None, *, group: Any = None, k: i
     if not judged.any():
         return 1.0
     ratios = queries.dcg(scores)[judged] / queries.best_dcg[judged]
-    return weighted_mean(ratios, (np.bincount(queries.number, weights) / queries.sizes)[judged])
+    return LOCAL_REDUCTIONS.mean(
+        ratios, (np.bincount(queries.number, weights) / queries.sizes)[judged]
+    )
 
 
 @higher_is_better
@@ -180,7 +184,7 @@ def concordance(y: Any, prediction: Any, weight: Any = None, *, risk: bool = Tru
     losses.Cox()._check_target(target, "y")
     ranks = np.unique(predicted if risk else -predicted, return_inverse=True)[1]
     pairs = by_time(_kernels.CONCORDANT_PAIRS, Targets(target, weights))(by_output(ranks))
-    concordant, comparable = (total(each[0], weights) for each in pairs)
+    concordant, comparable = (LOCAL_REDUCTIONS.total(each[0], weights) for each in pairs)
     if not comparable:
         raise ValueError("concordance needs an event that another row outlasts")
     return concordant / comparable
@@ -191,7 +195,9 @@ def _read(
 ) -> tuple[Floats, Floats, Floats | None]:
     target, predicted = np.asarray(y, np.float64), np.asarray(prediction, np.float64)
     shapes = target.shape, predicted.shape
-    is_table = all(len(shape) in (1, 2) and METRIC_TEAM.get().count(shape[0]) for shape in shapes)
+    is_table = all(
+        len(shape) in (1, 2) and METRIC_REDUCTIONS.get().count(shape[0]) for shape in shapes
+    )
     if not is_table or len(target) != len(predicted) or (alike and shapes[0] != shapes[1]):
         raise ValueError(f"y and the prediction have shapes {shapes[0]} and {shapes[1]}")
     weights = None if weight is None else np.asarray(weight, np.float64)
@@ -208,7 +214,7 @@ def _read(
 
 def _require(holds: Array, problem: str) -> None:
     if not holds.all():
-        raise ValueError(f"{problem} at row {np.argwhere(~holds)[0, 0]}")
+        raise ValueError(Diagnostic(f"{problem} at ", first_row(~holds, "prediction")))
 
 
 def _logs(prediction: Floats) -> Floats:
@@ -217,8 +223,8 @@ def _logs(prediction: Floats) -> Floats:
 
 
 def _mean(values: Floats, weights: Floats | None) -> float:
-    columns, team = by_output(values), METRIC_TEAM.get()
-    return math.fsum(weighted_mean(column, weights, team) for column in columns) / len(columns)
+    columns, reductions = by_output(values), METRIC_REDUCTIONS.get()
+    return math.fsum(reductions.mean(column, weights) for column in columns) / len(columns)
 
 
 def _mean_loss(loss: KernelLoss, y: Floats, prediction: Floats, weights: Floats | None) -> float:
@@ -227,12 +233,12 @@ def _mean_loss(loss: KernelLoss, y: Floats, prediction: Floats, weights: Floats 
     if prediction.size != outputs * len(y):
         raise ValueError(f"the prediction has shape {prediction.shape}, not {outputs} for each row")
     margins = _logs(prediction) if getattr(loss, "link", None) == "exp" else prediction
-    fitted: Any = loss._fitted_to(Targets(y, team=METRIC_TEAM.get()))
+    fitted: Any = loss._fitted_to(Targets(y, reductions=METRIC_REDUCTIONS.get()))
     return _mean(fitted.value(y, margins), weights) / outputs
 
 
 def _indicators(y: Floats, prediction: Floats, soft: bool = False) -> Array:
-    """The truth, in the shape of the prediction."""
+    """Gives the true classes as 0 and 1, in the shape of the prediction."""
     if y.ndim < prediction.ndim:
         truth: Array = y[:, None] == np.arange(prediction.shape[1])
         if not truth.any(axis=1).all():
@@ -248,13 +254,13 @@ def _indicators(y: Floats, prediction: Floats, soft: bool = False) -> Array:
 def _mean_over_curves(
     area: Callable[[Floats, Floats], float], y: Any, prediction: Any, weight: Any
 ) -> float:
-    """`area` gets the positive and the negative weight at each score, from the highest down."""
+    """Averages `area` over the classes. It gets both sides' weight at each score, highest first."""
     target, predicted, weights = _read(y, prediction, weight)
     areas, truths = [], by_output(_indicators(target, predicted))
     for truth, scores in zip(truths, by_output(predicted), strict=True):
         places = np.unique(-scores, return_inverse=True)[1].astype(np.int32)
         count = int(places.max()) + 1
-        sides = [Leaves(weights, places, count).sums(side) for side in (truth, 1 - truth)]
+        sides = [GroupedRows(weights, places, count).sums(side) for side in (truth, 1 - truth)]
         if all(side.any() for side in sides):
             areas.append(area(*(side[sides[0] + sides[1] > 0] for side in sides)))
     if not areas:

@@ -8,18 +8,19 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._types import Array, ColumnName, Features, Floats, Label
-from hornbeam.calibration import calibrate
+from hornbeam._types import Array, ColumnName, Floats, Label
 from hornbeam.data.encoding import Encoder
+from hornbeam.data.matrix import FeatureMatrix
 from hornbeam.data.offsets import offsets_of_row, offsets_of_table
 from hornbeam.data.row_values import as_numbers, read_column
 from hornbeam.data.values import label_array
 from hornbeam.extras import needs_extra
 from hornbeam.formats import native
 from hornbeam.formats.files import write_atomically
-from hornbeam.params import Params
-from hornbeam.parts import ModelParts
+from hornbeam.params import Params, only_given
 from hornbeam.runtime import thread_count
+from hornbeam.spec.calibration import calibrate
+from hornbeam.spec.model_spec import ModelSpec
 
 if TYPE_CHECKING:
     from hornbeam.data.drift import Finding
@@ -27,133 +28,149 @@ if TYPE_CHECKING:
 
 _IDENTITY = _core.Link()
 _AUTOMATIC = _core.Engine.AUTOMATIC
-_NOT_ON_Y_SCALE = ("lambdarank", "cox", "aft")
 
 
 class Model:
-    """A schema, a forest and a link, from `hb.train` or `hb.load`.
+    """A fitted model, from `hb.train`, `hb.load` or `hb.convert`.
 
     A model never changes, and is safe to share between threads. Frames and mappings match its
     columns by name, and arrays by position.
     """
 
-    __slots__ = ("__weakref__", "_encoder", "_parts", "_scorer")
+    __slots__ = ("__weakref__", "_encoder", "_scorer", "_spec")
 
-    def __init__(self, parts: ModelParts) -> None:
-        self._parts = parts
-        self._encoder = Encoder(parts.schema)
-        self._scorer = parts.scorer()
+    def __init__(self, spec: ModelSpec) -> None:
+        self._spec = spec
+        self._encoder = Encoder(spec.schema)
+        self._scorer = spec.scorer()
 
     def predict(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> Floats:
-        """`(n,)` for one output, P(second class) for two classes, and otherwise `(n, K)`.
+        """Predicts the target of each row, or the probabilities of its classes.
 
-        `offset` is added to the margin: a number, one for each row, or the name of a column. A
-        model that was trained with one requires it, unless `X` has the column that it came from.
+        Args:
+            X: A table of any kind that `hb.train` takes in memory, with the model's columns.
+            offset: What is added to the margin: a number, one for each row, or the name of a
+                column. A model that was trained with one requires it, unless `X` has the column
+                that it came from.
+            n_jobs: Threads; by default, all usable.
+
+        Returns:
+            `(n,)` for one output, the second class's probability for two classes, and otherwise
+            `(n, K)`.
+
+        Example:
+            >>> model.predict([{"size": 70, "city": "Oslo"}])
         """
-        return self._score(X, offset, self._parts.link, n_jobs)
+        return self._score(X, offset, self._spec.link, n_jobs)
 
     def predict_margin(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> Floats:
-        """The initial margin plus the leaves and the offset, before the link."""
+        """Predicts each row's margin: its raw score, with the offset and before the link."""
         return self._score(X, offset, _IDENTITY, n_jobs)
 
     def predict_label(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> Array:
-        """The likeliest class of each row; 0 or 1 for each output that is a probability."""
-        parts = self._parts
-        if parts.classes is None and parts.link.name != "sigmoid":
+        """Predicts each row's likeliest class, or 0 or 1 for each output that is a probability."""
+        spec = self._spec
+        if spec.classes is None and spec.link.name != "sigmoid":
             raise ValueError("this model has no classes; use predict")
-        if parts.classes is None or parts.forest.output_count < len(parts.classes):
-            winners = self.predict(X, offset=offset, n_jobs=n_jobs) > parts.decision_threshold
+        if spec.classes is None or spec.forest.output_count < len(spec.classes):
+            winners = self.predict(X, offset=offset, n_jobs=n_jobs) > spec.decision_threshold
         else:
             margins = self.predict_margin(X, offset=offset, n_jobs=n_jobs)
-            winners = margins.reshape(-1, parts.forest.output_count).argmax(axis=1)
-        return label_array(parts.classes or (0, 1)).take(winners)
+            winners = margins.reshape(-1, spec.forest.output_count).argmax(axis=1)
+        return label_array(spec.classes or (0, 1)).take(winners)
 
     def predict_leaves(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> Array:
-        """The leaf that each row reaches in each tree, as `(n, trees)`, whatever the offset."""
+        """Finds the leaf that each row reaches in each tree, as `(n, trees)`."""
         return self._scorer.find_leaves(self._encoder.encode(X), thread_count(n_jobs))
 
     def predict_one(
         self, row: Mapping[Any, Any] | Sequence[Any] | Array, *, offset: Any = None
     ) -> float | tuple[float, ...]:
         """Scores one row, given by column name or in column order."""
-        parts = self._parts
-        if offset is not None or parts.schema.offset:
-            offset = offsets_of_row(parts.schema.offset, row, offset, parts.forest.output_count)
-        return self._encoder.row_reader.predict(self._scorer, parts.link, row, offset)
+        spec = self._spec
+        if offset is not None or spec.schema.offset:
+            offset = offsets_of_row(spec.schema.offset, row, offset, spec.forest.output_count)
+        return self._encoder.row_reader.predict(self._scorer, spec.link, row, offset)
 
     def calibrate(
         self, X: Any, y: Any, *, offset: Any = None, n_jobs: int | None = None
     ) -> "Model":
-        """The same model, with a `predict_interval`. The rows must be new to it."""
-        parts = self._parts
-        if not parts.predicts_one_number or str(parts.params.loss).startswith(_NOT_ON_Y_SCALE):
+        """Makes a copy of the model that has `predict_interval`, from rows that are new to it."""
+        from hornbeam.losses.names import saved_loss
+
+        spec, loss = self._spec, saved_loss(self._spec.params.loss)
+        is_off_scale = spec.custom_loss_is_off_scale or (loss and not loss.predicts_on_target_scale)
+        if not spec.predicts_one_number or is_off_scale:
             raise ValueError("only a regression of one target, or of its quantiles, has intervals")
         target = as_numbers([read_column(self._encoder.open(X), y, "y")], "y")
         if not len(target):
             raise ValueError("X has 0 rows; calibration needs at least one")
         predictions = self.predict(X, offset=offset, n_jobs=n_jobs)
-        return Model(replace(parts, calibration=calibrate(predictions, target, parts.link.name)))
+        return Model(replace(spec, calibration=calibrate(predictions, target, spec.link.name)))
 
     def predict_interval(
         self, X: Any, coverage: float = 0.9, *, offset: Any = None, n_jobs: int | None = None
     ) -> Floats:
-        """`(n, 2)` bounds that hold the target with this probability, for rows like those given
-        to `calibrate`."""
-        if self._parts.calibration is None:
+        """Predicts `(n, 2)` bounds that hold the target with the probability `coverage`.
+
+        That holds for rows like those that were given to `calibrate`.
+        """
+        if self._spec.calibration is None:
             raise ValueError(
                 "this model has no intervals; use the one that calibrate(X, y) returns"
             )
         if not 0 < coverage < 1:
             raise ValueError(f"coverage must be above 0 and below 1, not {coverage!r}")
         predictions = self.predict(X, offset=offset, n_jobs=n_jobs)
-        return self._parts.calibration.intervals(predictions, self._parts.link.name, coverage)
+        return self._spec.calibration.intervals(predictions, self._spec.link.name, coverage)
 
     def check(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> "list[Finding]":
-        """How rows, or one row, differ from the training data; empty if they do not.
+        """Lists the ways in which rows, or one row, differ from the training data.
 
         Each record is `(column, problem, count, example)`. The problems are `"unseen_category"`,
         `"missing_value"` where training had none, and `"out_of_range"`.
         """
         from hornbeam.data.drift import find_drift
 
-        return find_drift(self._parts.schema, self._encoder, X, thread_count(n_jobs))
+        return find_drift(self._spec.schema, self._encoder, X, thread_count(n_jobs))
 
     def explain(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> "Explanation":
-        """Exact path-dependent SHAP values: each column's part in each row's margin."""
+        """Computes exact path-dependent SHAP values: each column's part in each row's margin."""
         from hornbeam.explanation import Explanation
 
         features, offsets = self._read(X, offset)
         values, expected, data = self._scorer.explain(features, thread_count(n_jobs))
         base = np.tile(expected, (len(values), 1)) + (0 if offsets is None else offsets)
-        outputs = self._parts.output_labels
+        outputs = self._spec.output_labels
         if not outputs:
             values, base = values[..., 0], base[:, 0]
-        return Explanation(values, base, data.T, outputs, _columns=self._parts.schema.columns)
+        return Explanation(values, base, data.T, outputs, _columns=self._spec.schema.columns)
 
     def importance(
         self, kind: Literal["gain", "splits"] = "gain", *, output: Label | None = None
     ) -> dict[ColumnName, float]:
-        """Each column's total gain, or its number of splits. Paired categories get half each.
+        """Adds up each column's gain, or counts its splits.
 
+        A feature that is derived from two columns credits each with half.
         With `output`, a class or an output's number, only the trees that add to it count.
         """
-        from hornbeam.describing.importance import importance
+        from hornbeam.inspection.importance import importance
 
-        return importance(self._parts, kind, output)
+        return importance(self._spec, kind, output)
 
     def dump_tree(self, number: int = 0, *, max_labels: int | None = 20) -> str:
-        """A tree as text, in terms of the columns. `max_labels=None` lists every set in full."""
-        from hornbeam.describing.dump import dump
-        from hornbeam.describing.trees import Tree
+        """Writes a tree as text, in terms of the columns. `max_labels=None` lists sets in full."""
+        from hornbeam.inspection.dump import dump
+        from hornbeam.inspection.trees import Tree
 
-        return dump(Tree(self._parts, number), max_labels)
+        return dump(Tree(self._spec, number), max_labels)
 
-    def _read(self, X: Any, offset: Any) -> tuple[Features, Floats | None]:
-        trained = self._parts.schema.offset
+    def _read(self, X: Any, offset: Any) -> tuple[FeatureMatrix, Floats | None]:
+        trained = self._spec.schema.offset
         if offset is None and trained is None:
             return self._encoder.encode(X), None
         table = self._encoder.open(X)
-        offsets = offsets_of_table(trained, table, offset, self._parts.forest.output_count)
+        offsets = offsets_of_table(trained, table, offset, self._spec.forest.output_count)
         return self._encoder.encode_table(table), offsets
 
     def _score(self, X: Any, offset: Any, link: _core.Link, n_jobs: int | None) -> Floats:
@@ -164,59 +181,75 @@ class Model:
     @property
     def columns(self) -> list[ColumnName]:
         """The columns that the model reads; positions, if it was trained on an array."""
-        return [column.name for column in self._parts.schema.columns]
+        return [column.name for column in self._spec.schema.columns]
 
     @property
     def classes(self) -> list[Label] | None:
         """The class labels in the order of the outputs, or None."""
-        return None if self._parts.classes is None else list(self._parts.classes)
+        return None if self._spec.classes is None else list(self._spec.classes)
 
     @property
     def params(self) -> Params:
-        """The parameters as the preset resolved them."""
-        return replace(self._parts.params)  # with copies of its dicts
+        """The parameters as the preset resolved them; for a blend, those of its first member.
+
+        To repeat the fit, use `given_params`.
+        """
+        return replace(self._spec.params)  # with copies of its dicts
+
+    @property
+    def given_params(self) -> dict[str, Any]:
+        """The parameters that the caller passed.
+
+        `hb.train(X, y, **model.given_params)` repeats the fit. `n_jobs` and `verbose` are left out,
+        as they cannot change a model. Of your own loss or metric, a saved model keeps only the
+        name. It is empty for an imported model, and for a file that does not record them.
+        """
+        return only_given(replace(self._spec.given_params or Params()))
 
     @property
     def history(self) -> dict[str, list[float]]:
         """The held-out score after each round, by metric; empty if no rows were held out."""
-        return {metric: list(scores) for metric, scores in self._parts.history.items()}
+        return {metric: list(scores) for metric, scores in self._spec.history.items()}
 
     @property
     def n_rounds(self) -> int:
-        return self._parts.forest.round_count
+        return self._spec.forest.round_count
 
     @property
     def n_trees(self) -> int:
-        return self._parts.forest.tree_count
+        return self._spec.forest.tree_count
 
     @property
     def n_leaves(self) -> int:
         """The leaves of all the trees together."""
-        return self._parts.forest.leaf_count
+        return self._spec.forest.leaf_count
 
     def __getitem__(self, rounds: slice) -> "Model":
-        """`model[:k]` is the model after its first k rounds, without any calibration."""
+        """Makes `model[:k]`, the model after its first k rounds, without any calibration."""
         if not isinstance(rounds, slice):
             raise TypeError(f"a model takes a slice of its first rounds, model[:k], not {rounds!r}")
         start, stop, step = rounds.indices(self.n_rounds)
         if (start, step) != (0, 1):
             raise ValueError("a slice must start at round 0 and have no step: model[:k]")
-        parts = self._parts
-        own_rounds = max(stop - parts.inherited_rounds, 0)
+        spec = self._spec
+        own_rounds, given = max(stop - spec.inherited_rounds, 0), spec.given_params
+        if given is not None and given.n_estimators is not None:
+            given = replace(given, n_estimators=own_rounds)
         return Model(
             replace(
-                parts,
-                forest=parts.forest.first_rounds(stop),
-                params=replace(parts.params, n_estimators=own_rounds),
-                history={metric: scores[:own_rounds] for metric, scores in parts.history.items()},
+                spec,
+                forest=spec.forest.first_rounds(stop),
+                params=replace(spec.params, n_estimators=own_rounds),
+                given_params=given,
+                history={metric: scores[:own_rounds] for metric, scores in spec.history.items()},
                 inherited_rounds=stop - own_rounds,
                 calibration=None,
             )
         )
 
     def to_bytes(self) -> bytes:
-        """The contents of the model's file."""
-        return native.write(self._parts)
+        """Gives the contents of the model's file."""
+        return native.write(self._spec)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model's file. If that fails, any file already there stays as it was."""
@@ -228,25 +261,25 @@ class Model:
         Where onnxruntime is installed, a graph that disagrees with the model is not written.
         """
         with needs_extra("onnx", "to_onnx"):
-            from hornbeam.formats.onnx.export import export
+            from hornbeam.formats.exporters.onnx.export import export
 
-        write_atomically(path, export(self._parts))
+        write_atomically(path, export(self._spec))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (self.to_bytes(),)
 
     def __repr__(self) -> str:
-        from hornbeam.describing.card import one_line
+        from hornbeam.inspection.card import one_line
 
-        return one_line(self._parts)
+        return one_line(self._spec)
 
     def _repr_html_(self) -> str:
-        from hornbeam.describing.card import card
+        from hornbeam.inspection.card import card
 
         # Some imported models have no gains.
-        return card(self._parts, {"gain": self.importance(), "splits": self.importance("splits")})
+        return card(self._spec, {"gain": self.importance(), "splits": self.importance("splits")})
 
 
 def _unpickle(content: bytes) -> Model:
-    """Stored pickles name this function, so it must stay where it is."""
+    """Opens a pickled model. Stored pickles name this function, so it must stay where it is."""
     return Model(native.read(content))

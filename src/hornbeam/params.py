@@ -1,22 +1,28 @@
 """Every training parameter, defined once with its meaning, its check and its plain value."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any, Literal
+import inspect
+import re
+import textwrap
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import Field, dataclass, field, fields, replace
+from typing import Any, Literal, TypeVar, get_args
 
 from hornbeam import param_checks as checks
 from hornbeam._types import ColumnName, Label
 
+_Documented = TypeVar("_Documented", bound=Callable[..., Any])
 
-def _parameter(meaning: str, check: checks.Check, plain: Any = None) -> Any:
-    return field(default=None, metadata={"meaning": meaning, "check": check, "plain": plain})
+
+def _parameter(meaning: str, check: checks.Check, plain: Any = None, accepts: str = "") -> Any:
+    facts = {"meaning": meaning, "check": check, "plain": plain, "accepts": accepts}
+    return field(default=None, metadata=facts)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Params(Mapping[str, Any]):
     """The parameters of a fit. One left at None comes from the preset.
 
-    It is also a mapping, so that `hb.train(X, y, **model.params)` repeats a fit.
+    It is also a read-only mapping from their names. `help(hb.train)` explains each.
     """
 
     preset: Literal["auto", "plain"] | None = _parameter(
@@ -28,6 +34,7 @@ class Params(Mapping[str, Any]):
         checks.name_or(
             "an instance of Loss", lambda value: callable(getattr(value, "gradients", None))
         ),
+        accepts="str | LossLike",
     )
     method: Literal["newton", "gradient"] | None = _parameter(
         "second-order boosting, or Friedman's with line search",
@@ -37,7 +44,9 @@ class Params(Mapping[str, Any]):
     n_estimators: int | None = _parameter("rounds of boosting", checks.integer(0), 100)
     learning_rate: float | None = _parameter("shrinkage of each tree", checks.POSITIVE, 0.1)
     initial_margin: float | tuple[float, ...] | None = _parameter(
-        "where boosting starts, before the link; by default, the best constant", checks.margins
+        "where boosting starts, before the link; by default, the best constant",
+        checks.margins,
+        accepts="float | Iterable[float]",
     )
     max_depth: int | None = _parameter(
         "most splits on a path; 0 for no limit", checks.integer(0), 6
@@ -97,19 +106,24 @@ class Params(Mapping[str, Any]):
         255,
     )
     categorical: tuple[ColumnName, ...] | None = _parameter(
-        "numeric columns to treat as categories", checks.column_names
+        "numeric columns to treat as categories",
+        checks.column_names,
+        accepts="str | int | Iterable[str | int]",
     )
     monotone: Mapping[ColumnName, int] | None = _parameter(
         "`{column: 1 or -1}`: predictions never fall, or never rise, as that column rises",
         checks.directions,
+        accepts="Mapping[Any, int]",
     )
     interactions: tuple[tuple[ColumnName, ...], ...] | None = _parameter(
         "lists of columns that may meet on a path; a column in none meets no other",
         checks.column_groups,
+        accepts="Iterable[Iterable[str | int]]",
     )
     class_weight: str | Mapping[Label, float] | None = _parameter(
         '`{class: factor}` on the weights, or `"balanced"` to make all classes weigh the same',
         checks.class_weights,
+        accepts="str | Mapping[Any, float]",
     )
     early_stopping_rounds: int | None = _parameter(
         "rounds without a better score before stopping at the best; 0 for never",
@@ -124,12 +138,14 @@ class Params(Mapping[str, Any]):
         "a name from `hb.metrics`, a function `f(y, prediction, weight)`, or a list of those, of "
         "which the first decides when to stop; by default, the loss's own",
         checks.metrics,
+        accepts="str | Callable[..., Any] | Sequence[str | Callable[..., Any]]",
     )
     random_state: int | None = _parameter("seed for sampling", checks.integer(0, 2**64 - 1), 0)
     n_jobs: int | None = _parameter("threads; by default, all usable", checks.integer(-(2**31)))
     verbose: bool | None = _parameter(
         "whether to show progress; by default, for long fits on a terminal or in a notebook",
         checks.switch,
+        accepts="bool | int | Literal['auto']",
     )
 
     def __post_init__(self) -> None:
@@ -153,7 +169,57 @@ class Params(Mapping[str, Any]):
 
 PLAIN_VALUES = {parameter.name: parameter.metadata["plain"] for parameter in fields(Params)}
 
-_PEER_NAMES = {
+
+def only_given(params: Params) -> dict[str, Any]:
+    """Picks the parameters that are not None."""
+    return {name: value for name, value in params.items() if value is not None}
+
+
+def name_of_code(given: Any) -> str:
+    """Names a metric or a loss, which may be a name already, a function or an object."""
+    if isinstance(given, str):
+        return given
+    function = getattr(given, "func", given)  # functools.partial
+    return str(getattr(function, "__name__", type(function).__name__))
+
+
+def code_as_names(params: Params) -> Params:
+    """Replaces a user's loss and metrics by their names, since a model file holds no code."""
+    loss, metric = params.loss, params.metric
+    if metric is not None:
+        is_list = isinstance(metric, tuple)
+        metric = tuple(map(name_of_code, metric)) if is_list else name_of_code(metric)
+    return replace(params, loss=None if loss is None else name_of_code(loss), metric=metric)
+
+
+def documents_parameters(function: _Documented) -> _Documented:
+    """Adds every parameter's type and meaning to a docstring, for `help`."""
+    if function.__doc__:  # python -OO has none
+        entries = (
+            f"{each.name} ({accepted_type(each)}): {meaning_of(each)}" for each in fields(Params)
+        )
+        lines = (
+            textwrap.fill(each, 92, initial_indent=" " * 4, subsequent_indent=" " * 8)
+            for each in entries
+        )
+        function.__doc__ = "\n".join(
+            [inspect.cleandoc(function.__doc__), "", "Parameters:", *lines]
+        )
+    return function
+
+
+def accepted_type(parameter: "Field[Any]") -> str:
+    """Writes the type of what a caller may pass besides None, which may be wider than is stored."""
+    stored = (each for each in get_args(parameter.type) if each is not type(None))
+    return parameter.metadata["accepts"] or " | ".join(map(inspect.formatannotation, stored))
+
+
+def meaning_of(parameter: "Field[Any]") -> str:
+    """Writes a parameter's meaning as plain text, without the manual's links."""
+    return re.sub(r"\[(.*?)\]\(.*?\)", r"\1", parameter.metadata["meaning"])
+
+
+_OTHER_LIBRARIES_NAMES = {
     "loss": "objective loss_function",
     "n_estimators": "num_boost_round num_iterations num_round num_trees iterations max_iter",
     "learning_rate": "eta shrinkage_rate",
@@ -189,7 +255,7 @@ _PEER_NAMES = {
     "n_jobs": "nthread num_threads thread_count",
     "verbose": "verbosity",
 }
-_PEER_NOTES = {
+_TRANSLATION_NOTES = {
     "reg_gamma": ", which is half of the peer's value",
     "initial_margin": ", which is given before the link",
 }
@@ -202,11 +268,19 @@ def check_names(names: Iterable[str]) -> None:
             raise TypeError(f"unknown parameter {name!r}{_suggestion(name)}")
 
 
+def parse_params(keywords: Mapping[str, Any]) -> Params:
+    """Checks the names and the values of keyword arguments."""
+    check_names(keywords)
+    return Params(**keywords)
+
+
 def _suggestion(name: str) -> str:
     from difflib import get_close_matches
 
-    for ours, theirs in _PEER_NAMES.items():
+    for ours, theirs in _OTHER_LIBRARIES_NAMES.items():
         if name in theirs.split():
-            return f"; hornbeam's name is {ours!r}{_PEER_NOTES.get(ours, '')}"
-    nearest = get_close_matches(name, [*PLAIN_VALUES, *_PEER_NAMES, "eval_set", "callbacks"], n=1)
+            return f"; hornbeam's name is {ours!r}{_TRANSLATION_NOTES.get(ours, '')}"
+    nearest = get_close_matches(
+        name, [*PLAIN_VALUES, *_OTHER_LIBRARIES_NAMES, "eval_set", "callbacks"], n=1
+    )
     return f"; did you mean {nearest[0]!r}?" if nearest and nearest[0] != name else ""

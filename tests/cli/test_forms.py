@@ -162,14 +162,14 @@ def test_numbers_keep_every_digit(form, hornbeam):
     cells = [["x", "y"], *([value, number + 0.5] for number, value in enumerate(values))]
     content = {"csv": delimited, "json lines": json_lines, "xlsx": lambda x: workbook(a=x)}[form]
     hornbeam("train", "-", "-t", "y", "-o", "m", "--no-score", stdin=content(cells))
-    (column,) = hb.load("m")._parts.schema.columns
+    (column,) = hb.load("m")._spec.schema.columns
     assert [column.lowest, column.highest] == values[:2]
 
 
 def test_zones_percentages_and_small_print(hornbeam):
     content = "t;p;y\n2024-03-01T01:30:00.25+02:00;12,5 %;1,5\n2024-03-01 12:05 AM -0130;50%;2,5\n"
     hornbeam("train", "-", "-t", "y", "-o", "m", "--no-score", stdin=content.encode())
-    time, share = hb.load("m")._parts.schema.columns
+    time, share = hb.load("m")._spec.schema.columns
     midnight = 1709251200
     assert (time.lowest, time.highest) == (midnight - 1799.75, midnight + 95 * 60)
     assert (share.lowest, share.highest) == (0.125, 0.5)

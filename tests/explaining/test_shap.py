@@ -15,14 +15,14 @@ import hornbeam as hb
 from helpers import fit, forest_arrays, mixed, smooth
 from hornbeam import _core
 from hornbeam.data.schema import Column, Schema
-from hornbeam.parts import ModelParts
+from hornbeam.spec.model_spec import ModelSpec
 from importing import parity
 from scoring.random_forests import make_forest, make_rows, make_thresholds
 from tasks import TASKS
 
 
 def with_arrays(model, **changes):
-    return hb.Model(replace(model._parts, forest=_core.Forest(forest_arrays(model) | changes)))
+    return hb.Model(replace(model._spec, forest=_core.Forest(forest_arrays(model) | changes)))
 
 
 def paths_of_leaves(arrays, first_split, first_leaf, splits):
@@ -84,8 +84,8 @@ def expected_margins(model, lefts, is_known):
 
 def brute_force(model, data):
     """Shapley's formula over every coalition, as `(rows, columns, outputs)`."""
-    schema = model._parts.schema
-    looked_up = _core.Lookups(schema.lookups, len(schema.columns)).values_of(data).T
+    schema = model._spec.schema
+    looked_up = _core.derive_features(schema.transforms, data).T
     lefts, sources = goes_left(model, np.c_[data, looked_up]), schema.feature_sources()
     players = sorted(set(sources))
     worth = {
@@ -93,7 +93,7 @@ def brute_force(model, data):
         for size in range(len(players) + 1)
         for known in itertools.combinations(players, size)
     }
-    values = np.zeros((*data.shape, model._parts.forest.output_count))
+    values = np.zeros((*data.shape, model._spec.forest.output_count))
     for known, player in itertools.product(worth, players):
         if player not in known:
             weight = 1 / (len(players) * math.comb(len(players) - 1, len(known)))
@@ -117,7 +117,7 @@ def test_random_forests_against_brute_force(seed):
     forest = make_forest(
         rng, trees=3, leaves=16, features=5, thresholds=thresholds, outputs=outputs, plain=seed < 3
     )
-    model = hb.Model(ModelParts(Schema(tuple(map(Column, range(5)))), forest, _core.Link()))
+    model = hb.Model(ModelSpec(Schema(tuple(map(Column, range(5)))), forest, _core.Link()))
     leaves, splits = model.n_leaves, model.n_leaves - model.n_trees
     empty = rng.random(leaves) < (0.2 if seed % 2 else 0)
     covers = {"leaf_cover": rng.random(leaves) * ~empty, "split_cover": rng.random(splits)}
@@ -130,7 +130,7 @@ def test_look_ups_go_to_their_columns():
     frame = pd.DataFrame({"a": a.astype(str), "b": b.astype(str), "x": rng.random(6000)})
     y = rng.normal(size=(40, 40))[a, b] + a / 20 + frame["x"]
     model = hb.train(frame, y, n_estimators=3, max_depth=3)
-    sources = model._parts.schema.feature_sources()
+    sources = model._spec.schema.feature_sources()
     assert {(0,), (0, 1)} <= {sources[each] for each in forest_arrays(model)["split_feature"]}
     assert_is_shapley(model, frame[:20])
 

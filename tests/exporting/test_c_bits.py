@@ -15,7 +15,7 @@ import hornbeam as hb
 from helpers import fit, mixed
 from hornbeam import _core
 from hornbeam.data.schema import Column, Schema
-from hornbeam.parts import ModelParts
+from hornbeam.spec.model_spec import ModelSpec
 from importing import parity
 from scoring.random_forests import make_forest, make_rows, make_thresholds
 from tasks import TASKS
@@ -44,7 +44,7 @@ def as_matrix(model, frame):
             values = values - pd.Timestamp(0)
         return values.dt.total_seconds() if values.dtype.kind == "m" else values
 
-    return np.array([numbers(column) for column in model._parts.schema.columns], float).T
+    return np.array([numbers(column) for column in model._spec.schema.columns], float).T
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +61,7 @@ def assert_same_bits(tmp_path_factory):
         names = ["model", "rows", "offsets"][: 2 + (offset is not None)]
         result = run(*(folder / name for name in names), **environment)
         assert result.returncode == 0, result.stderr
-        links = (model._parts.link, _core.Link())
+        links = (model._spec.link, _core.Link())
         with np.errstate(over="ignore"):
             narrow = matrix.astype(np.float32)
         expected = [model.predict(X, offset=offset), model.predict_margin(X, offset=offset)]
@@ -96,7 +96,7 @@ def test_random_forests_under_every_link(link, isa, assert_same_bits):
     rng = np.random.default_rng(LINKS.index(link))
     thresholds = make_thresholds(rng, 40)
     forest = make_forest(rng, trees=70, leaves=40, features=6, thresholds=thresholds, outputs=3)
-    parts = ModelParts(Schema(tuple(map(Column, range(6)))), forest, _core.Link(link, 0.01))
+    parts = ModelSpec(Schema(tuple(map(Column, range(6)))), forest, _core.Link(link, 0.01))
     rows = make_rows(rng, 700, 6, thresholds, 0.1)
     assert_same_bits(hb.Model(parts), rows, HORNBEAM_ISA=isa)
 
@@ -106,7 +106,7 @@ def test_a_row_too_wide_for_the_stack(assert_same_bits):
     thresholds = make_thresholds(rng, 40)
     forest = make_forest(rng, trees=99, leaves=99, features=5000, thresholds=thresholds, plain=True)
     model = fit(np.eye(5000)[:9], np.arange(9.0) / 2, n_estimators=1)
-    assert_same_bits(hb.Model(replace(model._parts, forest=forest)), rng.normal(size=(9, 5000)))
+    assert_same_bits(hb.Model(replace(model._spec, forest=forest)), rng.normal(size=(9, 5000)))
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def test_it_describes_the_model():
 )
 def test_codes_are_pythons(labels):
     python = with_labels(labels)
-    codes = python._encoder.rules.codes[0]
+    codes = python._encoder.columns.codes[0]
     numbers = [0.0, 1.0, 3.0, 2.0**53, 2.0**70, 0.1, float(np.float32(0.1)), 0.7, 0.1 + 1e-12, 1e-7]
     with opened(python.to_bytes()) as model:
         for label in labels:
@@ -59,7 +59,7 @@ def test_codes_are_pythons(labels):
         assert math.isnan(c.hornbeam_category_code(model, 0, b"unseen"))
         assert math.isnan(c.hornbeam_category_code(model, 0, None))
         for number in [*numbers, -2.5e-300, math.inf, math.nan] * (labels[0] != ""):
-            expected = python._encoder.rules.encode_value(0, number)
+            expected = python._encoder.columns.encode_value(0, number)
             np.testing.assert_equal(c.hornbeam_category_code_of_number(model, 0, number), expected)
 
 

@@ -18,8 +18,9 @@ import hornbeam as hb
 from helpers import fit, mixed, smooth
 from hornbeam import _core
 from hornbeam.data.schema import Column, Schema
-from hornbeam.formats.onnx import features, graph, links, splits, trees
-from hornbeam.parts import ModelParts
+from hornbeam.formats.exporters.onnx import features, graph, links, splits, trees
+from hornbeam.spec.model_spec import ModelSpec
+from hornbeam.transforms.lookup import Lookup
 from importing import parity
 from processes import run
 from scoring.random_forests import make_forest, make_rows, make_thresholds
@@ -77,7 +78,7 @@ def types_of(session):
 
 def model_of(forest, link="identity", scale=1.0):
     schema = Schema(tuple(map(Column, range(forest.feature_count))), by_position=True)
-    return hb.Model(ModelParts(schema, forest, _core.Link(link, scale)))
+    return hb.Model(ModelSpec(schema, forest, _core.Link(link, scale)))
 
 
 def chain(flags, words, leaves):
@@ -129,8 +130,8 @@ def test_every_loss(name, preset, export):
 def test_look_ups_on_columns_and_pairs(export):
     frame, signal, _ = shops(3000, 0)
     model = hb.train(frame, signal, n_estimators=30)
-    sources = model._parts.schema.feature_sources()
-    tested = set(model._parts.forest.arrays()["split_feature"].tolist())
+    sources = model._spec.schema.feature_sources()
+    tested = set(model._spec.forest.arrays()["split_feature"].tolist())
     assert {len(sources[each]) for each in tested if each >= len(model.columns)} == {1, 2}
     assert_agrees(export(model), model, shops(2000, 1, labels=45)[0])
 
@@ -150,8 +151,8 @@ def test_random_forests_with_every_flag_and_link(seed, export):
 def test_links_keep_their_tails_and_ties(link, export):
     sizes = [0, 1e-200, 1e-9, 1, 30, 40, 200, 680, 709.7, 720, 800, 1e200]
     margins = np.r_[sizes, np.negative(sizes)]
-    parts = chain([0] * (len(margins) - 1), [], margins)._parts
-    arrays = parts.forest.arrays() | {"initial_margins": np.zeros(2)}
+    spec = chain([0] * (len(margins) - 1), [], margins)._spec
+    arrays = spec.forest.arrays() | {"initial_margins": np.zeros(2)}
     model = model_of(_core.Forest(arrays), link)
     rows = np.arange(len(margins), dtype=np.float64)[:, None]
     (actual,) = export(model).run(None, {"X": rows})
@@ -322,8 +323,13 @@ def test_an_imported_matrix_holds_codes(library, labels, export):
     assert_agrees(export(model), model, parity.odd_code_rows())
 
 
-def swap_pairs(look_up):
-    return lambda graph, lookup, keys: look_up(graph, lookup, keys[::-1])
+def swap_pairs(to_onnx):
+    def swapped(lookup, *arguments):
+        return to_onnx(
+            Lookup.of_table(lookup.columns[::-1], lookup.keys, lookup.values), *arguments
+        )
+
+    return swapped
 
 
 @pytest.mark.parametrize(
@@ -331,7 +337,7 @@ def swap_pairs(look_up):
     [
         (trees, "_AT_MOST", lambda mode: 1),  # less than
         (trees, "MISSING_LEFT", lambda flag: 0),
-        (features, "_look_up", swap_pairs),
+        (Lookup, "to_onnx", swap_pairs),
         (features, "label_texts", lambda texts: lambda column: texts(column)[::-1]),
         (links, "_LINKS", lambda _: {"identity": graph.Graph.round_to_float32}),
     ],
@@ -368,10 +374,10 @@ def test_a_graph_that_does_not_load_is_not_written(path, monkeypatch):
     ],
 )
 def test_text_that_cannot_be_written_is_refused(column, cause, path):
-    parts = fit({"x": ["a", "b"] * 9}, [0.5, 1.5] * 9)._parts
-    schema = replace(parts.schema, columns=(replace(parts.schema.columns[0], **column),))
+    spec = fit({"x": ["a", "b"] * 9}, [0.5, 1.5] * 9)._spec
+    schema = replace(spec.schema, columns=(replace(spec.schema.columns[0], **column),))
     with pytest.raises(ValueError, match=cause):
-        hb.Model(replace(parts, schema=schema)).to_onnx(path)
+        hb.Model(replace(spec, schema=schema)).to_onnx(path)
 
 
 @pytest.mark.parametrize("preset", ["plain", "auto"])
@@ -409,7 +415,7 @@ def test_an_old_onnxruntime_is_not_trusted_with_the_graph(path, monkeypatch):
 
 def test_no_root_has_children_of_one_number(path):
     """onnxruntime 1.23 would take it for a leaf."""
-    arrays = chain([0, 0], [], [1.0, 2.0, 3.0])._parts.forest.arrays()
+    arrays = chain([0, 0], [], [1.0, 2.0, 3.0])._spec.forest.arrays()
     arrays["split_left"] = np.int32([~1, ~0])  # the root has leaf 1 and split 1
     model_of(_core.Forest(arrays)).to_onnx(path)
     (node,) = (each for each in onnx.load(path).graph.node if each.op_type == "TreeEnsemble")

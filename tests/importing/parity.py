@@ -59,7 +59,7 @@ def recoded_frame(*, unseen, gaps):
 
 def awkward_rows(model, rows, *, nan=True, infinite=True):
     """The rows, and copies with values at and around every threshold, and at the extremes."""
-    arrays = model._parts.forest.arrays()
+    arrays = model._spec.forest.arrays()
     special = [0.0, -0.0, TINY, -TINY, 1e-36, -1e-36, 1e-46, 3e38, -3e38]
     special += [np.nan] * nan + [np.inf, -np.inf, 1e300, -1e300] * infinite
     blocks, random = [rows], np.random.default_rng(1)
@@ -107,14 +107,14 @@ def assert_matches(model, rows, predictions, leaves, tolerance):
 
 
 def assert_covers_add_up(model, total):
-    arrays = model._parts.forest.arrays()
+    arrays = model._spec.forest.arrays()
     splits = arrays["tree_splits"][0]
     np.testing.assert_allclose(arrays["split_cover"][0], total, rtol=1e-6)
     np.testing.assert_allclose(arrays["leaf_cover"][: splits + 1].sum(), total, rtol=1e-6)
 
 
 def root_gain(model):
-    return model._parts.forest.arrays()["split_gain"][0]
+    return model._spec.forest.arrays()["split_gain"][0]
 
 
 def squared_error_gain(stump, rows, target):

@@ -12,7 +12,7 @@ import pytest
 import xgboost as xgb
 
 import hornbeam as hb
-from hornbeam.formats.peers.reading import threshold_for_float32
+from hornbeam.formats.importers.parsing import threshold_for_float32
 from importing.parity import FRAME, FRAME_TARGET
 
 PEER_FILES = ["xgboost-json", "xgboost-ubjson", "lightgbm", "catboost", "catboost-nested"]
@@ -58,7 +58,7 @@ def test_loading_imports_no_peer(files, tmp_path):
 import json, sys
 sys.modules.update(dict.fromkeys(["xgboost", "lightgbm", "catboost", "sklearn", "pandas"]))
 import hornbeam as hb
-assert "hornbeam.formats.builder" not in sys.modules
+assert "hornbeam.formats.importers.builder" not in sys.modules
 print(json.dumps([hb.load(path).predict_one([0.5, "ash", 0.0, 20]) for path in sys.argv[1:]]))
 """
     output = subprocess.check_output([sys.executable, "-c", script, *files], cwd=tmp_path)

@@ -8,7 +8,8 @@ import tracemalloc
 import pytest
 
 import hornbeam as hb
-from hornbeam.formats import bounded_json, builder
+from hornbeam.formats import bounded_json
+from hornbeam.formats.importers import builder
 
 # As an array of texts, this list would take 400 MB.
 TEXT_AMONG_NUMBERS = ["x" * 10_000, *[0] * 10_000]
@@ -184,7 +185,7 @@ def test_many_lists_of_labels_find_their_columns():
     """Each list fits 10,000 columns, which is too many pairs to compare one by one."""
     count, labels = 20_000, [5, 9]
     infos = ["0:1"] * count + ["[0:0]"] * (count // 2)
-    columns = hb.load(lightgbm_file(infos, json.dumps([labels] * count)))._parts.schema.columns
+    columns = hb.load(lightgbm_file(infos, json.dumps([labels] * count)))._spec.schema.columns
     assert [list(column.labels) for column in columns] == [labels] * count + [[]] * (count // 2)
 
 

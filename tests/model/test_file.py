@@ -26,7 +26,7 @@ COLLIDING = [number * (2**61 - 1) for number in range(101)]
 
 def rewritten(content=CONTENT, /, **changes):
     """The file with some arrays changed, and a valid checksum."""
-    arrays, optional = container.unpack(content)
+    arrays, optional = _core.unpack(content)
     for name, change in changes.items():
         arrays[name] = change(arrays.get(name))
     return container.pack({k: v for k, v in arrays.items() if v is not None}, optional | {"note"})
@@ -89,7 +89,7 @@ def test_an_unknown_optional_array_is_skipped():
 
 
 def test_scoring_needs_no_optional_array():
-    bare = rewritten(**dict.fromkeys(container.unpack(CONTENT)[1], lambda _: None))
+    bare = rewritten(**dict.fromkeys(_core.unpack(CONTENT)[1], lambda _: None))
     np.testing.assert_array_equal(hb.load(bare).predict(FRAME), MODEL.predict(FRAME))
     np.testing.assert_array_equal(hb.load(bare).predict_leaves(FRAME), MODEL.predict_leaves(FRAME))
     with opened(bare) as model:
@@ -133,7 +133,7 @@ def test_a_bad_description_is_refused():
 
 
 def test_sets_too_wide_for_tables_mean_the_same(each_isa):
-    arrays, _ = container.unpack(CONTENT)
+    arrays, _ = _core.unpack(CONTENT)
     last = np.flatnonzero(arrays["split_set_words"])[-1]
     counts, padding = arrays["split_set_words"].copy(), np.zeros(2**19, np.uint32)
     counts[last] += len(padding)
@@ -207,7 +207,7 @@ def test_a_float_label_may_exceed_float32():
     assert model.predict_one([0, 0, 1e300, 0]) == MODEL.predict_one([0, 0, "kind 0", 0])
 
 
-@pytest.mark.parametrize(("labels", "message"), [(COLLIDING, "same hash"), ([np.nan], "is NaN")])
+@pytest.mark.parametrize(("labels", "message"), [(COLLIDING, "same hash"), ([np.nan], "malformed")])
 def test_labels_that_defeat_a_dict_are_refused(labels, message):
     with pytest.raises(ValueError, match=message):
         hb.load(with_categories(labels))

@@ -47,7 +47,7 @@ def test_a_regression_has_no_labels():
 
 
 def test_trained_leaves_fit_float32():
-    leaves = MODEL._parts.forest.arrays()["leaf_value"]
+    leaves = MODEL._spec.forest.arrays()["leaf_value"]
     np.testing.assert_array_equal(leaves.astype(np.float32), leaves)
 
 

@@ -2,6 +2,7 @@
 annotations, and the members that come from other packages."""
 
 import dataclasses
+import enum
 import inspect
 import re
 from pathlib import Path
@@ -51,7 +52,11 @@ def describe(path, value):
         for name in sorted(value.__all__):
             yield from describe(f"{path}.{name}", getattr(value, name))
     elif inspect.isclass(value):
-        has_arguments = value not in RESULTS and inspect.isfunction(value.__init__)
+        has_arguments = (
+            value not in RESULTS
+            and not issubclass(value, enum.Enum)
+            and inspect.isfunction(value.__init__)
+        )
         yield f"class {path}{signature(value.__init__) if has_arguments else ''}"
         yield from members(value)
     else:
@@ -60,7 +65,10 @@ def describe(path, value):
 
 def python():
     for name in sorted([*hb.__all__, *ESTIMATORS, "dask"]):
-        yield from describe(f"hb.{name}", getattr(hb, name))
+        if (value := getattr(hb, name)) in (*RESULTS[1:], Params):  # described further on
+            yield f"hb.{name}"
+        else:
+            yield from describe(f"hb.{name}", value)
     for result in RESULTS[1:]:
         yield from describe(result.__name__, result)
 

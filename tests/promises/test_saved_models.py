@@ -12,8 +12,8 @@ import scipy.sparse
 
 import hornbeam as hb
 from c_interface import library, opened
+from hornbeam import _core
 from hornbeam.data.values import Kind
-from hornbeam.formats import container
 
 ROOT = Path(__file__).parents[2]
 FILES = sorted(Path(__file__).parent.glob("version_*/*.hbm"))
@@ -86,7 +86,7 @@ def test_so_does_the_c_library(path):
 
 @pytest.fixture(scope="module")
 def stored():
-    return [container.unpack(path.read_bytes())[0] for path in FILES]
+    return [_core.unpack(path.read_bytes())[0] for path in FILES]
 
 
 def items_of(name, stored):

@@ -11,7 +11,7 @@ import xgboost
 
 import hornbeam as hb
 from helpers import smooth
-from hornbeam.data.sources import Batches
+from hornbeam.data.tables.sources import Batches
 from scaling import cases
 from tasks import TASKS
 

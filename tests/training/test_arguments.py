@@ -85,7 +85,7 @@ def test_target_and_weight_columns_are_not_features():
         ({"max_bins": 65_536}, "max_bins must be an integer from 2 to 65,535, or 'exact'"),
         ({"subsample": float("nan")}, "subsample must be"),
         ({"method": "dart"}, "method must be 'newton' or 'gradient'"),
-        ({"loss": "mse"}, "unknown loss 'mse'; the names are squared_error"),
+        ({"loss": "mse"}, "unknown loss 'mse'; the names are absolute_error"),
         ({"metric": "nope"}, "unknown metric 'nope'"),
         ({"initial_margin": [1, 2]}, "initial_margin must be"),
         ({"n_jobs": 0}, "n_jobs must not be 0"),

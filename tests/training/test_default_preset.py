@@ -7,7 +7,9 @@ import pytest
 import hornbeam as hb
 from helpers import fit, forest_arrays, mixed, paths, smooth, step
 from hornbeam import _core
-from hornbeam.training import recipe, statistics
+from hornbeam.training import recipe
+from hornbeam.transforms import target_encoding
+from hornbeam.transforms.registry import transforms_of
 
 X, Y = smooth(1500)
 FRESH, FRESH_Y = smooth(5000, seed=1)
@@ -125,23 +127,23 @@ def test_look_ups_score_alike_everywhere(each_isa):
     for _ in each_isa():
         np.testing.assert_array_equal(model.predict(fresh, n_jobs=2), expected)
     # A forest that is handed its look-up features, worked out here, agrees.
-    schema, codes = model._parts.schema, np.column_stack(model._encoder.encode(fresh))
+    schema, codes = model._spec.schema, np.column_stack(model._encoder.encode(fresh).blocks)
     features = [codes]
-    for lookup in schema.lookups:
+    for lookup in transforms_of(schema):
         rows = {int(key): row for row, key in enumerate(lookup.keys, 1)}
         keys = np.nan_to_num(codes[:, lookup.columns] + 1).astype(int)
         keys = keys @ [2**32, 1][-len(lookup.columns) :]
         features.append(lookup.values[[rows.get(key, 0) for key in keys.tolist()]])
-    bare = _core.Scorer(model._parts.forest)
+    bare, features = _core.Scorer(model._spec.forest), np.hstack(features)
     np.testing.assert_array_equal(
         bare.predict(features, _core.Link(), 1, _core.Engine.WALK)[:, 0], expected
     )
     np.testing.assert_array_equal(bare.find_leaves(features, 1), model.predict_leaves(fresh))
 
 
-def test_a_statistic_is_the_smoothed_mean_residual():
+def test_a_target_encoding_is_the_smoothed_mean_residual():
     table = {"kind": ["a", "a", "a", "b", None], "y": [1.5, 2.5, 3.5, -3.5, -4]}
-    (lookup,) = fit(table, "y", category_splits="statistics")._parts.schema.lookups
+    (lookup,) = transforms_of(fit(table, "y", category_splits="statistics")._spec.schema)
     assert lookup.keys.tolist() == [0, 1, 2]
     expected = np.array([np.nan, -4 / 2, 7.5 / 4, -3.5 / 2]) / np.std(table["y"])
     np.testing.assert_allclose(lookup.values[:, 0], expected, atol=1e-5)
@@ -165,9 +167,9 @@ def test_a_groups_own_targets_do_not_reach_its_features():
 
 
 def test_look_ups_keep_only_their_commonest_keys(monkeypatch):
-    monkeypatch.setattr(statistics, "_MOST_PAIR_KEYS", 100)
+    monkeypatch.setattr(target_encoding, "_MOST_PAIR_KEYS", 100)
     frame = visits(6000, 0)
-    pairs = fit(frame, "y", category_splits="statistics")._parts.schema.lookups[-1]
+    pairs = transforms_of(fit(frame, "y", category_splits="statistics")._spec.schema)[-1]
     expected = frame.value_counts(["guest", "shop"]).to_numpy()[:100]
     np.testing.assert_array_equal(np.sort(pairs.values[1:, -1])[::-1], expected)
 
@@ -175,7 +177,7 @@ def test_look_ups_keep_only_their_commonest_keys(monkeypatch):
 def test_look_ups_obey_interactions():
     settings = {"interactions": [["guest", "size"], ["shop", "size"]], "n_estimators": 30}
     model = hb.train(visits(3000, 0), "y", **settings)
-    sources = model._parts.schema.feature_sources()
+    sources = model._spec.schema.feature_sources()
     met = {frozenset(column for f in path for column in sources[f]) for path in paths(model)}
     assert {columns for columns in met if len(columns) > 1} == {
         frozenset([0, 2]),

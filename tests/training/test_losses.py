@@ -9,7 +9,7 @@ import scipy.optimize
 import scipy.stats
 
 import hornbeam as hb
-from helpers import fit, smooth
+from helpers import fit, forest_arrays, smooth
 from tasks import TASKS
 
 ROWS = 40
@@ -176,7 +176,10 @@ def test_survival_targets_in_every_form():
 def test_saved_parameters_repeat_the_fit(name):
     (loss, y, _), data = task(name), {"X": SIGNAL[:, None], "group": np.arange(ROWS) % 2}
     model = hb.load(fit(y=y, loss=loss, **data).to_bytes())
-    assert hb.train(y=y, **data, **model.params).to_bytes() == model.to_bytes()
+    assert hb.train(y=y, **data, **model.given_params).to_bytes() == model.to_bytes()
+    # A single run's resolved parameters give its trees too.
+    again = hb.train(y=y, **data, **model.params)
+    np.testing.assert_equal(forest_arrays(again), forest_arrays(model))
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ def test_metric_by_name_or_function():
 def test_rows_are_held_out_when_there_is_no_eval_set():
     model = fit(X, Y, validation_fraction=0.25, **PATIENT)
     assert model.n_rounds < 30
-    assert model._parts.forest.arrays()["split_cover"][0] == 300
+    assert model._spec.forest.arrays()["split_cover"][0] == 300
 
 
 def test_given_parameters_win_over_the_default_preset():

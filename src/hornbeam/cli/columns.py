@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from hornbeam._types import Array, ColumnName
-from hornbeam.data.sources import polars_batches
+from hornbeam.data.tables.sources import polars_batches
 
 _IS_TAKEN = " is taken"
 

@@ -32,7 +32,7 @@ class FeatureReader:
     def __init__(
         self, model: Model, table: Table, offset: str | None, others: Collection[str]
     ) -> None:
-        schema, self._table = model._parts.schema, table
+        schema, self._table = model._spec.schema, table
         if offset is None and schema.offset:
             if schema.offset.column is None:
                 raise ValueError("the model was trained with an offset; give --offset COLUMN")
@@ -144,7 +144,7 @@ def _labels_at(labels: Labels, positions: pl.Series) -> Any:
 
 def _find_columns(model: Model, table: Table, others: Collection[str | None]) -> list[str]:
     wanted = [str(name) for name in model.columns]
-    if not model._parts.schema.by_position or set(wanted) <= set(table.names):
+    if not model._spec.schema.by_position or set(wanted) <= set(table.names):
         names = [table.find(name) for name in wanted]
         for name, count in Counter(names).items():
             if count > 1:

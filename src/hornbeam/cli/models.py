@@ -28,7 +28,7 @@ def _source(path: str) -> str | bytes:
 def inspect(model_file: ModelFile, as_json: Json = False) -> None:
     """Describe a model: its size, its columns and its parameters."""
     model = open_model(model_file)
-    columns, offset = report.describe_columns(model), model._parts.schema.offset
+    columns, offset = report.describe_columns(model), model._spec.schema.offset
     params = {name: value for name, value in model.params.items() if value is not None}
     facts = {"rounds": model.n_rounds, "trees": model.n_trees, "leaves": model.n_leaves}
     lines = [report.model_line(model)]

@@ -53,7 +53,7 @@ def predict(
             results += [pl.Series("lower", lower), pl.Series("upper", upper)]
         return results
 
-    width = model._parts.forest.output_count
+    width = model._spec.forest.output_count
     write_rows(_results(model, data, offset, writing, reading, compute, width), writing)
 
 
@@ -77,7 +77,7 @@ def explain(
             results += _outputs(model, f"shap_{name}", explanation.values[:, position])
         return results
 
-    width = model._parts.forest.output_count * len(model.columns)
+    width = model._spec.forest.output_count * len(model.columns)
     write_rows(_results(model, data, offset, writing, reading, compute, width), writing)
 
 
@@ -116,7 +116,7 @@ def _classes(model: Model, X: Any, options: dict[str, Any]) -> list[pl.Series]:
     classes = pl.Series("prediction", model.classes, strict=False)
     places = {label: place for place, label in enumerate(model.classes)}
     labels = classes.gather([places[x] for x in model.predict_label(X, **options).tolist()])
-    if model._parts.link.name == "argmax":  # such a model gives no probabilities
+    if model._spec.link.name == "argmax":  # such a model gives no probabilities
         return [labels]
     chances = model.predict(X, **options)
     if chances.ndim == 1:

@@ -10,7 +10,7 @@ from typing import Any
 
 from hornbeam.data.schema import Column
 from hornbeam.data.values import Kind
-from hornbeam.describing.words import brief
+from hornbeam.inspection.formatting import brief
 from hornbeam.model import Model
 
 Facts = dict[str, Any]
@@ -24,7 +24,7 @@ def describe_columns(model: Model) -> list[Facts]:
         {"name": column.name, "kind": column.kind.name.lower()}
         | _extent(column)
         | {"importance": gains[column.name] / total}
-        for column in model._parts.schema.columns
+        for column in model._spec.schema.columns
     ]
 
 

@@ -26,8 +26,9 @@ from hornbeam.cli.options import (
 )
 from hornbeam.cli.parameters import split_commas
 from hornbeam.cli.tables import open_table
-from hornbeam.losses.base import KernelLoss
-from hornbeam.losses.names import BY_NAME, parse_loss
+from hornbeam.losses import LogLoss, SquaredError
+from hornbeam.losses.kernel_loss import KernelLoss
+from hornbeam.losses.names import saved_loss
 from hornbeam.metric_names import parse_metric, with_options
 from hornbeam.model import Model
 
@@ -61,7 +62,7 @@ def score(
 ) -> dict[str, report.Facts]:
     """By metric. The constant guess is the best one for the `known` rows."""
     loss, y = _loss_of(model), _as_numbers(model, test.y)
-    if loss.name == "lambdarank" and test.group is None:
+    if loss.needs_groups and test.group is None:
         raise ValueError("a ranking is scored within each query; give --group COLUMN")
     with test.naming_lines():
         guesses = {
@@ -75,22 +76,16 @@ def score(
 
 
 def _loss_of(model: Model) -> KernelLoss:
-    """An imported model, or one with a loss of the user's own, is judged by its link."""
-    name = model.params.loss
-    if name and name.partition("(")[0] in BY_NAME:
-        return parse_loss(name)
-    gives_chances = model.classes or model._parts.link.name == "sigmoid"
-    return parse_loss("log_loss" if gives_chances else "squared_error")
+    """Gives the model's loss; for an imported one or a user's own, the usual one for its link."""
+    gives_chances = model.classes or model._spec.link.name == "sigmoid"
+    return saved_loss(model.params.loss) or (LogLoss() if gives_chances else SquaredError())
 
 
 def _usual_metrics(model: Model, loss: KernelLoss, y: Array) -> list[str]:
     first = loss._default_metric or loss.name
     if model.classes:
         return [first, "accuracy", *(["auc"] if np.ptp(y) else [])]
-    if loss.name in ("cox", "aft"):
-        return [first] if getattr(loss, "intervals", False) else [first, "concordance"]
-    has_own_scale = loss.name in ("quantile", "lambdarank", "log_loss")
-    return [first] if has_own_scale else list(dict.fromkeys([first, "rmse", "mae"]))
+    return list(dict.fromkeys([first, *loss._other_metrics]))
 
 
 def _measure(name: str, loss: KernelLoss, y: Array, guess: Floats, test: Examples) -> float:
@@ -112,7 +107,7 @@ def _constant_guess(model: Model, loss: KernelLoss, known: Examples, test: Examp
     if model.classes:  # by hand, since the known rows may lack a class
         totals = np.bincount(y, known.weight, len(model.classes))
         shares = np.tile(totals / totals.sum(), (len(test), 1))
-        return shares[:, -1] if model._parts.forest.output_count == 1 else shares
+        return shares[:, -1] if model._spec.forest.output_count == 1 else shares
     constant = hb.train(
         np.zeros((len(known), 1)),
         y,

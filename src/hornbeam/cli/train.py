@@ -18,10 +18,10 @@ from hornbeam.cli.options import Data, Group, Json, Offset, Reading, Target, Wei
 from hornbeam.cli.parameters import ParameterFlags, read_parameters, split_commas, with_class_labels
 from hornbeam.cli.scores import score
 from hornbeam.cli.tables import open_table
-from hornbeam.data.table import read_vector
-from hornbeam.losses.base import Targets
+from hornbeam.data.splitting import RandomSplitter
+from hornbeam.data.tables.from_python import read_vector
+from hornbeam.data.targets import Targets
 from hornbeam.model import Model
-from hornbeam.training.splitting import Shuffle
 from hornbeam.warn import warn_user
 
 _HELD_OUT_SHARE, _LEAST_UNITS_TO_HOLD_OUT = 0.2, 10
@@ -56,7 +56,7 @@ def train(
     """Train a model on DATA, and report how well it does on rows that it has not seen."""
     check_model_output(output, data, held_out, eval_set)
     base = open_model(init_model, data) if init_model else None
-    if base and not offset and (trained := base._parts.schema.offset) and trained.column:
+    if base and not offset and (trained := base._spec.schema.offset) and trained.column:
         offset = str(trained.column)
     job = _read_data(
         data, Roles(target, weight, offset, group), ignore, numeric, base, reading, flags
@@ -141,11 +141,11 @@ def _held_out_scores(job: _Job, model: Model, test: Examples | None) -> report.F
 
 def _hold_out(examples: Examples, has_classes: bool, seed: int) -> Array:
     """Whether each row is. No group is parted, and every class keeps a row to train on."""
-    y = read_vector(examples.y).as_coded().codes if has_classes else examples.y
-    shuffle = Shuffle(Targets(y, group=examples.group), seed, by_class=has_classes)
-    if shuffle.count < _LEAST_UNITS_TO_HOLD_OUT:
+    y = read_vector(examples.y).as_dictionary().codes if has_classes else examples.y
+    splitter = RandomSplitter(Targets(y, group=examples.group), seed, by_class=has_classes)
+    if splitter.count < _LEAST_UNITS_TO_HOLD_OUT:
         raise ValueError(f"it takes {_LEAST_UNITS_TO_HOLD_OUT} rows or groups, or --held-out")
-    return shuffle.held_out(_HELD_OUT_SHARE)
+    return splitter.held_out(_HELD_OUT_SHARE)
 
 
 def _describe_columns(model: Model, examples: Examples) -> list[report.Facts]:

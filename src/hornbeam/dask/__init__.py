@@ -3,8 +3,8 @@
 from hornbeam.extras import needs_extra
 
 with needs_extra("dask", "hb.dask"):
-    from hornbeam.dask.fitting import train
-    from hornbeam.dask.inbox import WorkerLostError
-    from hornbeam.dask.scoring import predict
+    from hornbeam.distributed.dask.fitting import train
+    from hornbeam.distributed.dask.messages import WorkerLostError
+    from hornbeam.distributed.dask.scoring import predict
 
 __all__ = ["WorkerLostError", "predict", "train"]

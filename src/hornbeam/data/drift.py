@@ -7,8 +7,8 @@ import numpy as np
 
 from hornbeam._core import find_ranges
 from hornbeam._types import Array, ColumnName
+from hornbeam.data.columns import DictionaryColumn, RawColumn
 from hornbeam.data.encoding import Encoder
-from hornbeam.data.raw import Coded, RawColumn
 from hornbeam.data.schema import Column, Schema
 from hornbeam.data.values import Kind, is_missing
 
@@ -16,7 +16,7 @@ Problem = Literal["unseen_category", "missing_value", "out_of_range"]
 
 
 class Finding(NamedTuple):
-    """`count` rows have the problem, and `example` is the value of the first."""
+    """A way in which a column differs from training: in `count` rows, the first with `example`."""
 
     column: ColumnName
     problem: Problem
@@ -28,13 +28,13 @@ def find_drift(schema: Schema, encoder: Encoder, X: Any, threads: int) -> list[F
     if _is_one_row(X):
         X = [dict(X) if hasattr(X, "keys") else X]
     table = encoder.open(X)
-    positions, findings = encoder.rules.find_columns(table), []
+    positions, findings = encoder.columns.find_columns(table), []
     for index, extent in enumerate(find_ranges(encoder.encode_table(table), threads)):
         column = schema.columns[index]
         if not _may_differ(column, *extent):
             continue
         raw = table.column(positions[index])
-        feature = encoder.rules.encode_column(index, raw, table.has_names)
+        feature = encoder.columns.encode_column(index, raw, table.has_names)
         findings += [
             Finding(column.name, problem, int(rows.sum()), _value_at(raw, int(rows.argmax())))
             for problem, rows in _problems(column, raw, feature, schema.partial_labels)
@@ -53,7 +53,7 @@ def _is_one_row(X: Any) -> bool:
 
 
 def _may_differ(column: Column, lowest: float, highest: float, has_missing: bool) -> bool:
-    """Most columns are cleared by their range, which keeps a wide sparse table cheap."""
+    """Whether a column needs a closer look. Ranges clear most, so a wide table stays cheap."""
     if column.kind is Kind.CATEGORY:
         return has_missing or lowest < 0 or highest >= len(column.labels)
     is_outside = lowest < column.lowest or highest > column.highest
@@ -76,11 +76,11 @@ def _problems(
 
 
 def _value_at(raw: RawColumn, row: int) -> Any:
-    coded = raw.take(np.array([row])).as_coded()
-    value: Any = None if coded.codes[0] < 0 else coded.distinct[coded.codes[0]]
+    dictionary = raw.take(np.array([row])).as_dictionary()
+    value: Any = None if dictionary.codes[0] < 0 else dictionary.distinct[dictionary.codes[0]]
     if is_missing(value):
         return None
-    if isinstance(raw, Coded) or raw.kind is Kind.NUMBER:
+    if isinstance(raw, DictionaryColumn) or raw.kind is Kind.NUMBER:
         return value
     unit, ticks = ("s", value) if abs(value) > 1e12 else ("us", value * 1e6)
     return np.array(round(ticks), f"{'M' if raw.kind is Kind.DATETIME else 'm'}8[{unit}]")[()]

@@ -10,14 +10,15 @@ import numpy as np
 from hornbeam._types import ColumnName, Floats
 from hornbeam.data.row_values import offset_by_row, read_offset
 from hornbeam.data.schema import Offset
-from hornbeam.data.table import Table, open_table
+from hornbeam.data.tables.base import Table
+from hornbeam.data.tables.opening import open_table
+from hornbeam.diagnostics import Argument, Diagnostic
 
 
 def _required(name: ColumnName | None) -> ValueError:
     column = "" if name is None else f", or include the column {name!r}"
-    return ValueError(
-        f"an offset is required, as the model was trained with one: pass offset={column}"
-    )
+    cause = "an offset is required, as the model was trained with one"
+    return ValueError(Diagnostic(f"{cause}: pass ", Argument("offset"), column))
 
 
 def _argument(name: ColumnName | None) -> str:
@@ -34,7 +35,7 @@ def _as_constant(trained: Offset | None, given: Any) -> float:
 
 
 def offsets_of_table(trained: Offset | None, table: Table, given: Any, outputs: int) -> Floats:
-    """`(rows, outputs)`. A number is the offset of every row, and text names a column."""
+    """Reads `(rows, outputs)` offsets. A number serves every row, and text names a column."""
     if given is None:
         given = trained.column if trained else None
         if not table.has_names or given not in table.names:

@@ -1,15 +1,17 @@
 """Reads the arguments that hold a value, or a few, for each row of a table."""
 
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from hornbeam._types import Array, ColumnName, Floats
-from hornbeam.data.raw import Coded, Numbers, RawColumn, join_columns
-from hornbeam.data.table import Table, open_table, read_vector
+from hornbeam.data.columns import DictionaryColumn, NumericColumn, RawColumn, join_columns
+from hornbeam.data.tables.base import Table, is_column_name
+from hornbeam.data.tables.from_python import read_vector
+from hornbeam.data.tables.opening import open_table
 from hornbeam.data.values import Kind, kind_of
+from hornbeam.diagnostics import Diagnostic, Row
 
 
 @dataclass(frozen=True)
@@ -19,21 +21,19 @@ class Pieces:
     parts: list[Any]
 
 
-def is_column_name(value: Any) -> bool:
-    return isinstance(value, str | Integral) and not isinstance(value, bool)
-
-
 def named_columns(table: Table, value: Any) -> list[ColumnName]:
-    """The columns that `value` names. A list as long as the table holds values, not names."""
+    """Lists the columns that `value` names. A list as long as the table holds values, not names."""
     if is_column_name(value):
         return [value]
-    is_list = isinstance(value, list | tuple) and 0 < len(value) != table.team.count(table.rows)
+    is_list = isinstance(value, list | tuple) and 0 < len(value) != table.comm.total_rows(
+        table.rows
+    )
     is_known = is_list and all(isinstance(name, str) for name in value) and value[0] in table.names
     return list(value) if is_known else []
 
 
 def read_columns(table: Table, value: Any, argument: str) -> list[RawColumn]:
-    """The columns that `value` names, or those of `value` itself."""
+    """Reads the columns that `value` names, or those of `value` itself."""
     if names := named_columns(table, value):
         if absent := [name for name in names if name not in table.names]:
             raise ValueError(f"{argument} names the column {absent[0]!r}, which the table lacks")
@@ -66,29 +66,40 @@ def read_column(table: Table, value: Any, argument: str) -> RawColumn:
 
 
 def as_numbers(columns: list[RawColumn], argument: str, finite: bool = True) -> Floats:
-    """`(rows,)` for one column, and otherwise `(rows, columns)`. None may be missing."""
+    """Reads numbers, none missing: `(rows,)` for one column, and otherwise `(rows, columns)`."""
     vectors = [_as_vector(column, argument) for column in columns]
     values = vectors[0] if len(vectors) == 1 else np.array(vectors).T
     require_present(values, argument)
-    if finite and not np.isfinite(values).all():
-        raise ValueError(f"{argument} is infinite at row {np.argwhere(np.isinf(values))[0, 0]}")
+    if finite and (is_infinite := np.isinf(values)).any():
+        raise ValueError(
+            Diagnostic(f"{argument} is infinite at ", first_row(is_infinite, argument))
+        )
     return values
 
 
 def _as_vector(column: RawColumn, argument: str) -> Floats:
-    if isinstance(column, Numbers) and column.kind is not Kind.NUMBER:
+    if isinstance(column, NumericColumn) and column.kind is not Kind.NUMBER:
         raise ValueError(f"{argument} must be numbers, but it holds {column.kind.plural}")
-    if isinstance(column, Coded):
+    if isinstance(column, DictionaryColumn):
         for value in column.in_use():
             if kind_of(value) is not Kind.NUMBER:
-                row = np.argmax(column.codes == column.distinct.index(value))
-                raise ValueError(f"{argument} must be numbers, but row {row} is {value!r}")
+                row = first_row(column.codes == column.distinct.index(value), argument)
+                raise ValueError(
+                    Diagnostic(f"{argument} must be numbers, but ", row, f" is {value!r}")
+                )
     return np.ascontiguousarray(column.as_feature(), np.float64)
 
 
 def require_present(values: Array, argument: str) -> None:
     if (missing := np.isnan(values)).any():
-        raise ValueError(f"{argument} is missing (NaN) at row {np.argwhere(missing)[0, 0]}")
+        raise ValueError(
+            Diagnostic(f"{argument} is missing (NaN) at ", first_row(missing, argument))
+        )
+
+
+def first_row(is_faulty: Array, argument: str) -> Row:
+    """Finds the first row with a fault in any of its values."""
+    return Row(int(np.argmax(is_faulty.reshape(len(is_faulty), -1).any(axis=1))), argument)
 
 
 def read_offset(table: Table, value: Any, argument: str) -> Floats | None:
@@ -100,7 +111,7 @@ def read_offset(table: Table, value: Any, argument: str) -> Floats | None:
 
 
 def offset_by_row(offset: Floats, outputs: int) -> Floats:
-    """A `(rows, outputs)` view. A lone column serves every output."""
+    """Views an offset as `(rows, outputs)`. A lone column serves every output."""
     if offset.shape[1:] not in ((), (outputs,)):
         raise ValueError(
             f"offset has {offset.shape[1]} columns, but the model has {outputs} outputs"

@@ -6,14 +6,15 @@ from datetime import datetime, timedelta
 from math import inf
 from typing import Any
 
-from hornbeam._types import Array, ColumnName, Label
-from hornbeam.data.values import Kind, check_keys
-
-_MOST_LOOKUP_FEATURES = 2**18
+from hornbeam._core import Operator
+from hornbeam._types import ColumnName, Label
+from hornbeam.data.values import Kind
 
 
 @dataclass(frozen=True, slots=True)
 class Column:
+    """One of the columns that a model reads."""
+
     name: ColumnName
     kind: Kind = Kind.NUMBER
     # A category's code is its label's position here.
@@ -24,7 +25,7 @@ class Column:
     had_missing: bool = True
 
     def decode(self, feature: float) -> Any:
-        """The value that a feature stands for, or None if it is missing."""
+        """Gives the value that a feature stands for, or None if it is missing."""
         if feature != feature:
             return None
         if self.kind is Kind.CATEGORY and 0 <= feature < len(self.labels):
@@ -36,29 +37,19 @@ class Column:
         return feature
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Lookup:
-    """Features that are read from a table, by the codes of one category column or of two."""
-
-    columns: tuple[int, ...]
-    # Rising. A key is a code plus 1, or 0 if it is missing; a pair's first is in the high 32 bits.
-    keys: Array
-    # float32: a row for every key that is not listed, and then a row for each that is.
-    values: Array
-
-
 @dataclass(frozen=True, slots=True)
 class Offset:
-    """The model was trained with an offset, which came from this column if it had a name."""
+    """The record that a model was trained with an offset, and of its column if it had one."""
 
     column: ColumnName | None
 
 
 @dataclass(frozen=True, slots=True)
 class Schema:
-    """The forest's features are the columns, and then the values of each look-up.
+    """A model's columns, and the transforms that derive more features from them.
 
-    Columns without names have their positions for names.
+    The forest's features are the columns, and then those of each transform in turn. Columns without
+    names have their positions for names.
     """
 
     columns: tuple[Column, ...]
@@ -73,26 +64,14 @@ class Schema:
     # The source library kept only the labels that its trees test.
     partial_labels: bool = False
     offset: Offset | None = None
-    lookups: tuple[Lookup, ...] = ()
+    # The core's operators, which compute the derived features; see `hornbeam.transforms`.
+    transforms: tuple[Operator, ...] = ()
 
     @property
     def feature_count(self) -> int:
-        return len(self.columns) + sum(lookup.values.shape[1] for lookup in self.lookups)
+        return len(self.columns) + sum(transform.width for transform in self.transforms)
 
     def feature_sources(self) -> list[tuple[int, ...]]:
-        """The positions of the columns that each feature is made from."""
+        """Lists for each feature the positions of the columns that it is made from."""
         own: list[tuple[int, ...]] = [(position,) for position in range(len(self.columns))]
-        return own + [each.columns for each in self.lookups for _ in range(each.values.shape[1])]
-
-    def __post_init__(self) -> None:
-        check_keys([column.name for column in self.columns])
-        if len({column.name for column in self.columns}) < len(self.columns):
-            raise ValueError("invalid model: two columns have the same name")
-        if self.feature_count - len(self.columns) > _MOST_LOOKUP_FEATURES:
-            raise ValueError(
-                f"invalid model: it has over {_MOST_LOOKUP_FEATURES:,} look-up features"
-            )
-        for column in self.columns:
-            check_keys(column.labels)
-            if len(set(column.labels)) < len(column.labels):
-                raise ValueError(f"invalid model: column {column.name!r} has a label twice")
+        return own + [each.columns for each in self.transforms for _ in range(each.width)]

@@ -37,7 +37,7 @@ def is_missing(value: Any) -> bool:
 
 
 def kind_of(value: Any) -> Kind:
-    """The kind of a value that is not missing. Raises TypeError if it is no single value."""
+    """Gives the kind of a value that is not missing. Raises TypeError if it is no single value."""
     if isinstance(value, str | bytes):
         return Kind.CATEGORY
     if isinstance(value, datetime.date | np.datetime64):
@@ -54,7 +54,7 @@ def kind_of(value: Any) -> Kind:
 
 
 def to_number(value: Any) -> float:
-    """A number as it is, and a time or duration in seconds."""
+    """Gives a number as it is, and a time or duration in seconds."""
     if hasattr(value, "to_numpy"):  # pandas' times, which have nanoseconds
         value = value.to_numpy()
     elif isinstance(value, datetime.datetime) and value.utcoffset() is not None:
@@ -72,7 +72,7 @@ def to_number(value: Any) -> float:
 
 
 def to_seconds(times: Array) -> Floats:
-    """Seconds since 1970 in UTC, or of a duration; the same number whatever the unit."""
+    """Gives the seconds since 1970 in UTC, or of a duration; the same whatever the unit."""
     per_second = {"ms": 10**3, "us": 10**6, "ns": 10**9}
     unit = np.datetime_data(times.dtype)[0]
     unit = unit if unit in per_second else "ns" if unit in ("ps", "fs", "as") else "s"
@@ -82,7 +82,7 @@ def to_seconds(times: Array) -> Floats:
 
 
 def to_label(value: Any) -> Label:
-    """The one form of a category, so that 3, 3.0 and np.int8(3) are the same."""
+    """Gives the one form of a category, so that 3, 3.0 and np.int8(3) are the same."""
     if isinstance(value, str):
         return str.__str__(value)
     if isinstance(value, bool | np.bool_):
@@ -102,14 +102,14 @@ def is_fraction(label: Label) -> bool:
 
 
 def sort_labels(labels: Iterable[Label]) -> tuple[Label, ...]:
-    """Without repeats: numbers by value, then text by code point."""
+    """Sorts the distinct labels: numbers by value, then text by code point."""
     distinct = dict.fromkeys(labels)
     numbers = sorted(label for label in distinct if not isinstance(label, str))
     return (*numbers, *sorted(label for label in distinct if isinstance(label, str)))
 
 
 def check_keys(labels: Sequence[Label], most: int = 100) -> None:
-    """A dict finds NaN only by identity, and takes quadratic time over integers with one hash."""
+    """Refuses keys that defeat a dict: NaN, which it cannot find, or many with one hash."""
     if any(label != label for label in labels):
         raise ValueError("invalid model: a name or label is NaN")
     if len(labels) > most and max(Counter(map(hash, labels)).values()) > most:
@@ -117,7 +117,7 @@ def check_keys(labels: Sequence[Label], most: int = 100) -> None:
 
 
 def label_array(labels: Sequence[Label]) -> Array:
-    """An array that holds the labels unchanged."""
+    """Makes an array that holds the labels unchanged."""
     if any(len(str(label)) > 256 for label in labels):  # NumPy would make every item that wide
         return np.array(labels, dtype=object)
     array = np.array(labels)

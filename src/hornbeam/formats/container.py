@@ -1,6 +1,6 @@
 """The model file's outer layer: a header, named typed arrays and a checksum.
 
-The core checks and reads it, for Python as for C.
+This writes it. The core checks and reads it, for Python as for C: see `_core.unpack`.
 """
 
 import struct
@@ -9,7 +9,6 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from hornbeam import _core
 from hornbeam._types import Array
 
 # Like PNG's, it shows at once if the file was treated as text.
@@ -32,13 +31,3 @@ def pack(arrays: Mapping[str, Array], optional: Collection[str]) -> bytes:
     size = _HEADER.size + len(body) + _CHECKSUM.size
     content = _HEADER.pack(MAGIC, FORMAT_VERSION, len(arrays), size) + body
     return content + _CHECKSUM.pack(zlib.crc32(content))
-
-
-def unpack(content: bytes) -> tuple[dict[str, Array], set[str]]:
-    """The arrays, and the names of those that a reader may skip."""
-    entries = _core.list_arrays(content)
-    arrays = {
-        name: np.frombuffer(content, _TYPES[type_number], count, offset)
-        for name, type_number, _, count, offset in entries
-    }
-    return arrays, {name for name, _, is_optional, _, _ in entries if is_optional}

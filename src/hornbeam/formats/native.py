@@ -1,16 +1,23 @@
-"""A model as the arrays of hornbeam's own file; docs/model-file.md describes each."""
+"""A model as the arrays of hornbeam's own file; docs/model-file.md describes each.
 
-import json
+The core reads and checks all that scoring needs. This adds the optional arrays.
+"""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from hornbeam._core import Forest, Link
-from hornbeam.calibration import Calibration
-from hornbeam.formats import bounded_json, container
-from hornbeam.formats.arrays import Reader, label_arrays, text_array
-from hornbeam.formats.schema_arrays import read_schema, schema_arrays
-from hornbeam.params import Params
-from hornbeam.parts import ModelParts
+from hornbeam import _core
+from hornbeam._types import Array, Label
+from hornbeam.data.schema import Schema
+from hornbeam.formats import container
+from hornbeam.formats.arrays import label_arrays, text_array
+from hornbeam.formats.description import read_description, write_description
+from hornbeam.formats.schema_arrays import schema_arrays, schema_of
+from hornbeam.spec.calibration import Calibration
+from hornbeam.spec.forest import ForestView
+from hornbeam.spec.model_spec import ModelSpec
 
 # Arrays that scoring does not need.
 _OPTIONAL = {
@@ -18,74 +25,82 @@ _OPTIONAL = {
     *("column_lowest", "column_highest", "column_had_missing", "description"),
     *("calibration_scores", "calibration_spread"),
 }
-_FOREST_ARRAYS = {
-    *("forest_shape", "initial_margins", "missing_value", "set_words", "leaf_value"),
-    *("tree_splits", "tree_output", "tree_round", "split_feature", "split_threshold"),
-    *("split_left", "split_right", "split_flags", "split_set_words"),
-}
 
 
-def write(parts: ModelParts) -> bytes:
+def write(spec: ModelSpec) -> bytes:
     arrays = {
-        **parts.forest.arrays(),
-        **schema_arrays(parts.schema),
-        **label_arrays("class", parts.classes or ()),
-        "link_name": text_array(parts.link.name),
-        "link_scale": np.array([parts.link.scale]),
-        "decision_threshold": np.array([float(parts.decision_threshold)]),
-        "description": text_array(_describe(parts)),
+        **spec.forest.arrays(),
+        **_input_and_output_arrays(spec.schema, spec.link, spec.classes, spec.decision_threshold),
+        "description": text_array(write_description(spec)),
     }
-    if calibration := parts.calibration:
+    if calibration := spec.calibration:
         arrays["calibration_scores"] = calibration.scores
         arrays["calibration_spread"] = np.array([calibration.least_spread])
     return container.pack(arrays, _OPTIONAL)
 
 
-def read(content: bytes) -> ModelParts:
-    arrays, optional = container.unpack(content)
-    reader = Reader(arrays)
-    parts = ModelParts(
-        read_schema(reader),
-        Forest(arrays),
-        Link(reader.text("link_name"), reader.numbers("link_scale", "f8", 1)[0]),
-        reader.labels("class") or None,
-        reader.numbers("decision_threshold", "f8", 1)[0],
-        *_read_description(reader),
-        _read_calibration(reader),
+def read(content: bytes) -> ModelSpec:
+    arrays, optional = _core.unpack(content)
+    stored = _core.StoredModel(arrays, optional | _OPTIONAL)
+    description = {}
+    if "description" in arrays:
+        description = read_description(_checked(arrays, "description", "u1").tobytes())
+    return ModelSpec(
+        schema_of(stored, _read_ranges(arrays)),
+        stored.forest,
+        stored.link,
+        stored.classes or None,
+        stored.decision_threshold,
+        calibration=_read_calibration(arrays),
+        **description,
     )
-    if unknown := sorted(arrays.keys() - reader.used - _FOREST_ARRAYS - _OPTIONAL - optional):
-        raise ValueError(
-            f"the model needs {unknown[0]!r}, which this release lacks; upgrade hornbeam"
-        )
-    return parts
 
 
-def _describe(parts: ModelParts) -> str:
-    params = {
-        name: list(value.items()) if isinstance(value, dict) else value
-        for name, value in parts.params.items()
+def assemble(
+    schema: Schema,
+    forest: ForestView,
+    link: _core.Link,
+    classes: tuple[Label, ...] | None,
+    decision_threshold: float,
+) -> ModelSpec:
+    """Makes a model of parts from elsewhere, which the core checks as it would a file's."""
+    arrays = forest.arrays() | _input_and_output_arrays(schema, link, classes, decision_threshold)
+    checked = _core.StoredModel(arrays, _OPTIONAL)
+    return ModelSpec(schema, checked.forest, link, classes, decision_threshold)
+
+
+def _input_and_output_arrays(
+    schema: Schema, link: _core.Link, classes: tuple[Label, ...] | None, decision_threshold: float
+) -> dict[str, Array]:
+    return {
+        **schema_arrays(schema),
+        **label_arrays("class", classes or ()),
+        "link_name": text_array(link.name),
+        "link_scale": np.array([link.scale]),
+        "decision_threshold": np.array([float(decision_threshold)]),
     }
-    history, inherited = dict(parts.history), parts.inherited_rounds
-    return json.dumps({"params": params, "history": history, "inherited_rounds": inherited})
 
 
-def _read_calibration(reader: Reader) -> Calibration | None:
-    if "calibration_scores" not in reader:
+def _checked(arrays: Mapping[str, Array], name: str, dtype: str, size: int | None = None) -> Array:
+    array = arrays.get(name)
+    if array is None or array.dtype != dtype or size not in (None, array.size):
+        raise ValueError(f"invalid model: the array {name!r} is absent or malformed")
+    return array
+
+
+def _read_ranges(arrays: Mapping[str, Array]) -> list[list[Any]]:
+    if "column_lowest" not in arrays:
+        return []
+    columns = len(arrays["column_kind"])
+    return [
+        _checked(arrays, "column_lowest", "f8", columns).tolist(),
+        _checked(arrays, "column_highest", "f8", columns).tolist(),
+        (_checked(arrays, "column_had_missing", "u1", columns) != 0).tolist(),
+    ]
+
+
+def _read_calibration(arrays: Mapping[str, Array]) -> Calibration | None:
+    if "calibration_scores" not in arrays:
         return None
-    (spread,) = reader.numbers("calibration_spread", "f8", 1)
-    return Calibration(reader.array("calibration_scores", "f8").copy(), spread)
-
-
-def _read_description(reader: Reader) -> tuple[Params, dict[str, tuple[float, ...]], int]:
-    if "description" not in reader:
-        return Params(), {}, 0
-    text = reader.text("description")
-    try:
-        description = bounded_json.parse(text.encode())
-        # A later release may have written parameters that this one lacks.
-        params = Params(**{name: description["params"].get(name) for name in Params()})
-        history = {name: tuple(map(float, row)) for name, row in description["history"].items()}
-        inherited_rounds = int(description.get("inherited_rounds", 0))
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError, OverflowError):
-        raise ValueError("invalid model: its description is malformed") from None
-    return params, history, inherited_rounds
+    spread = float(_checked(arrays, "calibration_spread", "f8", 1)[0])
+    return Calibration(_checked(arrays, "calibration_scores", "f8").copy(), spread)

@@ -6,16 +6,19 @@ from typing import Any, TypeAlias
 
 from hornbeam._types import ColumnName, Label
 from hornbeam.data.values import is_missing, to_label
+from hornbeam.diagnostics import Argument, Diagnostic
 
 Categories: TypeAlias = Mapping[Any, Iterable[Any]]
 Labels: TypeAlias = tuple[Label, ...]
 
 
 class Refusal(ValueError):
-    """The model is sound, but cannot be reproduced, or not with the options given."""
+    """The error for a sound model that cannot be reproduced, or not with the options given."""
 
 
 class Options:
+    """The checked keyword arguments of `load` and `convert`."""
+
     def __init__(
         self, rounds: int | None, missing: float | None, categories: Categories | None
     ) -> None:
@@ -26,7 +29,7 @@ class Options:
     def reject(self, source: str, *names: str) -> None:
         for name in names:
             if getattr(self, name) is not None:
-                raise Refusal(f"{name}= does not apply to {source}")
+                raise Refusal(Diagnostic(Argument(name), f" does not apply to {source}"))
 
     def rounds_within(self, available: int, default: int | None = None) -> int:
         if self.rounds is None:

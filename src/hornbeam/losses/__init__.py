@@ -1,6 +1,6 @@
-"""What boosting minimises. Subclass `Loss` for your own."""
+"""The losses that boosting minimises. Subclass `Loss` for your own."""
 
-from hornbeam.losses.base import Loss
+from hornbeam.losses.base import Loss, Task
 from hornbeam.losses.classes import LogLoss
 from hornbeam.losses.counts import Gamma, Poisson, Tweedie
 from hornbeam.losses.ranking import LambdaRank
@@ -19,5 +19,6 @@ __all__ = [
     "Poisson",
     "Quantile",
     "SquaredError",
+    "Task",
     "Tweedie",
 ]

@@ -1,24 +1,29 @@
-"""The interface of a loss."""
+"""The loss protocol: what every loss declares, and what training asks of it."""
 
-import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, Self, TypeAlias
+from collections.abc import Callable
+from enum import Enum
+from typing import Any, Self, TypeAlias
 
-import numpy as np
+from hornbeam._types import Floats
+from hornbeam.data.targets import Targets
+from hornbeam.distributed.reductions import GroupedRows
 
-from hornbeam import _core, param_checks
-from hornbeam._types import Array, Floats
-from hornbeam.sums import Leaves, total, weighted_mean
-from hornbeam.team import ALONE, Team
-
-# From margins to gradients and hessians, all `(outputs, rows)`. The arrays may be used again.
+# From margins to gradients and hessians, all `(outputs, rows)`. Hessians of None count as 1. The
+# next call may write into the same arrays.
 Derivatives: TypeAlias = Callable[[Floats], tuple[Floats, Floats | None]]
 
 
+class Task(Enum):
+    """The kind of target that a loss fits."""
+
+    REGRESSION = "regression"
+    CLASSIFICATION = "classification"
+    RANKING = "ranking"
+
+
 class Loss(ABC):
-    """A loss needs only `gradients`. It may also define:
+    """The base class of losses. A subclass needs only `gradients`, and may also define:
 
     - `link`: "identity", "sigmoid", "softmax", "exp" or "softplus", or a method of the margin
       that equals one of them. The default is the identity, or probabilities for classes.
@@ -27,195 +32,87 @@ class Loss(ABC):
 
     `margin` is `(n,)`, or `(n, K)` for K > 2 classes or K columns of `y`. Classes reach `y` as
     numbers from 0.
+
+    Attributes:
+        task: The `Task` that it fits; None to go by the type of `y`.
+        needs_groups: Whether training requires `group`. A `gradients` that has an argument of that
+            name then gets each row's group, as a number from 0.
+        is_row_wise: Whether a row's gradient depends on that row alone, as Dask requires.
+        has_useful_hessian: False to set each leaf by a line search, and not by Newton's step; None
+            to find out by trying the loss.
+        predicts_on_target_scale: Whether a prediction can be compared with `y`, as `calibrate`
+            requires. A hazard or a ranking's score cannot.
     """
+
+    task: Task | None = None
+    needs_groups: bool = False
+    is_row_wise: bool = True
+    has_useful_hessian: bool | None = None
+    predicts_on_target_scale: bool = True
 
     @abstractmethod
     def gradients(self, y: Floats, margin: Floats) -> tuple[Floats, Floats]:
-        """Each row's first and second derivative with respect to the margin, unweighted."""
+        """Computes each row's first and second derivative by its margin, without its weight."""
 
 
-@dataclass(frozen=True)
-class Targets:
-    """All that a loss may know of the rows. `y` and `offset` are `(rows,)` or `(rows, K)`."""
+class Objective(Loss):
+    """A loss with all that training asks of one. `as_objective` makes any loss into one.
 
-    y: Floats
-    weight: Floats | None = None
-    offset: Floats | None = None
-    # Numbers from 0.
-    group: Array | None = None
-    team: Team = ALONE
-
-    def take(self, rows: Array) -> "Targets":
-        return self._each(lambda values: values[rows], self.team.take(rows))
-
-    def collected(self) -> "Targets":
-        """Those of every worker's rows."""
-        return self._each(self.team.collect, ALONE)
-
-    def _each(self, change: Callable[[Array], Array], team: Team) -> "Targets":
-        others = self.weight, self.offset, self.group
-        weight, offset, group = (None if each is None else change(each) for each in others)
-        return Targets(change(self.y), weight, offset, group, team)
-
-    @property
-    def one_leaf(self) -> Leaves:
-        return Leaves(self.weight, team=self.team)
-
-    def total(self, values: Floats) -> float:
-        """Weighted, and over every worker's rows; as is the mean."""
-        return total(values, self.weight, self.team)
-
-    def mean(self, values: Floats) -> float:
-        return weighted_mean(values, self.weight, self.team)
-
-    def less_offset(self, outputs: int) -> Floats:
-        """`y - offset`, as `(outputs, rows)`."""
-        values = by_output(self.y) - (0 if self.offset is None else by_output(self.offset))
-        return np.broadcast_to(values, (outputs, len(self.y)))
-
-
-class KernelLoss(Loss):
-    """A loss whose gradients come from a compiled kernel. Its attributes are its arguments.
-
-    The members with an underscore are for training and the metrics, and no promise to users.
+    Its members have underscores because users subclass the built-in losses, which have them too.
+    They are no promise to users. Margins, gradients and hessians are `(outputs, rows)`.
     """
 
-    name: ClassVar[str]
-    # None for the mean of `value`.
-    _default_metric: ClassVar[str | None] = None
-    # The hessian of every row, for a kernel that writes none.
-    _constant_hessian: ClassVar[int | None] = None
-    # The most that one round may move a margin.
-    _largest_step: ClassVar[float] = math.inf
-    _kernel: ClassVar[object]
+    # The name of the metric that early stopping watches; None for the loss's own value.
+    _default_metric: str | None = None
+    # Whether `y` is a survival time and an event, or an interval that may be endless.
+    _is_censored = False
 
-    def gradients(self, y: Floats, margin: Floats) -> tuple[Floats, Floats]:
-        return self._gradients_of(Targets(np.asarray(y, np.float64)), margin)
+    @abstractmethod
+    def _describe(self) -> str:
+        """Names the loss for the saved parameters, as in `tweedie(1.2)`."""
 
-    def best_constant(self, y: Floats, weight: Floats | None = None) -> Any:
-        """The one margin, or one for each output, that fits these rows best."""
-        targets = Targets(np.asarray(y, np.float64), weight)
-        loss = self._fitted_to(targets)
-        margins = loss._best_margins(targets, loss._output_count(targets.y))
-        return float(margins[0]) if len(margins) == 1 else margins
+    @abstractmethod
+    def _user_method(self, name: str) -> Any:
+        """Finds a method that the user wrote, and did not inherit from a built-in; or None."""
 
+    @abstractmethod
     def _check_target(self, y: Floats, argument: str) -> None:
         """Raises a ValueError that names the first row outside the loss's domain."""
-        self._require(np.isfinite(y), y, argument, "finite")
 
     def _output_count(self, y: Floats) -> int:
+        """Counts the margins of a row, for a target that is not classes."""
         return 1 if y.ndim == 1 else int(y.shape[1])
 
     def _fitted_to(self, targets: Targets) -> Self:
-        """The loss with any argument filled in that it leaves to the data."""
+        """Fills in any argument of the loss that is left to the data."""
         return self
 
     def _metric_options(self) -> dict[str, Any]:
-        """Keyword arguments for any metric that takes them."""
-        return vars(self)
+        """Gives keyword arguments for any built-in metric that takes them."""
+        return {}
+
+    @abstractmethod
+    def _step_limit(self, has_classes: bool) -> float:
+        """Gives the most that one round may move a margin."""
 
     @abstractmethod
     def _best_margins(self, targets: Targets, outputs: int) -> Floats:
-        """The best constant of each output, to which the offset will be added."""
-
-    def _derivatives(
-        self, targets: Targets, outputs: int, threads: int, with_hessians: bool = True
-    ) -> Derivatives:
-        """Here each output has a column of `y` to itself, or all share the only one."""
-        columns = by_output(targets.y)
-        if len(columns) not in (1, outputs):
-            raise ValueError(f"y has {len(columns)} columns, but there are {outputs} margins")
-        gradients = np.empty((outputs, len(targets.y)))
-        hessians = np.full_like(gradients, self._constant_hessian or 0) if with_hessians else None
-
-        def compute(margins: Floats) -> tuple[Floats, Floats | None]:
-            for output in range(outputs):
-                own = slice(output, output + 1)
-                _core.run_loss_kernel(
-                    self._kernel,
-                    self._parameters(output),
-                    columns[own] if len(columns) > 1 else columns,
-                    margins[own],
-                    gradients[own],
-                    None if hessians is None else hessians[own],
-                    None,
-                    threads,
-                )
-            return gradients, hessians
-
-        return compute
-
-    def _parameters(self, output: int) -> Sequence[float]:
-        return ()
-
-    def _gradients_of(self, targets: Targets, margin: Floats) -> tuple[Floats, Floats]:
-        margins = by_output(margin)
-        gradients, hessians = self._fitted_to(targets)._derivatives(targets, len(margins), 1)(
-            margins
-        )
-        assert hessians is not None
-        return by_row(gradients), by_row(hessians)
-
-    def _require(self, holds: Array, y: Floats, argument: str, domain: str) -> None:
-        if not holds.all():
-            row = int(np.argmin(holds.reshape(len(y), -1).all(axis=1)))
-            raise ValueError(
-                f"the {self.name} loss needs {argument} to be {domain}, but row {row} is "
-                f"{y[row].tolist()}"
-            )
-
-    def __repr__(self) -> str:
-        arguments = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
-        return f"{type(self).__name__}({arguments})"
-
-
-class LineSearchLoss(KernelLoss):
-    """A loss of the residual alone, whose hessian is of no use."""
-
-    _constant_hessian = 0
+        """Finds the best constant of each output, to which the offset will be added."""
 
     @abstractmethod
-    def _best_steps(self, residuals: Floats, leaves: Leaves, output: int) -> Floats:
-        """The step that minimises the loss over each leaf's rows."""
+    def _derivatives(self, targets: Targets, outputs: int, threads: int) -> Derivatives:
+        """Makes the function that computes these rows' gradients and hessians in each round."""
 
-    def _best_margins(self, targets: Targets, outputs: int) -> Floats:
-        columns = enumerate(targets.less_offset(outputs))
-        return np.array([self._best_steps(y, targets.one_leaf, k)[0] for k, y in columns])
+    def _slopes(self, targets: Targets, margins: Floats) -> Floats:
+        """Computes the gradients once, whatever the hessians are."""
+        return self._derivatives(targets, len(margins), 1)(margins)[0]
 
+    def _needs_line_search(self, targets: Targets, margins: Floats, method: str) -> bool:
+        """Whether leaves are set by `_best_steps`, for a fit that starts at these margins."""
+        return not self.has_useful_hessian
 
-def joint_derivatives(
-    kernel: object, parameters: Sequence[float], columns: Floats, outputs: int, threads: int
-) -> Derivatives:
-    """For a kernel that sees all of a row's targets and margins at once."""
-    gradients, hessians = np.empty((2, outputs, columns.shape[1]))
-
-    def compute(margins: Floats) -> tuple[Floats, Floats]:
-        _core.run_loss_kernel(
-            kernel, parameters, columns, margins, gradients, hessians, None, threads
-        )
-        return gradients, hessians
-
-    return compute
-
-
-def checked_number(value: Any, name: str, wanted: str, holds: Callable[[float], bool]) -> float:
-    return float(param_checks.apply(param_checks.real(wanted, holds), name, value))
-
-
-def checked_positive(value: Any, name: str) -> float:
-    return checked_number(value, name, "a finite number above 0", lambda x: 0 < x < math.inf)
-
-
-def by_output(margin: Array) -> Floats:
-    """From a user's `(n,)` or `(n, K)` to the `(K, n)` that training keeps."""
-    return np.ascontiguousarray(np.atleast_2d(np.transpose(margin)), np.float64)
-
-
-def by_row(margins: Floats) -> Floats:
-    return margins[0] if len(margins) == 1 else margins.T
-
-
-def add_outputs(values: Floats) -> Floats:
-    """From `(K, n)` losses to one for each row."""
-    totals: Floats = np.add.reduce(values, axis=0)
-    return totals
+    def _best_steps(
+        self, targets: Targets, margins: Floats, leaves: GroupedRows, output: int
+    ) -> Floats:
+        """Finds the step of one output that minimises the loss over each leaf's rows."""
+        raise ValueError(f"the loss {self._describe()} has no line search, so needs its hessian")

@@ -6,17 +6,12 @@ import numpy as np
 
 from hornbeam import _core
 from hornbeam._types import Floats
+from hornbeam.data.targets import Targets, by_output
+from hornbeam.distributed.reductions import LOCAL_REDUCTIONS
 from hornbeam.losses import _kernels
-from hornbeam.losses.base import (
-    Derivatives,
-    KernelLoss,
-    Targets,
-    add_outputs,
-    by_output,
-    joint_derivatives,
-)
+from hornbeam.losses.base import Derivatives, Task
+from hornbeam.losses.kernel_loss import KernelLoss, add_outputs, built_in, joint_derivatives
 from hornbeam.losses.line_search import find_constants
-from hornbeam.sums import Leaves, weighted_mean
 
 _SOFTMAX = _core.Link("softmax")
 
@@ -30,6 +25,7 @@ def _log_shares(totals: Floats) -> Floats:
     return _core.log(np.maximum(totals / totals.max(), 2.0**-64))
 
 
+@built_in
 class LogLoss(KernelLoss):
     """Cross-entropy: of a softmax for three or more classes, and otherwise of a sigmoid.
 
@@ -37,6 +33,8 @@ class LogLoss(KernelLoss):
     """
 
     name = "log_loss"
+    task = Task.CLASSIFICATION
+    _other_metrics = ()
     # A margin this large already makes a probability 1 in float64. Without λ, the Newton step of a
     # confidently wrong row can be many orders of magnitude larger.
     _largest_step = 36.0
@@ -65,7 +63,7 @@ class LogLoss(KernelLoss):
         return super().best_constant(y, weight)
 
     def _best_margins(self, targets: Targets, outputs: int) -> Floats:
-        """The log-odds of a sigmoid, and the centred logarithms of the shares for a softmax."""
+        """Gives the log-odds for a sigmoid, and the shares' centred logarithms for a softmax."""
         if _is_softmax(targets.y, outputs):
             return self._softmax_margins(targets, outputs)
         if targets.offset is not None:
@@ -74,8 +72,8 @@ class LogLoss(KernelLoss):
         return np.array([np.diff(_log_shares(np.array(pair)))[0] for pair in totals])
 
     def _softmax_margins(self, targets: Targets, outputs: int) -> Floats:
-        weights = np.ones(len(targets.y)) if targets.weight is None else targets.weight
-        by_class = Leaves(None, targets.y.astype(np.int32), outputs, team=targets.team)
+        weights = targets.weights_or_ones()
+        by_class = targets.reductions.grouped(None, targets.y.astype(np.int32), outputs)
         margins = wanted = _log_shares(by_class.sums(weights))
         # With offsets, every class is scaled again and again towards the share that it should have.
         for _ in range(100 if targets.offset is not None else 0):
@@ -85,11 +83,9 @@ class LogLoss(KernelLoss):
             margins = margins + gaps
             if np.ptp(gaps) < 1e-6:
                 break
-        return margins - weighted_mean(margins, None)
+        return margins - LOCAL_REDUCTIONS.mean(margins)
 
-    def _derivatives(
-        self, targets: Targets, outputs: int, threads: int, with_hessians: bool = True
-    ) -> Derivatives:
+    def _derivatives(self, targets: Targets, outputs: int, threads: int) -> Derivatives:
         if not _is_softmax(targets.y, outputs):
             return super()._derivatives(targets, outputs, threads)
         return joint_derivatives(

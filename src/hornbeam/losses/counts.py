@@ -6,8 +6,9 @@ import numpy as np
 
 from hornbeam import _core
 from hornbeam._types import Floats
+from hornbeam.data.targets import Targets, by_output
 from hornbeam.losses import _kernels
-from hornbeam.losses.base import KernelLoss, Targets, add_outputs, by_output, checked_number
+from hornbeam.losses.kernel_loss import KernelLoss, add_outputs, built_in, checked_number
 
 
 class _PowerVariance(KernelLoss):
@@ -46,7 +47,7 @@ class _PowerVariance(KernelLoss):
         return np.array([self._best_margin(y, offset, targets) for y, offset in columns])
 
     def _best_margin(self, y: Floats, offset: Floats, targets: Targets) -> float:
-        centre = targets.team.maximum(offset) / 2 - targets.team.maximum(-offset) / 2
+        centre = targets.maximum(offset) / 2 - targets.maximum(-offset) / 2
         observed = targets.total(y * _core.exp((1 - self.power) * (offset - centre)))
         expected = targets.total(_core.exp((2 - self.power) * (offset - centre)))
         # A target that is always 0 still gets a finite margin.
@@ -56,24 +57,27 @@ class _PowerVariance(KernelLoss):
         return (self.power,)
 
 
+@built_in
 class Poisson(_PowerVariance):
-    """For counts, or for rates with their exposures as weights."""
+    """Poisson's loss, for counts, or for rates with their exposures as weights."""
 
     name = "poisson"
     _default_metric = "poisson_deviance"
     power = 1.0
 
 
+@built_in
 class Gamma(_PowerVariance):
-    """For positive amounts whose spread is in proportion to their size."""
+    """The gamma loss, for positive amounts whose spread is in proportion to their size."""
 
     name = "gamma"
     _default_metric = "gamma_deviance"
     power = 2.0
 
 
+@built_in
 class Tweedie(_PowerVariance):
-    """For amounts that are often 0. A `power` of 1 is Poisson's loss, and of 2 the gamma loss."""
+    """Tweedie's loss, for amounts that are often 0. `power` is from 1 (Poisson) to 2 (gamma)."""
 
     name = "tweedie"
     _default_metric = "tweedie_deviance"

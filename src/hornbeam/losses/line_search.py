@@ -6,13 +6,14 @@ from functools import partial
 import numpy as np
 
 from hornbeam._types import Array, Floats
-from hornbeam.losses.base import Derivatives, Targets, by_output
+from hornbeam.data.targets import Targets, by_output
+from hornbeam.losses.base import Derivatives
 
 _HALVINGS = 54
 
 
 def find_steps(slopes: Callable[[Floats], Floats], count: int, scale: float) -> Floats:
-    """Where each of `count` slopes reaches zero; 0 for one that never does.
+    """Finds where each of `count` slopes reaches zero; 0 for one that never does.
 
     `scale` is roughly how far away that may be.
     """
@@ -37,11 +38,11 @@ def find_steps(slopes: Callable[[Floats], Floats], count: int, scale: float) -> 
 
 
 def find_constants(derivatives: Derivatives, targets: Targets, outputs: int) -> Floats:
-    """The best constant of each output in turn, for a loss that has no formula for it."""
+    """Finds the best constant of each output in turn, for a loss with no formula for it."""
     offsets = 0.0 if targets.offset is None else by_output(targets.offset)
     margins = np.zeros((outputs, len(targets.y))) + offsets
     finite = np.nan_to_num(targets.y, posinf=0, neginf=0)
-    scale = targets.team.maximum(np.abs(margins)) + targets.team.maximum(np.abs(finite))
+    scale = targets.maximum(np.abs(margins)) + targets.maximum(np.abs(finite))
     constants = np.zeros(outputs)
 
     def slope(output: int, step: Floats) -> Floats:

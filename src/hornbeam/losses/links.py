@@ -5,23 +5,23 @@ from typing import Any
 import numpy as np
 
 from hornbeam._core import Link
-from hornbeam.losses.classes import LogLoss
+from hornbeam.losses.base import Objective, Task
 
 _NAMES = ("identity", "sigmoid", "exp", "softplus", "softmax", "sort")
 
 
-def link_of(loss: Any, class_count: int, outputs: int) -> Link:
-    """`class_count` is 0 where the target is numbers."""
+def link_of(loss: Objective, class_count: int, outputs: int) -> Link:
+    """Finds the core's link for a loss. `class_count` is 0 where the target is numbers."""
     link = getattr(loss, "link", None)
     if link is None:
         if not class_count:
-            return Link("sigmoid" if isinstance(loss, LogLoss) else "identity")
+            return Link("sigmoid" if loss.task is Task.CLASSIFICATION else "identity")
         return Link("sigmoid" if class_count > outputs else "softmax")
     for name in _NAMES:
         if link == name or (callable(link) and _behaves_as(link, name, outputs)):
             return Link(name)
     raise ValueError(
-        f"the link of {type(loss).__name__} must be one of {', '.join(_NAMES)}, so that the model "
+        f"the link of {loss._describe()} must be one of {', '.join(_NAMES)}, so that the model "
         "can be saved and scored without its code"
     )
 

@@ -1,14 +1,17 @@
-"""Learning to rank."""
+"""The loss for learning to rank."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from hornbeam import _core
 from hornbeam._types import Array, Floats
+from hornbeam.data.targets import Targets
 from hornbeam.losses import _kernels
-from hornbeam.losses.base import Derivatives, KernelLoss, Targets, checked_number
+from hornbeam.losses.base import Derivatives, Task
 from hornbeam.losses.groups import GroupKernel
+from hornbeam.losses.kernel_loss import KernelLoss, built_in, checked_number
 
 _LOG_2 = math.log(2)
 _HIGHEST_RELEVANCE = 255
@@ -28,7 +31,7 @@ class Queries:
         self.best_dcg = self.dcg(relevance)
 
     def dcg(self, scores: Floats) -> Floats:
-        """Each query's. Rows with equal scores share their places."""
+        """Computes each query's DCG. Rows with equal scores share their places."""
         order = np.lexsort((-scores, self.number))
         numbers, ordered = self.number[order], scores[order]
         discounts = self.discounts[np.arange(len(order)) - self.bounds[numbers]]
@@ -42,12 +45,17 @@ def checked_cutoff(k: int) -> int:
     return int(checked_number(k, "k", "a whole number above 0", lambda x: x >= 1 and x % 1 == 0))
 
 
+@built_in
 class LambdaRank(KernelLoss):
     """The logistic loss of each pair of a query's rows, weighted by the change in NDCG if they
     swapped places (Burges, 2010). A pair counts if either row is in the first `k`."""
 
     name = "lambdarank"
+    task = Task.RANKING
+    needs_groups = True
+    is_row_wise = predicts_on_target_scale = False
     _default_metric = "ndcg"
+    _other_metrics = ()
     _largest_step = 36.0
 
     def __init__(self, k: int = 10) -> None:
@@ -56,9 +64,15 @@ class LambdaRank(KernelLoss):
     def gradients(
         self, y: Floats, margin: Floats, group: Array | None = None
     ) -> tuple[Floats, Floats]:
-        """Without `group`, the rows are one query."""
+        """Computes each row's derivatives within its query.
+
+        Without `group`, the queries are those of the fit that is under way; outside one, the rows
+        are one query.
+        """
+        targets = self._targets_of(y)
+        group = targets.group if group is None else group
         group = np.zeros(len(y), np.int32) if group is None else group
-        return self._gradients_of(Targets(np.asarray(y, np.float64), group=group), margin)
+        return self._gradients_of(replace(targets, group=group), margin)
 
     def _check_target(self, y: Floats, argument: str) -> None:
         if y.ndim > 1:
@@ -69,9 +83,7 @@ class LambdaRank(KernelLoss):
     def _best_margins(self, targets: Targets, outputs: int) -> Floats:
         return np.zeros(1)
 
-    def _derivatives(
-        self, targets: Targets, outputs: int, threads: int, with_hessians: bool = True
-    ) -> Derivatives:
+    def _derivatives(self, targets: Targets, outputs: int, threads: int) -> Derivatives:
         assert targets.group is not None
         queries = Queries(targets.group, targets.y, len(targets.y))
         best = queries.best_dcg[queries.number]

@@ -7,25 +7,26 @@ from typing import Any, Self
 import numpy as np
 
 from hornbeam._types import Floats
+from hornbeam.data.targets import Targets, by_output
+from hornbeam.distributed.reductions import GroupedRows
 from hornbeam.losses import _kernels
-from hornbeam.losses.base import (
+from hornbeam.losses.kernel_loss import (
     KernelLoss,
     LineSearchLoss,
-    Targets,
     add_outputs,
-    by_output,
+    built_in,
     checked_number,
     checked_positive,
 )
-from hornbeam.sums import Leaves
 
 
 def _residuals(y: Floats, margin: Floats) -> Floats:
     return by_output(y) - by_output(margin)
 
 
+@built_in
 class SquaredError(KernelLoss):
-    """½(y - F)²."""
+    """Half the squared residual: ½(y - F)²."""
 
     name = "squared_error"
     _default_metric = "rmse"
@@ -39,8 +40,9 @@ class SquaredError(KernelLoss):
         return np.array([targets.mean(y) for y in targets.less_offset(outputs)])
 
 
+@built_in
 class AbsoluteError(LineSearchLoss):
-    """|y - F|."""
+    """The absolute residual: |y - F|."""
 
     name = "absolute_error"
     _default_metric = "mae"
@@ -49,18 +51,20 @@ class AbsoluteError(LineSearchLoss):
     def value(self, y: Floats, margin: Floats) -> Floats:
         return add_outputs(np.abs(_residuals(y, margin)))
 
-    def _best_steps(self, residuals: Floats, leaves: Leaves, output: int) -> Floats:
+    def _best_shifts(self, residuals: Floats, leaves: GroupedRows, output: int) -> Floats:
         return leaves.quantiles(residuals, 0.5)
 
     def _parameters(self, output: int) -> Sequence[float]:
         return 1, 1
 
 
+@built_in
 class Quantile(LineSearchLoss):
     """The pinball loss at one level, or at several rising levels, whose predictions never cross."""
 
     name = "quantile"
     _default_metric = "pinball"
+    _other_metrics = ()
     _kernel = _kernels.PINBALL_GRADIENTS
 
     def __init__(self, levels: float | Sequence[float] = 0.5) -> None:
@@ -85,7 +89,7 @@ class Quantile(LineSearchLoss):
         residuals, levels = _residuals(y, margin), np.array(self.levels)[:, None]
         return add_outputs(np.maximum(levels * residuals, (levels - 1) * residuals))
 
-    def _best_steps(self, residuals: Floats, leaves: Leaves, output: int) -> Floats:
+    def _best_shifts(self, residuals: Floats, leaves: GroupedRows, output: int) -> Floats:
         return leaves.quantiles(residuals, self._parameters(output)[0])
 
     def _parameters(self, output: int) -> Sequence[float]:
@@ -93,6 +97,7 @@ class Quantile(LineSearchLoss):
         return level, 1 - level
 
 
+@built_in
 class Huber(LineSearchLoss):
     """Squared error for residuals up to `delta`, and linear beyond.
 
@@ -113,9 +118,9 @@ class Huber(LineSearchLoss):
         outputs = max(len(by_output(x)) for x in (targets.y, targets.offset) if x is not None)
         spreads = []
         for y in targets.less_offset(outputs):
-            deviations = np.abs(y - targets.one_leaf.quantiles(y, 0.5)[0])
+            deviations = np.abs(y - targets.quantile(y, 0.5))
             # Where most of the target is one value, the median deviation is 0.
-            spread = targets.one_leaf.quantiles(deviations, 0.5)[0]
+            spread = targets.quantile(deviations, 0.5)
             spreads.append(spread or targets.mean(deviations))
         return type(self)(2 * max(spreads) or 1.0)
 
@@ -125,14 +130,14 @@ class Huber(LineSearchLoss):
         clipped = np.minimum(sizes, delta)
         return add_outputs(clipped * (sizes - clipped / 2))
 
-    def _best_steps(self, residuals: Floats, leaves: Leaves, output: int) -> Floats:
-        """From each leaf's median, by reweighted means, each of which lowers the loss."""
+    def _best_shifts(self, residuals: Floats, leaves: GroupedRows, output: int) -> Floats:
+        """Goes from each leaf's median by reweighted means, each of which lowers the loss."""
         (delta,), steps = self._parameters(output), leaves.quantiles(residuals, 0.5)
         for _ in range(100):
-            left = residuals - steps[0 if leaves.of_row is None else leaves.of_row]
-            trust = delta / np.maximum(np.abs(left), delta)
-            pulls, totals = leaves.sums(left * trust), leaves.sums(trust)
-            moves = np.divide(pulls, totals, out=np.zeros(leaves.count), where=totals > 0)
+            left = residuals - steps[0 if leaves.group_of_row is None else leaves.group_of_row]
+            weights = delta / np.maximum(np.abs(left), delta)
+            sums, totals = leaves.sums(left * weights), leaves.sums(weights)
+            moves = np.divide(sums, totals, out=np.zeros(leaves.group_count), where=totals > 0)
             steps += moves
             if np.abs(moves).max() <= 2**-16 * delta:
                 break

@@ -7,38 +7,36 @@ import numpy as np
 
 from hornbeam import _core
 from hornbeam._types import Floats
+from hornbeam.data.targets import Targets, by_output
 from hornbeam.losses import _kernels
-from hornbeam.losses.base import (
-    Derivatives,
-    KernelLoss,
-    Targets,
-    by_output,
-    checked_positive,
-    joint_derivatives,
-)
+from hornbeam.losses.base import Derivatives
 from hornbeam.losses.groups import GroupKernel
+from hornbeam.losses.kernel_loss import KernelLoss, built_in, checked_positive, joint_derivatives
 from hornbeam.losses.line_search import find_constants
 
 _SOFTPLUS = _core.Link("softplus")
 
 
 def times_and_events(y: Floats) -> tuple[Floats, Floats]:
-    """A lone column is of times at which the event was seen."""
+    """Splits `y` into its two columns. A lone column is of times at which the event was seen."""
     return (y, np.ones(len(y))) if y.ndim == 1 else (y[:, 0], y[:, 1])
 
 
 def by_time(kernel: object, targets: Targets) -> GroupKernel:
+    """Makes a kernel read the rows in order of time, with their events and weights."""
     times, events = times_and_events(targets.y)
-    weights = np.ones(len(times)) if targets.weight is None else targets.weight
+    weights = targets.weights_or_ones()
     # Only their ratios matter, and the kernels square their sums.
     columns = np.array([times, events, weights / weights.max()])
     return GroupKernel(kernel, columns, np.lexsort((-events, times)))
 
 
 class SurvivalLoss(KernelLoss):
-    """`y` has two columns: the time, and 1 if the event was seen then, or 0 if it was not yet."""
+    """A loss of censored times. `y` is the time, and 1 if the event was seen then or else 0."""
 
     link = "exp"
+    predicts_on_target_scale = False
+    _is_censored = True
     _largest_step = 2.0
 
     def _check_target(self, y: Floats, argument: str) -> None:
@@ -55,14 +53,17 @@ class SurvivalLoss(KernelLoss):
         self._require(holds, y, argument, "a finite time from 0 and then an event of 0 or 1")
 
 
+@built_in
 class Cox(SurvivalLoss):
     """Cox's partial likelihood, with Breslow's rule for ties. It predicts relative hazards."""
 
     name = "cox"
+    is_row_wise = False
+    _other_metrics = ("concordance",)
     _default_metric = "cox"
 
     def value(self, y: Floats, margin: Floats, weight: Floats | None = None) -> Floats:
-        """Each event's term, which depends on the weights of all who were at risk."""
+        """Computes each event's term, which depends on the weights of all who were at risk."""
         targets = Targets(np.asarray(y, np.float64), weight)
         values: Floats = by_time(_kernels.COX_VALUES, targets)(by_output(margin))[0][0]
         if weight is not None:  # the kernel saw them divided by the largest
@@ -72,12 +73,11 @@ class Cox(SurvivalLoss):
     def _best_margins(self, targets: Targets, outputs: int) -> Floats:
         return np.zeros(1)
 
-    def _derivatives(
-        self, targets: Targets, outputs: int, threads: int, with_hessians: bool = True
-    ) -> Derivatives:
+    def _derivatives(self, targets: Targets, outputs: int, threads: int) -> Derivatives:
         return by_time(_kernels.COX_GRADIENTS, targets)
 
 
+@built_in
 class AFT(SurvivalLoss):
     """Accelerated failure time: log time is the margin plus logistic noise of this `scale`.
 
@@ -90,11 +90,15 @@ class AFT(SurvivalLoss):
     def __init__(self, scale: float = 1.0, intervals: bool = False) -> None:
         self.scale, self.intervals = checked_positive(scale, "AFT's scale"), bool(intervals)
 
+    @property
+    def _other_metrics(self) -> tuple[str, ...]:  # type: ignore[override]
+        return () if self.intervals else ("concordance",)
+
     def _metric_options(self) -> dict[str, Any]:
         return {**vars(self), "risk": False}
 
     def value(self, y: Floats, margin: Floats) -> Floats:
-        """The negative log-likelihood of the log time."""
+        """Computes the negative log-likelihood of the log time."""
         earliest, latest = self._log_bounds(np.asarray(y, np.float64))
         tails = _SOFTPLUS.apply(np.array([earliest - margin, margin - latest]) / self.scale)
         widths = (earliest - latest) / self.scale
@@ -107,9 +111,7 @@ class AFT(SurvivalLoss):
         # If no event was seen, the loss falls for ever, and the time must stay finite.
         return np.clip(find_constants(self._derivatives(targets, 1, 1), bounds, 1), -100, 100)
 
-    def _derivatives(
-        self, targets: Targets, outputs: int, threads: int, with_hessians: bool = True
-    ) -> Derivatives:
+    def _derivatives(self, targets: Targets, outputs: int, threads: int) -> Derivatives:
         bounds = self._log_bounds(targets.y)
         return joint_derivatives(_kernels.AFT_GRADIENTS, (self.scale,), bounds, 1, threads)
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from hornbeam.describing.words import shortened, without_math
 from hornbeam.extras import needs_extra
+from hornbeam.inspection.formatting import shortened, without_math
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,8 +6,8 @@ import numpy as np
 
 from hornbeam._types import Floats, Label
 from hornbeam.data.values import Kind
-from hornbeam.describing.words import column_title, rounded
 from hornbeam.explanation import Explanation
+from hornbeam.inspection.formatting import column_title, rounded
 from hornbeam.model import Model
 from hornbeam.plot.canvas import BLUE, GREY, PLAIN, axes_of_rows, literal
 from hornbeam.plot.selecting import fold_columns, of_output, one_output, some_rows

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hornbeam._types import Floats
-from hornbeam.describing.words import rounded
+from hornbeam.inspection.formatting import rounded
 from hornbeam.metric_names import BY_NAME
 from hornbeam.model import Model
 from hornbeam.plot.canvas import BLUE, GREY, PLAIN, RED, axes, literal
@@ -27,7 +27,7 @@ def learning_curve(
     way a metric of your own improves: that is inferred, unless `higher_is_better` is given.
     """
     metric, scores = _scores(model, metric)
-    rounds = model._parts.inherited_rounds + 1 + np.arange(len(scores))
+    rounds = model._spec.inherited_rounds + 1 + np.arange(len(scores))
     if higher_is_better is None:
         higher_is_better = _rises(model, metric, scores)
     best = scores.argmax() if higher_is_better else scores.argmin()
@@ -63,7 +63,7 @@ def _rises(model: Model, metric: str, scores: Floats) -> bool:
     if params.metric is None:  # the loss itself
         return False
     if params.early_stopping_rounds and metric == next(iter(model.history)):
-        kept = model.n_rounds - model._parts.inherited_rounds
+        kept = model.n_rounds - model._spec.inherited_rounds
         if kept < len(scores):  # so it was cut at its best
             return bool(scores[kept - 1] > scores.min())
     # Boosting begins by improving.

@@ -9,8 +9,8 @@ import numpy as np
 from hornbeam._types import Array, ColumnName, Floats, Label
 from hornbeam.data.schema import Column
 from hornbeam.data.values import Kind
-from hornbeam.describing.words import brief, column_title, counted
 from hornbeam.explanation import Explanation
+from hornbeam.inspection.formatting import brief, column_title, counted
 from hornbeam.plot.canvas import BLUE, GREY, PLAIN, axes, axes_of_rows, literal, require_positive
 from hornbeam.plot.selecting import largest, one_output, some_rows
 from hornbeam.plot.swarm import CROSSES, DOTS, shap_axis, spread

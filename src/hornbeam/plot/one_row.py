@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hornbeam._types import Floats, Label
-from hornbeam.describing.words import brief, column_title, rounded, signed
 from hornbeam.explanation import Explanation
+from hornbeam.inspection.formatting import brief, column_title, rounded, signed
 from hornbeam.plot.canvas import BLUE, GREY, PLAIN, RED, axes_of_rows, literal
 from hornbeam.plot.selecting import fold_columns, one_output
 

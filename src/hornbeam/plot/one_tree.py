@@ -3,11 +3,18 @@
 from typing import TYPE_CHECKING
 
 from hornbeam._types import Label
-from hornbeam.describing.questions import Question
-from hornbeam.describing.trees import Split, Tree
-from hornbeam.describing.words import brief, column_title, counted, shortened, signed, without_math
+from hornbeam.inspection.formatting import (
+    brief,
+    column_title,
+    counted,
+    shortened,
+    signed,
+    without_math,
+)
+from hornbeam.inspection.trees import Split, Tree
 from hornbeam.model import Model
 from hornbeam.plot.canvas import GREY, PLAIN, axes, literal, require_positive
+from hornbeam.spec.condition import Condition
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,7 +41,7 @@ def tree(
     Where a leaf has a value for each of several outputs, `output` chooses one to show.
     """
     require_positive(max_depth=max_depth)
-    described = Tree(model._parts, number)
+    described = Tree(model._spec, number)
     if not 0 <= start < max(described.split_count, 1):
         raise ValueError(f"tree {number} has no split {start}: it has {described.split_count:,}")
     if output is not None and output not in described.outputs:
@@ -51,7 +58,7 @@ def tree(
             text, colour = f"split {node}, and\n{below:,} leaves below", "white"
         else:
             split = described.split(node)
-            text, colour = _question_text(split.question), _SPLIT
+            text, colour = _condition_text(split.condition), _SPLIT
             _draw_branches(ax, split, place, places, font)
         _draw_box(ax, place, text, colour, font)
     adds = f", for output {literal(outputs[0])}" if len(outputs) == 1 else ""
@@ -84,17 +91,17 @@ def _sized_axes(ax: "Axes | None", places: dict[int, tuple[int, float]]) -> tupl
     return ax, _FONT * scale
 
 
-def _question_text(question: Question) -> str:
-    names = [shortened(column_title(column.name), _LETTERS) for column in question.columns]
-    if question.members is None:
-        return f"{names[0]}\n{question.condition(brief, None).replace('<=', '≤')}"
-    count, relation = len(question.members), question.relation
+def _condition_text(condition: Condition) -> str:
+    names = [shortened(column_title(column.name), _LETTERS) for column in condition.columns]
+    if condition.members is None:
+        return f"{names[0]}\n{condition.predicate(brief, None).replace('<=', '≤')}"
+    count, relation = len(condition.members), condition.relation
     if len(names) > 1:
         return f"({names[0]},\n{names[1]})\n{relation} a set of {counted(count, 'pair')}"
     # As many labels as fit on two lines.
     for most in range(min(count, _LETTERS), -1, -1):
-        condition = question.condition(lambda label: shortened(brief(label), _LETTERS - 10), most)
-        if len(lines := _wrapped(condition)) <= 2:
+        predicate = condition.predicate(lambda label: shortened(brief(label), _LETTERS - 10), most)
+        if len(lines := _wrapped(predicate)) <= 2:
             break
     return "\n".join([names[0], *lines])
 
@@ -136,12 +143,12 @@ def _draw_branches(
     places: dict[int, tuple[int, float]],
     font: float,
 ) -> None:
-    (x, y), question = place, split.question
+    (x, y), condition = place, split.condition
     for answer, child in ((True, split.yes), (False, split.no)):
         row = places[child][1]
         ax.plot([x, x + _FORK, x + _FORK, x + 1], [y, y, row, row], color=GREY, linewidth=0.9)
         left, size = x + _FORK + 0.02, 0.9 * font
         ax.text(left, row - 0.03, "yes" if answer else "no", va="bottom", size=size)
-        if question.missing_answer is answer:
-            missing = "\nor ".join(["or missing", *map(brief, question.also_missing)])
+        if condition.missing_answer is answer:
+            missing = "\nor ".join(["or missing", *map(brief, condition.also_missing)])
             ax.text(left, row + 0.06, missing, va="top", size=size, alpha=0.65)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from hornbeam._types import Array, Floats, Label
-from hornbeam.describing.words import counted
 from hornbeam.explanation import Explanation
+from hornbeam.inspection.formatting import counted
 from hornbeam.plot.canvas import literal, require_positive
 
 

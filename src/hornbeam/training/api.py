@@ -1,24 +1,27 @@
-"""The way in to training."""
+"""`hb.train`: reads the arguments, and hands them to a preset."""
 
 from contextlib import closing
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
-from hornbeam.losses.names import parse_loss
+from hornbeam.diagnostics import Argument, Diagnostic
+from hornbeam.keywords import Keywords
+from hornbeam.losses.base import Task
+from hornbeam.losses.names import as_objective, saved_loss
 from hornbeam.metric_names import parse_metric
 from hornbeam.model import Model
-from hornbeam.params import Params, check_names
-from hornbeam.parts import ModelParts
+from hornbeam.params import Params, documents_parameters, parse_params
 from hornbeam.training import continuing
-from hornbeam.training.arguments import DataArguments, DataReader
 from hornbeam.training.callbacks import checked_callbacks
 from hornbeam.training.dataset import Dataset
+from hornbeam.training.inputs import DataArguments, Inputs, read_inputs
+from hornbeam.training.options import FitOptions
 from hornbeam.training.presets import run_preset
 from hornbeam.training.progress import Progress
-from hornbeam.training.targets import Task
 from hornbeam.warn import warn_user
 
 
+@documents_parameters
 def train(
     X: Any,
     y: Any,
@@ -29,7 +32,7 @@ def train(
     eval_set: Any = None,
     init_model: Any = None,
     callbacks: Any = None,
-    **params: Any,
+    **params: Unpack[Keywords],
 ) -> Model:
     """Fits a model to a table.
 
@@ -46,39 +49,46 @@ def train(
             or a dict with the arguments above as keys.
         init_model: A model to continue, or its file, or another library's.
         callbacks: Functions of a `State`, called after each round.
-        **params: See docs/parameters.md. Those not given come from the preset.
+        **params: Those below. Any that is not given comes from the preset.
+
+    Returns:
+        The fitted `Model`.
+
+    Example:
+        >>> model = hb.train(frame, "price", monotone={"size": 1})
+        >>> model.predict(new_rows)
     """
-    check_names(params)
     arguments = DataArguments(X, y, sample_weight, offset, group)
-    return fit_model(arguments, Params(**params), None, eval_set, init_model, callbacks)
+    return fit_model(arguments, parse_params(params), None, eval_set, init_model, callbacks)
 
 
 def fit_model(
     arguments: DataArguments,
-    params: Params,
+    given: Params,
     task: Task | None,
     eval_set: Any,
     init_model: Any,
     callbacks: Any,
     progress: Progress | None = None,
 ) -> Model:
+    """Trains for `hb.train`, for an estimator, which fixes the `task`, or on a Dask worker."""
     callbacks = checked_callbacks(callbacks)
-    reader, params = read_data(arguments, params, task, init_model)
-    data = reader.training
-    validation = None if eval_set is None else reader.read_validation(eval_set)
-    del reader  # it holds the rows of no weight
+    inputs, params = read_arguments(arguments, given, task, init_model)
+    data, recorded = inputs.training, params_to_record(given, inputs)
+    validation = None if eval_set is None else inputs.read_eval_set(eval_set)
+    del inputs  # it holds the rows of no weight
     if data.classes and len(data.classes) == 1 and data.classes != (1,) and task is None:
         warn_user(f"y has only the class {data.classes[0]!r}, so predict gives 1, its probability")
     with closing(progress or Progress(params.verbose)) as shown:
-        parts = run_preset(data, validation, params, callbacks, shown)
-    _warn_if_too_light(data, parts)
-    return Model(parts)
+        model = run_preset(data, validation, FitOptions(params, recorded, callbacks, shown))
+    _warn_if_too_light(data, model)
+    return model
 
 
-def read_data(
+def read_arguments(
     arguments: DataArguments, params: Params, task: Task | None, init_model: Any
-) -> tuple[DataReader, Params]:
-    """The parameters come back with the loss as an object."""
+) -> tuple[Inputs, Params]:
+    """Reads the training rows, and completes the parameters with those of `init_model`."""
     if base := continuing.open_base(init_model):
         params = continuing.inherit(base, params)
         if arguments.offset is None and base.schema.offset:
@@ -86,20 +96,26 @@ def read_data(
     for name in params.metric if isinstance(params.metric, tuple) else [params.metric]:
         if isinstance(name, str):
             parse_metric(name)  # refuses a wrong one, even if no rows are held out
-    if isinstance(params.loss, str):
-        params = replace(params, loss=parse_loss(params.loss))
-    reader = DataReader(arguments, params, task, base)
-    return reader, replace(params, loss=reader.training.loss)
+    if params.loss is not None:
+        params = replace(params, loss=as_objective(params.loss))
+    return read_inputs(arguments, params, task, base), params
 
 
-def _warn_if_too_light(data: Dataset, parts: ModelParts) -> None:
-    forest, least = parts.forest, parts.params["min_child_weight"]
-    has_splits = forest.leaf_count > forest.tree_count
-    if data.targets.weight is None or has_splits or not forest.tree_count:
+def params_to_record(given: Params, inputs: Inputs) -> Params:
+    """Makes `model.given_params`: those that repeat the fit, on any machine."""
+    loss, name = given.loss, inputs.target_format.loss._describe()
+    is_object = loss is not None and not isinstance(loss, str)
+    if inputs.target_format.is_estimators_choice or (is_object and saved_loss(name)):
+        loss = name
+    return replace(given, loss=loss, n_jobs=None, verbose=None)
+
+
+def _warn_if_too_light(data: Dataset, model: Model) -> None:
+    least, has_splits = model.params["min_child_weight"], model.n_leaves > model.n_trees
+    if data.targets.weight is None or has_splits or not model.n_trees:
         return
     # No hessian of log loss is above 1/4 under Newton's method.
-    if data.total_weight < (8 if data.classes else 2) * least:
-        warn_user(
-            f"no split is possible: the weights add up to {data.total_weight:.3g}, too little for "
-            f"min_child_weight={least:g}. Scale the weights up, or lower it and reg_lambda"
-        )
+    if (total := data.targets.total_weight) < (8 if data.classes else 2) * least:
+        problem = f"no split is possible: the weights add up to {total:.3g}, too little for "
+        remedy = f"{least:g}. Scale the weights up, or lower it and reg_lambda"
+        warn_user(Diagnostic(problem, Argument("min_child_weight"), remedy))

@@ -9,7 +9,7 @@ from hornbeam.params import Params
 
 
 class State:
-    """The fit so far.
+    """The state of a fit, which each callback is given after each round.
 
     Attributes:
         round: how many rounds the model has, counting those of `init_model`.
@@ -34,7 +34,7 @@ class State:
         self._learning_rate = Params(learning_rate=float(value))["learning_rate"]
 
     def model(self) -> Model:
-        """A model of the rounds so far, which later ones leave as it is."""
+        """Makes a model of the rounds so far, which later ones leave as it is."""
         return self._snapshot()
 
     def stop(self) -> None:
@@ -45,14 +45,14 @@ class State:
 Callback: TypeAlias = Callable[[State], Any]
 
 
-def report_round(
+def run_callbacks(
+    callbacks: Iterable[Callback],
     state: State,
     number: int,
     trees: list[Tree],
     scores: dict[str, float],
-    callbacks: Iterable[Callback],
 ) -> bool:
-    """Whether to go on."""
+    """Tells the callbacks of a finished round, and returns whether they let the fit go on."""
     state.round, state._trees, state.scores = number + 1, trees, scores
     for callback in callbacks:
         callback(state)

@@ -1,4 +1,4 @@
-"""`monotone` and `interactions`, from the names of columns to the numbers of features.
+"""Translates `monotone` and `interactions` from the names of columns to the numbers of features.
 
 `sources` has, for each feature that the grower sees, the positions of the columns it is made from.
 """
@@ -21,8 +21,8 @@ def _positions(schema: Schema, names: Iterable[ColumnName], argument: str) -> li
     return [known[name] for name in names]
 
 
-def feature_directions(data: Dataset, params: Params, sources: _Sources) -> list[int]:
-    """1, -1 or 0 for each feature; empty if all are 0."""
+def monotone_directions(data: Dataset, params: Params, sources: _Sources) -> list[int]:
+    """Gives 1, -1 or 0 for each feature; nothing if all are 0."""
     given = params.monotone or {}
     by_position = dict(zip(_positions(data.schema, given, "monotone"), given.values(), strict=True))
     if not any(given.values()):
@@ -43,13 +43,14 @@ def _column_groups(schema: Schema, params: Params) -> list[set[int]]:
     return [set(_positions(schema, names, "interactions")) for names in params.interactions or ()]
 
 
-def may_meet(schema: Schema, params: Params) -> Callable[[int, int], bool]:
+def interaction_test(schema: Schema, params: Params) -> Callable[[int, int], bool]:
+    """Makes a test of whether the columns at two positions may meet."""
     groups = _column_groups(schema, params)
     return lambda *pair: params.interactions is None or any(set(pair) <= group for group in groups)
 
 
-def feature_groups(schema: Schema, params: Params, sources: _Sources) -> list[list[int]]:
-    """The features that may meet on a path. A column in no given group meets no other."""
+def interaction_groups(schema: Schema, params: Params, sources: _Sources) -> list[list[int]]:
+    """Lists the features that may meet on a path. A column in no given group meets no other."""
     if params.interactions is None:
         return []
     groups = _column_groups(schema, params)

@@ -3,21 +3,20 @@
 import math
 import os
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from hornbeam._types import Features
-from hornbeam.data.features import Streamed, as_blocks, find_ranges
+from hornbeam._types import Array
 from hornbeam.data.schema import Column, Schema
-from hornbeam.data.sparse import SparseFeatures
 from hornbeam.data.values import Kind
+from hornbeam.diagnostics import Argument, Diagnostic
 from hornbeam.loading import convert, load
-from hornbeam.losses.base import by_row
-from hornbeam.losses.names import BY_NAME
+from hornbeam.losses.names import saved_loss
 from hornbeam.model import Model
 from hornbeam.params import Params
-from hornbeam.parts import ModelParts
+from hornbeam.spec.model_spec import ModelSpec
 from hornbeam.training.dataset import Dataset, margins_of
 from hornbeam.warn import warn_user
 
@@ -25,23 +24,28 @@ from hornbeam.warn import warn_user
 _INHERITED = ("loss", "monotone", "interactions", "class_weight")
 
 
-def open_base(init_model: Any) -> ModelParts | None:
+def open_base(init_model: Any) -> ModelSpec | None:
     if init_model is None:
         return None
     if isinstance(init_model, str | bytes | os.PathLike):
-        return load(init_model)._parts
+        return load(init_model)._spec
     model = getattr(init_model, "model_", init_model)
-    return (model if isinstance(model, Model) else convert(model))._parts
+    return (model if isinstance(model, Model) else convert(model))._spec
 
 
-def inherit(base: ModelParts, given: Params) -> Params:
+def inherit(base: ModelSpec, given: Params) -> Params:
+    """Fills in the parameters that `init_model` hands down, and refuses those that clash."""
     if given.initial_margin is not None:
         raise ValueError("initial_margin cannot be given with init_model, which has its own")
     numbers = [column.name for column in base.schema.columns if column.kind is not Kind.CATEGORY]
     if changed := [name for name in given.categorical or () if name in numbers]:
         raise ValueError(f"categorical names {changed[0]!r}, which init_model reads as a number")
-    if given.loss is None and (name := base.params.loss) and name.partition("(")[0] not in BY_NAME:
-        raise ValueError(f"init_model was trained with the loss {name}; pass it again as loss=")
+    if given.loss is None and (name := base.params.loss) and not saved_loss(name):
+        raise ValueError(
+            Diagnostic(
+                f"init_model was trained with the loss {name}; pass it again as ", Argument("loss")
+            )
+        )
     if given.loss is None and base.params.loss is None and base.link.name == "sigmoid":
         given = replace(given, loss="log_loss")
     for name in ("monotone", "interactions"):
@@ -50,47 +54,44 @@ def inherit(base: ModelParts, given: Params) -> Params:
     return replace(given, **{name: base.params[name] for name in _INHERITED if given[name] is None})
 
 
-def start_from(base: ModelParts, data: Dataset, threads: int) -> Dataset:
-    """`data` has the base's schema, and no margins of it yet."""
+def start_from(base: ModelSpec, data: Dataset, threads: int) -> Dataset:
+    """Makes rows that `base`'s schema has encoded start from its margins."""
     link, outputs = base.link, base.forest.output_count
     if (link.name, link.scale) != (data.link.name, 1) or outputs != data.outputs:
         scale = "" if link.scale == 1 else f" of scale {link.scale:g}"
         raise ValueError(
-            f"init_model has {outputs} outputs and the {link.name} link{scale}, but this loss and "
-            f"target have {data.outputs} and the {data.link.name} link; pass a loss= that fits it"
+            Diagnostic(
+                f"init_model has {outputs} outputs and the {link.name} link{scale}, but this loss "
+                f"and target have {data.outputs} and the {data.link.name} link; pass a ",
+                Argument("loss"),
+                " that fits it",
+            )
         )
     if base.schema.offset and data.targets.offset is None:
         raise ValueError("an offset is required, as init_model was trained with one")
-    if base.schema.lookups:
+    if base.schema.transforms:
         warn_user(
-            "init_model's category statistics have seen the targets of its own training rows, so "
+            "init_model's target encodings have seen the targets of its own training rows, so "
             "new trees will trust them too much there; continue on new rows, or train afresh"
         )
-    data = add_margins(replace(data, base=base), threads)
+    data = with_base_margins(replace(data, base=base), threads)
     return replace(data, schema=_widen_ranges(data, threads))
 
 
-def add_margins(data: Dataset, threads: int) -> Dataset:
+def with_base_margins(data: Dataset, threads: int) -> Dataset:
+    """Scores the rows with `init_model`."""
     assert data.base is not None
-    margins = margins_of(data.base, data.features, data.targets.offset, threads)
-    features = _blank_markers(data.features, data.base.forest.missing_value)
-    return replace(data, features=features, targets=replace(data.targets, offset=by_row(margins.T)))
-
-
-def _blank_markers(features: Features, marker: float) -> Features:
-    """XGBoost's `missing` holds for the whole forest, so new trees must see it as missing too."""
+    margins, marker = margins_of(data.base, data.features, threads), data.base.forest.missing_value
     if math.isnan(marker):
-        return features
+        return replace(data, base_margins=margins)
+    # XGBoost's `missing` holds for the whole forest, so new trees must see it as missing too.
+    features = data.features.map_values(partial(_marker_as_nan, marker))
+    return replace(data, features=features, base_margins=margins)
 
-    def blank(values: Any) -> Any:
-        if isinstance(values, SparseFeatures):
-            return values.with_values(blank(values.values))
-        if isinstance(values, Streamed):
-            return replace(values, transform=blank)
-        with np.errstate(over="ignore"):
-            return np.where(values.astype(np.float32) == np.float32(marker), np.nan, values)
 
-    return [blank(block) for block in as_blocks(features)]
+@np.errstate(over="ignore")
+def _marker_as_nan(marker: float, values: Array) -> Array:
+    return np.where(values.astype(np.float32) == np.float32(marker), np.nan, values)
 
 
 def _widen_ranges(data: Dataset, threads: int) -> Schema:
@@ -105,5 +106,5 @@ def _widen_ranges(data: Dataset, threads: int) -> Schema:
         )
 
     schema = data.schema
-    pairs = zip(schema.columns, find_ranges(data.features, data.targets.team, threads), strict=True)
+    pairs = zip(schema.columns, data.features.ranges(data.targets.comm, threads), strict=True)
     return replace(schema, columns=tuple(widen(column, *extent) for column, extent in pairs))

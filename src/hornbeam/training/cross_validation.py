@@ -4,26 +4,27 @@ from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from hornbeam._types import Array, Floats
-from hornbeam.data.features import take_rows
-from hornbeam.data.sources import is_lazy
-from hornbeam.losses.base import Targets, by_row
+from hornbeam.data.splitting import RandomSplitter
+from hornbeam.data.tables.base import Table
+from hornbeam.data.tables.sources import is_lazy
+from hornbeam.data.targets import by_row
+from hornbeam.keywords import Keywords
 from hornbeam.model import Model
-from hornbeam.params import Params, check_names
-from hornbeam.parts import ModelParts
+from hornbeam.params import Params, documents_parameters, parse_params
 from hornbeam.runtime import thread_count
-from hornbeam.training.api import read_data
-from hornbeam.training.arguments import DataArguments, DataReader
+from hornbeam.training.api import params_to_record, read_arguments
 from hornbeam.training.callbacks import checked_callbacks
-from hornbeam.training.dataset import Dataset, margins_of
-from hornbeam.training.judges import LossChange, choose_judges
+from hornbeam.training.dataset import Dataset, add_offset, margins_of
+from hornbeam.training.evaluation import choose_metrics
+from hornbeam.training.inputs import DataArguments
+from hornbeam.training.options import FitOptions
 from hornbeam.training.presets import run_preset
 from hornbeam.training.progress import Progress
-from hornbeam.training.splitting import Shuffle
 from hornbeam.training.weights import read_groups
 
 _Fold = tuple[Array, Array]
@@ -31,8 +32,9 @@ _Fold = tuple[Array, Array]
 
 @dataclass(frozen=True)
 class CrossValidation:
-    """Each fold's score by `metric` and its model, and each row's out-of-fold prediction.
+    """The result of `hb.cross_validate`.
 
+    It has each fold's score by `metric` and its model, and each row's out-of-fold prediction.
     A row that several folds hold out gets their mean, and one that none does gets NaN.
     """
 
@@ -42,6 +44,7 @@ class CrossValidation:
     models: list[Model]
 
 
+@documents_parameters
 def cross_validate(
     X: Any,
     y: Any,
@@ -53,7 +56,7 @@ def cross_validate(
     group: Any = None,
     init_model: Any = None,
     callbacks: Any = None,
-    **params: Any,
+    **params: Unpack[Keywords],
 ) -> CrossValidation:
     """Trains as `hb.train` does once for each fold, without that fold's rows.
 
@@ -61,43 +64,44 @@ def cross_validate(
         folds: A number of random folds, which never part a group; each row's fold; pairs of
             training and test positions; or a scikit-learn splitter.
         stratify: Whether random folds keep the shares of the classes.
+        **params: Those below. The other arguments are as for `hb.train`.
+
+    Returns:
+        A `CrossValidation`, with the `scores`, the `models` and the out-of-fold `predictions`.
     """
-    check_names(params)
+    given = parse_params(params)
     if isinstance(folds, str):
         raise TypeError(f"folds cannot be a name; take the column {folds!r} out of X and pass it")
     if is_lazy(X):
         raise TypeError("cross_validate needs X in memory; collect it first")
     arguments = DataArguments(X, y, sample_weight, offset, group)
-    reader, given = read_data(arguments, Params(**params), None, init_model)
-    data = reader.dataset_of(reader.table, arguments, reader.all_targets)
-    name = choose_judges(given.metric, data)[0].name
-    if name == LossChange.NAME:
+    inputs, inherited = read_arguments(arguments, given, None, init_model)
+    data, recorded = inputs.all_rows(), params_to_record(given, inputs)
+    metric = choose_metrics(given.metric, data)[0]
+    if metric.follows_path:
         raise ValueError("cross_validate needs a metric, as the loss has no value method")
     models, scores = [], []
     sums, counts = np.zeros((data.rows, data.outputs)), np.zeros((data.rows, 1))
     with closing(Progress(given.verbose)) as progress:
-        for training, test in _folds(folds, reader, data, given.random_state or 0, stratify):
-            rows = data.take(_with_weight(data, training))
-            parts = run_preset(rows, None, given, checked_callbacks(callbacks), progress)
-            predicted, score = _test_fold(parts, data, reader.all_targets, test, given)
+        options = FitOptions(inherited, recorded, checked_callbacks(callbacks), progress)
+        for training, test in _folds(folds, inputs.table, data, given.random_state or 0, stratify):
+            model = run_preset(data.take(_with_weight(data, training)), None, options)
+            predicted, score = _test_fold(model, data, test, given)
             sums[test] += predicted
             counts[test] += 1
             scores.append(score)
-            models.append(Model(parts))
+            models.append(model)
     predictions = np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0)
-    return CrossValidation(name, np.array(scores), by_row(predictions.T), models)
+    return CrossValidation(metric.name, np.array(scores), by_row(predictions.T), models)
 
 
-def _test_fold(
-    parts: ModelParts, data: Dataset, given: Targets, test: Array, params: Params
-) -> tuple[Floats, float]:
-    """The predictions for the `test` rows, and their score."""
-    # The given offsets, since those of `data` include the margins of `init_model`.
-    features, offsets = take_rows(data.features, test), given.take(test).offset
-    margins = margins_of(parts, features, offsets, thread_count(params.n_jobs))
-    judged = _with_weight(data, test)
-    judge = choose_judges(params.metric, data.take(judged))[0]
-    return parts.link.apply(margins), judge.score(margins[np.isin(test, judged)].T.copy())
+def _test_fold(model: Model, data: Dataset, test: Array, params: Params) -> tuple[Floats, float]:
+    """Predicts the `test` rows, and scores those that have weight."""
+    spec, rows, scored = model._spec, data.take(test), _with_weight(data, test)
+    margins = margins_of(spec, rows.features, thread_count(params.n_jobs))
+    margins = add_offset(margins, rows.targets.offset)
+    metric = choose_metrics(params.metric, data.take(scored))[0]
+    return spec.link.apply(margins), metric.score(margins[np.isin(test, scored)].T.copy())
 
 
 def _with_weight(data: Dataset, rows: Array) -> Array:
@@ -108,16 +112,16 @@ def _with_weight(data: Dataset, rows: Array) -> Array:
     return kept
 
 
-def _folds(folds: Any, reader: DataReader, data: Dataset, seed: int, stratify: bool) -> list[_Fold]:
+def _folds(folds: Any, table: Table, data: Dataset, seed: int, stratify: bool) -> list[_Fold]:
     if isinstance(folds, Integral):
         # A row of no weight may be of a class that the model lacks.
         known = replace(data.targets, y=np.maximum(data.targets.y, 0))
-        shuffle = Shuffle(known, seed, by_class=stratify and data.classes is not None)
-        if not 2 <= int(folds) <= shuffle.count:
+        splitter = RandomSplitter(known, seed, by_class=stratify and data.classes is not None)
+        if not 2 <= int(folds) <= splitter.count:
             raise ValueError(
-                f"folds must be from 2 to {shuffle.count}, the rows or groups: {folds}"
+                f"folds must be from 2 to {splitter.count}, the rows or groups: {folds}"
             )
-        return _by_number(shuffle.folds(int(folds)))
+        return _by_number(splitter.folds(int(folds)))
     if hasattr(folds, "split"):
         groups = () if data.targets.group is None else (data.targets.group,)
         folds = folds.split(np.zeros((data.rows, 1)), data.targets.y, *groups)
@@ -127,7 +131,7 @@ def _folds(folds: Any, reader: DataReader, data: Dataset, seed: int, stratify: b
     if isinstance(folds, list | tuple) and folds and isinstance(folds[0], list | tuple):
         pairs = [tuple(_positions(rows, data.rows) for rows in pair) for pair in folds]
         return [_checked_pair(data, *pair) for pair in pairs]
-    numbers = read_groups(reader.table, folds, "folds")
+    numbers = read_groups(table, folds, "folds")
     assert numbers is not None
     return [_checked_pair(data, *pair) for pair in _by_number(numbers)]
 

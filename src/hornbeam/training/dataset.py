@@ -1,37 +1,39 @@
 """Rows that are ready for boosting."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from hornbeam._core import Engine, Link
-from hornbeam._types import Array, Features, Floats, Label
-from hornbeam.data.features import by_batch, take_rows
+from hornbeam._types import Array, Floats, Label
+from hornbeam.data.matrix import FeatureMatrix
 from hornbeam.data.row_values import offset_by_row
 from hornbeam.data.schema import Schema
-from hornbeam.losses.base import Targets, by_output
-from hornbeam.parts import ModelParts
-from hornbeam.sums import total
+from hornbeam.data.splitting import RandomSplitter
+from hornbeam.data.targets import Targets, by_output, by_row
+from hornbeam.losses.base import Objective
+from hornbeam.spec.model_spec import ModelSpec
 
 
 @dataclass(frozen=True)
 class Dataset:
+    """Encoded features and targets, with the loss and the link that they are fitted by."""
+
     schema: Schema
-    features: Features
-    # With classes, `y` holds their numbers. With a base, the offset includes its margins.
+    features: FeatureMatrix
     targets: Targets
     classes: tuple[Label, ...] | None
-    loss: Any
+    loss: Objective
     link: Link
     outputs: int
-    # The model that training continues.
-    base: ModelParts | None = None
+    # `init_model`, and its `(rows, outputs)` margins without the offset.
+    base: ModelSpec | None = None
+    base_margins: Floats | None = None
 
     @property
     def rows(self) -> int:
-        """Of all the workers together."""
-        return self.targets.team.count(self.own_rows)
+        """The rows of all the workers together."""
+        return self.targets.reductions.count(self.own_rows)
 
     @property
     def own_rows(self) -> int:
@@ -41,33 +43,52 @@ class Dataset:
     def first_round(self) -> int:
         return self.base.forest.round_count if self.base else 0
 
-    @property
-    def total_weight(self) -> float:
-        weight = self.targets.weight
-        return self.rows if weight is None else total(weight, None, self.targets.team)
+    def next_rounds(self, count: int) -> range:
+        return range(self.first_round, self.first_round + count)
 
     def take(self, rows: Array) -> "Dataset":
-        return replace(
-            self, features=take_rows(self.features, rows), targets=self.targets.take(rows)
-        )
+        margins = None if self.base_margins is None else self.base_margins[rows]
+        features, targets = self.features.take(rows), self.targets.take(rows)
+        return replace(self, features=features, targets=targets, base_margins=margins)
+
+    def splitter(self, seed: int) -> RandomSplitter:
+        return RandomSplitter(self.targets, seed, by_class=self.classes is not None)
+
+    def split(self, is_held_out: Array) -> tuple["Dataset", "Dataset"]:
+        """Divides the rows into training and validation rows."""
+        return self.take(np.flatnonzero(~is_held_out)), self.take(np.flatnonzero(is_held_out))
+
+    def without_features(self, folds: list[Array]) -> "Dataset":
+        """Takes the rows of one fold after another, with only what a metric needs of them."""
+        targets = self.targets.take_in_turn(folds)
+        return replace(self, features=FeatureMatrix([]), targets=targets, base_margins=None)
 
     def margins_at(self, constants: Floats) -> Floats:
-        """`(outputs, rows)`, before any new tree."""
+        """Gives the `(outputs, rows)` margins before any new tree, from a constant for each."""
         margins = np.empty((self.outputs, self.own_rows))
         margins[:] = constants[:, None]
-        if self.targets.offset is not None:
-            margins += by_output(self.targets.offset)
+        if (known := self._known_margins()) is not None:
+            margins += by_output(known)
         return margins
 
+    def best_constants(self) -> Floats:
+        """Finds the constant for each output that best adds to the offset and `init_model`."""
+        targets = replace(self.targets, offset=self._known_margins())
+        return self.loss._best_margins(targets, self.outputs)
 
-def margins_of(
-    model: ModelParts, features: Features, offset: Floats | None, threads: int
-) -> Floats:
-    """`(rows, outputs)`, for rows that are encoded already."""
+    def _known_margins(self) -> Floats | None:
+        if self.base_margins is None:
+            return self.targets.offset
+        return by_row(add_offset(self.base_margins, self.targets.offset).T)
+
+
+def margins_of(model: ModelSpec, features: FeatureMatrix, threads: int) -> Floats:
+    """Scores rows that are encoded already, as `(rows, outputs)` margins without any offset."""
     scorer = model.scorer()
-    margins = by_batch(
-        lambda rows: scorer.predict(rows, Link(), threads, Engine.AUTOMATIC), features
+    return features.map_batches(
+        lambda rows: scorer.predict(rows, Link(), threads, Engine.AUTOMATIC)
     )
-    if offset is not None:
-        margins += offset_by_row(offset, model.forest.output_count)
-    return margins
+
+
+def add_offset(margins: Floats, offset: Floats | None) -> Floats:
+    return margins if offset is None else margins + offset_by_row(offset, margins.shape[1])

@@ -7,7 +7,7 @@ import numpy as np
 
 
 def unpack_eval_set(eval_set: Any) -> tuple[Mapping[str, Any], bool]:
-    """The data arguments that it gives, by name, and whether it was a pair `(X, y)`."""
+    """Gives its data arguments by name, and whether it was a pair `(X, y)`."""
     if isinstance(eval_set, list) and len(eval_set) == 1 and isinstance(eval_set[0], tuple):
         eval_set = eval_set[0]
     if isinstance(eval_set, tuple | list):

@@ -6,84 +6,84 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.params import PLAIN_VALUES, Params
-from hornbeam.parts import ModelParts
+from hornbeam.model import Model
+from hornbeam.params import PLAIN_VALUES, Params, only_given
 from hornbeam.runtime import thread_count
-from hornbeam.training.boosting import boost
-from hornbeam.training.callbacks import Callback
 from hornbeam.training.dataset import Dataset
-from hornbeam.training.objective import make_objective
-from hornbeam.training.progress import Progress
-from hornbeam.training.recipe import blends_members, fit_blend
-from hornbeam.training.splitting import hold_out
+from hornbeam.training.options import FitOptions
+from hornbeam.training.recipe import blends_members, search_and_refit
+from hornbeam.training.single_run import train_single
 
-_VALIDATION_FRACTION, _PATIENCE = 0.15, 30
+_PATIENCE = 30
 # Fewer held-out rows than this leaves say nothing about when to stop.
 _LEAST_ROWS_TO_STOP = 40
-# Above this many rows times outputs, there is no time to probe a second kind of tree.
-_MOST_CELLS_TO_RACE = 2_000_000
+# Above this many rows times outputs, there is no time to try a second member.
+_MOST_CELLS_FOR_TWO_MEMBERS = 2_000_000
 
 _Values = dict[str, Any]
 
 
-def run_preset(
-    data: Dataset,
-    validation: Dataset | None,
-    given: Params,
-    callbacks: list[Callback],
-    progress: Progress,
-) -> ModelParts:
+def run_preset(data: Dataset, validation: Dataset | None, options: FitOptions) -> Model:
+    """Trains one booster, or by the default recipe if the caller has left the rounds open."""
+    given = options.params
     if given.preset == "plain":
-        return _run_once(data, validation, _resolve(given, PLAIN_VALUES), callbacks, progress)
+        return train_single(data, validation, _resolve(given, PLAIN_VALUES), options)
     shared = PLAIN_VALUES | _schedule(data, validation, given) | _regularisers(data, given)
-    is_free = validation is None and given.n_estimators is None and given.learning_rate is None
-    if not (is_free and shared["early_stopping_rounds"]):
-        params = _resolve(given, shared | _general(data))
-        return _run_once(data, validation, params, callbacks, progress)
-    members = [_resolve(given, shared | kind) for kind in _kinds_of_tree(data)]
+    may_search = validation is None and given.n_estimators is None and given.learning_rate is None
+    if not (may_search and shared["early_stopping_rounds"]):
+        return train_single(data, validation, _resolve(given, shared | _solo_member(data)), options)
+    members = [_resolve(given, shared | member) for member in _members(data)]
     seeds = ((member["random_state"] + number) % 2**64 for number, member in enumerate(members))
     members = [replace(each, random_state=seed) for each, seed in zip(members, seeds, strict=True)]
-    return fit_blend(data, members, callbacks, progress)
+    return search_and_refit(data, members, options)
 
 
 def _resolve(given: Params, preset: _Values) -> Params:
+    """Lays the given parameters over a preset's."""
     values = dict(preset)
     if given.max_depth is not None or given.max_leaves is not None:
         values |= {"max_depth": 0, "max_leaves": 0}
     if given.method == "gradient":
         values |= {"reg_lambda": 0.0, "reg_alpha": 0.0, "reg_gamma": 0.0}
-    return Params(**values | {name: value for name, value in given.items() if value is not None})
+    return Params(**values | only_given(given))
 
 
-def _leaves(data: Dataset) -> int:
+def _max_leaves(data: Dataset) -> int:
     return min(max(round(math.sqrt(data.rows) / 3), 8), 128)
 
 
-def _general(data: Dataset) -> _Values:
-    """The kind of tree that does best without others."""
+def _solo_member(data: Dataset) -> _Values:
+    """Chooses the tree parameters that do best when they are not blended with others."""
     stride = 16 if data.rows < 10_000 else 1
     noise = {"split_noise": 0.5, "colsample": 0.6, "subsample": 0.9}
     return {"leaf_smoothing": 20, "threshold_stride": stride, **noise}
 
 
-def _kinds_of_tree(data: Dataset) -> list[_Values]:
-    greedy: _Values = {"max_leaves": 2 * _leaves(data), "max_depth": 8, "leaf_smoothing": 20}
+def _members(data: Dataset) -> list[_Values]:
+    """Chooses the sets of tree parameters that the search tries."""
+    greedy: _Values = {"max_leaves": 2 * _max_leaves(data), "max_depth": 8, "leaf_smoothing": 20}
     greedy |= {"subsample": 0.9, "split_noise": 0.8}
-    # Sets find what a label's mean cannot show. One member with them is enough.
-    coarse: _Values = {"category_splits": "statistics"}
-    random = coarse | {"leaf_smoothing": 2, "threshold_stride": 256, "colsample": 0.7}
-    symmetric = coarse | {"symmetric": True, "max_leaves": 0, "max_depth": 6, "leaf_smoothing": 5}
+    # Splits on sets of labels find what a target encoding cannot show. One such member is enough.
+    encoded_only: _Values = {"category_splits": "statistics"}
+    random = encoded_only | {"leaf_smoothing": 2, "threshold_stride": 256, "colsample": 0.7}
+    symmetric = encoded_only | {
+        "symmetric": True,
+        "max_leaves": 0,
+        "max_depth": 6,
+        "leaf_smoothing": 5,
+    }
     symmetric |= {"threshold_stride": 16, "split_noise": 0.5}
     if blends_members(data):
         return [greedy, symmetric, random]
     # Between many classes, either may beat the other by a tenth.
     has_many_classes = (
-        len(data.classes or ()) > 2 and data.rows * data.outputs <= _MOST_CELLS_TO_RACE
+        len(data.classes or ()) > 2 and data.rows * data.outputs <= _MOST_CELLS_FOR_TWO_MEMBERS
     )
-    return [_general(data), random] if has_many_classes else [_general(data)]
+    return [_solo_member(data), random] if has_many_classes else [_solo_member(data)]
 
 
 def _schedule(data: Dataset, validation: Dataset | None, given: Params) -> _Values:
+    """Chooses the rounds, the learning rate and the patience of early stopping."""
     patience = given.early_stopping_rounds
     if patience is None:
         can_stop = validation is not None or _can_hold_out(data)
@@ -107,7 +107,7 @@ def _regularisers(data: Dataset, given: Params) -> _Values:
         "preset": "auto",
         "category_splits": "both",
         "max_depth": 0,
-        "max_leaves": _leaves(data),
+        "max_leaves": _max_leaves(data),
         "min_samples_leaf": 2 if data.rows >= _LEAST_ROWS_TO_STOP else 1,
         # Never 1, or a column of ids would be learnt by heart.
         "min_samples_category": min(max(data.rows // 500, min(data.rows // 20, 10), 2), 100),
@@ -118,28 +118,12 @@ def _regularisers(data: Dataset, given: Params) -> _Values:
 
 
 def _hessian_of_a_row(data: Dataset, given: Params) -> float:
-    """Its typical size, which under the exp link follows the scale of the target."""
-    mean_weight = data.total_weight / data.rows
+    """Estimates a row's typical hessian, which under the exp link follows the target's scale."""
+    mean_weight = data.targets.total_weight / data.rows
     if data.link.name != "exp" or given.method == "gradient":
         return mean_weight
-    objective = make_objective(data, "newton", thread_count(given.n_jobs))
-    hessians = objective.gradients(data.margins_at(np.ravel(objective.best_constants())))[1]
-    assert hessians is not None
+    derivatives = data.loss._derivatives(data.targets, data.outputs, thread_count(given.n_jobs))
+    if (hessians := derivatives(data.margins_at(data.best_constants()))[1]) is None:
+        return mean_weight
     typical = min(data.targets.total(row) for row in hessians) / data.rows
     return typical if 0 < typical < math.inf else mean_weight
-
-
-def _run_once(
-    data: Dataset,
-    validation: Dataset | None,
-    params: Params,
-    callbacks: list[Callback],
-    progress: Progress,
-) -> ModelParts:
-    if validation is None and (params.early_stopping_rounds or params.validation_fraction):
-        params = replace(
-            params, validation_fraction=params.validation_fraction or _VALIDATION_FRACTION
-        )
-        data, validation = hold_out(data, params["validation_fraction"], params["random_state"])
-    progress.begin("training", None if params.early_stopping_rounds else params.n_estimators)
-    return boost(data, validation, params, [lambda _: progress.advance(), *callbacks])

@@ -12,7 +12,7 @@ def _is_watched() -> bool:
 
 
 class Progress:
-    """With `verbose` None, the bar appears only where someone can see it, and only if slow."""
+    """A progress bar. With `verbose` None, it appears only for a slow fit that someone can see."""
 
     def __init__(self, verbose: bool | None) -> None:
         self._bar: Any = None
@@ -23,7 +23,7 @@ class Progress:
             self._bar = tqdm(desc="training", unit=" rounds", delay=delay, leave=bool(verbose))
 
     def begin(self, stage: str, rounds: int | None) -> None:
-        """`rounds` is None if the stage may stop at any time."""
+        """Starts a stage. `rounds` is None if it may stop at any time."""
         if self._bar is not None:
             self._bar.set_description_str(stage, refresh=False)
             self._bar.total = None if rounds is None else self._bar.n + rounds

@@ -1,213 +1,169 @@
-"""The default preset's recipe: probe a few kinds of tree, weigh them, and refit on all the rows."""
+"""The default preset's recipe: search on held-out folds, blend, and refit on all the rows.
 
-from collections.abc import Callable, Sequence
+A *member* is one set of tree parameters. The search finds each member's best round, the blend gives
+each a weight, and the refit trains them again into one model.
+"""
+
 from dataclasses import dataclass, replace
-from itertools import product
 
 import numpy as np
 
 from hornbeam._types import Array, Floats
 from hornbeam.model import Model
 from hornbeam.params import Params
-from hornbeam.parts import ModelParts
 from hornbeam.runtime import thread_count
-from hornbeam.team import ALONE, join_teams
-from hornbeam.training.boosting import Round, assemble, grow
-from hornbeam.training.callbacks import Callback, State, report_round
+from hornbeam.training.blending import blend_weights
+from hornbeam.training.booster import Booster
+from hornbeam.training.callbacks import State, run_callbacks
 from hornbeam.training.dataset import Dataset
-from hornbeam.training.judges import LossChange, choose_judges
-from hornbeam.training.monitor import Monitor
+from hornbeam.training.early_stopping import EarlyStopping
+from hornbeam.training.ensemble import Ensemble
+from hornbeam.training.evaluation import choose_metrics
+from hornbeam.training.loop import boost
+from hornbeam.training.options import FitOptions
 from hornbeam.training.progress import Progress
-from hornbeam.training.run import Run, Start
-from hornbeam.training.splitting import Shuffle, divide
+from hornbeam.training.training_set import TrainingSet
 
-# A small table is probed on several folds, until about this many rows have been held out.
+# A small table is searched on several folds, until about this many rows have been held out.
 _FOLDS, _ROWS_TO_HOLD = 6, 15_000
 # The refit takes more and smaller steps, and goes a little further, since it sees more rows.
 _MORE_ROUNDS, _FURTHER, _LEAST_ROUNDS = 2.0, 1.15, 100
-# How hard the members' weights are pulled towards equal, and the least share worth its trees.
-_PULL, _LEAST_SHARE = 20.0, 0.15
 # Above this many rows times outputs, or columns, a blend gains too little for its time and size.
 _MOST_CELLS_TO_BLEND, _MOST_COLUMNS_TO_BLEND = 75_000, 500
-# Below this many rows, a thread does more good on a run of its own than on a part of each tree.
+# Below this many rows, a thread does more good on a booster of its own than on a part of each tree.
 _ROWS_TO_SHARE_A_TREE = 50_000
 
 
 @dataclass
-class _Probe:
-    """One member on every fold at once. `best_margins` are those of all the held-out rows."""
+class Trial:
+    """One member in the search, with a booster for each fold until it stops early."""
 
     member: Params
-    runs: list[Run]
-    monitor: Monitor
+    boosters: list[Booster]
+    stopping: EarlyStopping
+    # Those of all the held-out rows, fold after fold, at the best round so far.
     best_margins: Floats
+
+    def record_round(self) -> None:
+        margins = np.hstack([booster.validation_margins for booster in self.boosters])
+        self.stopping.record(margins)
+        if self.stopping.best_rounds == self.stopping.rounds:
+            self.best_margins = margins
+        if self.stopping.should_stop():
+            self.boosters.clear()
 
 
 def blends_members(data: Dataset) -> bool:
+    """Whether the model is a blend of members, and not just the best of them."""
     is_narrow = len(data.schema.columns) <= _MOST_COLUMNS_TO_BLEND
     return is_narrow and data.rows * data.outputs <= _MOST_CELLS_TO_BLEND
 
 
-def fit_blend(
-    data: Dataset, members: list[Params], callbacks: Sequence[Callback], progress: Progress
-) -> ModelParts:
-    """Each member's `n_estimators` is the most rounds, and its `learning_rate` the probe's."""
-    progress.begin("finding when to stop", None)
+def search_and_refit(data: Dataset, members: list[Params], options: FitOptions) -> Model:
+    """Trains by the recipe. A member's `n_estimators` and `learning_rate` are the search's."""
+    options.progress.begin("finding when to stop", None)
     folds = _choose_folds(data, members[0])
-    held = _held_targets(data, folds)
-    probes, initial_margins = _probe(data, folds, held, members, progress)
+    held_out = data.without_features([np.flatnonzero(fold) for fold in folds])
+    trials, initial_margins = _search(data, folds, held_out, members, options.progress)
     if not blends_members(data):
-        probes = [min(probes, key=lambda probe: probe.monitor.best_cost)]
-    weights = _weigh(held, initial_margins, [probe.best_margins for probe in probes])
+        trials = [min(trials, key=lambda trial: trial.stopping.best_cost)]
+    weights = blend_weights(held_out, initial_margins, [trial.best_margins for trial in trials])
     kept = sorted(np.flatnonzero(weights), key=lambda index: -weights[index])
-    return _refit(data, [probes[index] for index in kept], weights[kept], callbacks, progress)
+    return _refit(data, [trials[index] for index in kept], weights[kept], options)
 
 
 def _choose_folds(data: Dataset, params: Params) -> list[Array]:
-    shuffle = Shuffle(data.targets, params["random_state"], by_class=data.classes is not None)
+    """Makes a mask of each fold's held-out rows."""
+    splitter = data.splitter(params["random_state"])
     if params.validation_fraction:
-        return [shuffle.held_out(params.validation_fraction)]
-    numbers = shuffle.folds(_FOLDS, keep_one=True)
-    filled = [fold for fold in range(_FOLDS) if data.targets.team.any(fold in numbers)]
+        return [splitter.held_out(params.validation_fraction)]
+    numbers = splitter.folds(_FOLDS, keep_one=True)
+    filled = [fold for fold in range(_FOLDS) if data.targets.reductions.any(fold in numbers)]
     return [numbers == fold for fold in filled[: max(round(_ROWS_TO_HOLD / data.rows), 1)]]
 
 
-def _held_targets(data: Dataset, folds: list[Array]) -> Dataset:
-    """The rows of one fold after another, without their features."""
-    rows, targets = [np.flatnonzero(fold) for fold in folds], data.targets
-    team = join_teams([targets.team.take(each) for each in rows])
-    held = replace(targets, team=ALONE).take(np.concatenate(rows))
-    return replace(data, features=[], targets=replace(held, team=team))
-
-
-def _share_threads(data: Dataset, runs: int, params: Params) -> tuple[int, int]:
-    """How many runs work at once, and how many threads each has."""
+def _share_threads(data: Dataset, boosters: int, params: Params) -> tuple[int, int]:
+    """Decides how many boosters work at once, and how many threads each has."""
     threads = thread_count(params.n_jobs)
-    pays = data.rows < _ROWS_TO_SHARE_A_TREE or runs >= 2 * threads
-    pays &= data.targets.team.is_alone  # a team must send its messages in one order
-    return (threads, 1) if pays and runs > data.outputs else (1, threads)
+    pays = data.rows < _ROWS_TO_SHARE_A_TREE or boosters >= 2 * threads
+    pays &= data.targets.comm.is_local  # workers must send their messages in one order
+    return (threads, 1) if pays and boosters > data.outputs else (1, threads)
 
 
-def _probe(
-    data: Dataset, folds: list[Array], held: Dataset, members: list[Params], progress: Progress
-) -> tuple[list[_Probe], Floats]:
+def _search(
+    data: Dataset, folds: list[Array], held_out: Dataset, members: list[Params], progress: Progress
+) -> tuple[list[Trial], Floats]:
+    """Boosts every member on every fold until it stops. Also gives the held-out rows' start."""
     at_once, threads = _share_threads(data, len(folds) * len(members), members[0])
-    parts = [divide(data, fold) for fold in folds]
-    starts = [(Start(rows, members[0], threads), rest) for rows, rest in parts]
-    initial = np.hstack([rest.margins_at(start.constants) for start, rest in starts])
-    probes = []
+    splits = [data.split(fold) for fold in folds]
+    sets = [(TrainingSet(rows, members[0], threads), validation) for rows, validation in splits]
+    initial = np.hstack([rows.margins_at(training.initial_margins) for training, rows in sets])
+    trials = []
     for member in members:
-        runs = [Run(start, rest, member, threads) for start, rest in starts]
-        judges = choose_judges(member.metric, held)
-        monitor = Monitor(judges, initial, member["early_stopping_rounds"])
-        probes.append(_Probe(member, runs, monitor, initial))
+        boosters = [Booster(training, validation, member, threads) for training, validation in sets]
+        metrics = choose_metrics(member.metric, held_out)
+        stopping = EarlyStopping(metrics, initial, member["early_stopping_rounds"])
+        trials.append(Trial(member, boosters, stopping, initial))
 
-    for number in range(members[0]["n_estimators"]):
-        runs = [run for probe in probes for run in probe.runs]
-        rates = [members[0]["learning_rate"]] * len(runs)
-        grown = grow(runs, rates, data.first_round + number, at_once)
-        for run, trees in zip(runs, grown, strict=True):
-            run.add(trees)
-        for probe in probes:
-            _record(probe)
+    def at_work() -> list[Booster]:
+        return [booster for trial in trials for booster in trial.boosters]
+
+    def after_round(_: int) -> list[Booster]:
+        for trial in trials:
+            if trial.boosters:
+                trial.record_round()
         progress.advance()
-        if not any(probe.runs for probe in probes):
-            break
-    for probe in probes:
-        probe.runs.clear()
-    return probes, initial
+        return at_work()
+
+    boost(at_work(), data.next_rounds(members[0]["n_estimators"]), after_round, at_once)
+    for trial in trials:
+        trial.boosters.clear()  # the refit needs their memory
+    return trials, initial
 
 
-def _record(probe: _Probe) -> None:
-    if not probe.runs:
-        return
-    margins = np.hstack([run.held_margins for run in probe.runs])
-    probe.monitor.record(margins)
-    if probe.monitor.best_rounds == probe.monitor.rounds:
-        probe.best_margins = margins
-    if probe.monitor.should_stop():
-        probe.runs.clear()
-
-
-def _weigh(held: Dataset, initial: Floats, margins: list[Floats]) -> Floats:
-    """The members' weights. For classes their sum is free, and acts as a temperature."""
-    equal, judge = np.full(len(margins), 1 / len(margins)), choose_judges(None, held)[0]
-    if isinstance(judge.score, LossChange):
-        return equal
-    steps = [each - initial for each in margins]
-
-    def score(weights: Floats) -> float:
-        return judge.score(sum((w * step for w, step in zip(weights, steps, strict=True)), initial))
-
-    # Log loss has a natural unit. Any other is measured against itself.
-    unit = 1.0 if held.classes else abs(score(equal)) or 1.0
-    scale = held.rows / unit * (-1 if judge.higher_is_better else 1)
-
-    def cost(weights: Floats) -> float:
-        return scale * score(weights) + _PULL * float(np.square(weights - equal).sum())
-
-    axes = np.eye(len(margins))
-    moves = [a - b for a, b in product(axes, repeat=2) if (a != b).any()]
-    weights = _descend(cost, equal, moves + ([*axes, *-axes] if held.classes else []))
-    kept = np.where(weights >= _LEAST_SHARE * weights.sum(), weights, 0)
-    return kept * float(weights.sum() / kept.sum())
-
-
-def _descend(cost: Callable[[Floats], float], point: Floats, moves: list[Floats]) -> Floats:
-    """A pattern search among weights from 0 to 2 that are not all 0."""
-    least = cost(point)
-    for size in (1 / 4, 1 / 16, 1 / 64):
-        improved = True
-        while improved:
-            improved = False
-            for move in moves:
-                trial = point + size * move
-                if trial.min() >= 0 and 0 < trial.max() <= 2 and (value := cost(trial)) < least:
-                    point, least, improved = trial, value, True
-    return point
-
-
-def _refit_params(leader: Params, stops: list[int]) -> Params:
-    wanted = max(round(_MORE_ROUNDS * sum(stops) / len(stops)), _LEAST_ROUNDS)
+def _refit_params(leader: Params, best_rounds: list[int]) -> Params:
+    wanted = max(round(_MORE_ROUNDS * sum(best_rounds) / len(best_rounds)), _LEAST_ROUNDS)
     count = min(wanted, leader["n_estimators"])
-    rate = leader["learning_rate"] * _FURTHER * stops[0] / count
-    unwatched = replace(leader, early_stopping_rounds=0, validation_fraction=None)
-    return replace(unwatched, n_estimators=count, learning_rate=rate)
+    rate = leader["learning_rate"] * _FURTHER * best_rounds[0] / count
+    no_stopping = replace(leader, early_stopping_rounds=0, validation_fraction=None)
+    return replace(no_stopping, n_estimators=count, learning_rate=rate)
 
 
-def _refit(
-    data: Dataset,
-    probes: list[_Probe],
-    weights: Floats,
-    callbacks: Sequence[Callback],
-    progress: Progress,
-) -> ModelParts:
-    """A round has a tree of each member for each output. The first member speaks for the rest."""
-    leader, stops = probes[0].member, [probe.monitor.best_rounds for probe in probes]
-    params = _refit_params(leader, stops)
+def _refit(data: Dataset, trials: list[Trial], weights: Floats, options: FitOptions) -> Model:
+    """Boosts the members on all the rows, and adds their weighted trees to one model.
+
+    All take the same number of rounds, at rates in proportion to their best rounds in the search.
+    The model reports the parameters and scores of the first, the leader.
+    """
+    leader, best_rounds = trials[0], [trial.stopping.best_rounds for trial in trials]
+    params = _refit_params(leader.member, best_rounds)
     count = params["n_estimators"]
-    at_once, threads = _share_threads(data, len(probes), leader)
-    start = Start(data, leader, threads)
-    runs = [Run(start, None, probe.member, threads) for probe in probes]
-    rounds: list[Round] = []
+    at_once, threads = _share_threads(data, len(trials), params)
+    training = TrainingSet(data, leader.member, threads)
+    boosters = [Booster(training, None, trial.member, threads) for trial in trials]
 
-    def finish() -> ModelParts:
-        # The probe's score when it had gone the same share of its way.
-        places = [number * stops[0] // count for number in range(len(rounds))]
-        scores = probes[0].monitor.history
-        history = {name: [row[place] for place in places] for name, row in scores.items()}
-        return assemble(start, rounds, params, history)
+    def history(rounds: int) -> dict[str, list[float]]:
+        """Gives the search's scores when it had gone the same share of its way."""
+        places = [number * best_rounds[0] // count for number in range(rounds)]
+        return {name: [row[i] for i in places] for name, row in leader.stopping.history.items()}
 
-    state = State(params["learning_rate"], lambda: Model(finish()))
-    progress.begin("training", count)
-    for number in range(data.first_round, data.first_round + count):
-        rates = [state.learning_rate * stop / stops[0] for stop in stops]
-        grown = grow(runs, rates, number, at_once)
-        rounds.append([])
-        for run, trees, weight in zip(runs, grown, weights, strict=True):
-            run.add(trees)
-            rounds[-1] += [tree.rounded(weight) for tree in trees]
-        progress.advance()
-        if not report_round(state, number, rounds[-1], {}, callbacks):
-            break
-    return finish()
+    ensemble = Ensemble(training, params, options.given_params, history)
+    state = State(params["learning_rate"], ensemble.to_model)
+
+    def at_their_rates() -> list[Booster]:
+        for booster, own_rounds in zip(boosters, best_rounds, strict=True):
+            booster.learning_rate = state.learning_rate * own_rounds / best_rounds[0]
+        return boosters
+
+    def after_round(number: int) -> list[Booster]:
+        pairs = zip(boosters, weights, strict=True)
+        trees = [tree.rounded(weight) for booster, weight in pairs for tree in booster.latest_trees]
+        ensemble.rounds.append(trees)
+        options.progress.advance()
+        return (
+            at_their_rates() if run_callbacks(options.callbacks, state, number, trees, {}) else []
+        )
+
+    options.progress.begin("training", count)
+    boost(at_their_rates(), data.next_rounds(count), after_round, at_once)
+    return ensemble.to_model()

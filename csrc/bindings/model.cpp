@@ -1,0 +1,164 @@
+// A model's parts between Python and the core: its arrays, its forest and its transforms.
+#include "bindings/common.hpp"
+#include "runtime/container.hpp"
+#include "runtime/model_spec.hpp"
+#include "score/forest_arrays.hpp"
+
+namespace hornbeam {
+namespace {
+
+// In the order of ItemType.
+constexpr const char* kDtypes[] = {"u1", "i4", "u4", "u8", "f8", "f4"};
+
+py::dtype dtype_of(ItemType type) { return py::dtype(kDtypes[static_cast<size_t>(type)]); }
+
+// The dict must outlive the result.
+std::vector<NamedArray> view_arrays(const py::dict& given) {
+  std::vector<NamedArray> arrays;
+  for (const auto& [key, value] : given) {
+    const auto name = key.cast<std::string>();
+    if (!py::isinstance<py::array>(value)) throw py::type_error(name + " must be an array");
+    const auto array = py::reinterpret_borrow<py::array>(value);
+    const auto type = std::find_if(std::begin(kDtypes), std::end(kDtypes), [&](const char* each) {
+      return array.dtype().equal(py::dtype(each));
+    });
+    if (type == std::end(kDtypes) || !(array.flags() & py::array::c_style)) {
+      refuse_model("the array '" + name + "' is malformed");
+    }
+    const std::string_view bytes(static_cast<const char*>(array.data()),
+                                 static_cast<size_t>(array.nbytes()));
+    arrays.push_back({name, static_cast<ItemType>(type - kDtypes), false,
+                      static_cast<size_t>(array.size()), bytes});
+  }
+  return arrays;
+}
+
+// A read-only array over memory that `owner` keeps.
+py::array borrow_array(ItemType type, std::string_view bytes, py::handle owner) {
+  const py::dtype dtype = dtype_of(type);
+  const auto count = static_cast<py::ssize_t>(bytes.size()) / dtype.itemsize();
+  py::array array(dtype, {count}, {}, bytes.data(), owner);
+  array.attr("flags").attr("writeable") = false;
+  return array;
+}
+
+// Each array of a model file by its name, and the names of the optional ones.
+py::tuple unpack_file(const py::bytes& file) {
+  py::dict arrays;
+  py::set optional;
+  for (const NamedArray& array : unpack(static_cast<std::string_view>(file))) {
+    arrays[py::str(array.name)] = borrow_array(array.type, array.bytes, file);
+    if (array.is_optional) optional.add(array.name);
+  }
+  return py::make_tuple(arrays, optional);
+}
+
+py::object to_python(const Label& label) {
+  if (label.type == Label::kFloat) return py::float_(*label.number);
+  if (label.type == Label::kBoolean) return py::bool_(*label.number != 0);
+  const auto size = static_cast<py::ssize_t>(label.text.size());
+  PyObject* made = label.type == Label::kInteger
+                       ? PyLong_FromString(label.text.c_str(), nullptr, 10)
+                       : PyUnicode_DecodeUTF8(label.text.data(), size, "surrogatepass");
+  if (made) return py::reinterpret_steal<py::object>(made);
+  PyErr_Clear();
+  refuse_model("a name or label is malformed");
+}
+
+py::tuple to_python(const std::vector<Label>& labels) {
+  py::tuple result(labels.size());
+  for (size_t index = 0; index < labels.size(); ++index) result[index] = to_python(labels[index]);
+  return result;
+}
+
+ModelSpec read_spec(const py::dict& given, const std::set<std::string>& optional) {
+  std::vector<NamedArray> arrays = view_arrays(given);
+  for (NamedArray& array : arrays) array.is_optional = optional.count(array.name) != 0;
+  ArrayReader reader(arrays);
+  return ModelSpec(reader);
+}
+
+py::list columns_of(const ModelSpec& spec) {
+  py::list columns;
+  for (const ModelColumn& column : spec.columns) {
+    const py::tuple labels = to_python(column.categories.labels());
+    columns.append(py::make_tuple(to_python(column.name), column.kind, labels));
+  }
+  return columns;
+}
+
+// pybind11 cannot hold a pointer to const.
+std::vector<std::shared_ptr<Transform>> for_python(const TransformList& transforms) {
+  std::vector<std::shared_ptr<Transform>> result;
+  for (const auto& each : transforms) result.push_back(std::const_pointer_cast<Transform>(each));
+  return result;
+}
+
+void bind_transforms(py::module_& module) {
+  py::class_<Transform, std::shared_ptr<Transform>>(module, "Operator")
+      .def_readonly("kind", &Transform::kind)
+      .def_readonly("width", &Transform::width)
+      .def_property_readonly(
+          "columns", [](const Transform& self) { return py::tuple(py::cast(self.columns)); })
+      .def("arrays", [](const py::object& self) {
+        py::dict arrays;
+        for (const auto& [name, type, bytes] : self.cast<const Transform&>().arrays) {
+          arrays[py::str(name)] = borrow_array(type, {bytes.data(), bytes.size()}, self);
+        }
+        return arrays;
+      });
+  module.def("transform_kinds", &transform_kinds);
+  module.def("read_transforms", [](const py::dict& given) {
+    ArrayReader reader(view_arrays(given));
+    const TransformList transforms = read_transforms(reader);
+    reader.require_all_known();
+    return for_python(transforms);
+  });
+}
+
+void bind_forest(py::module_& module) {
+  py::class_<Forest, std::shared_ptr<Forest>>(module, "Forest")
+      .def(py::init([](const py::dict& given) {
+        ArrayReader reader(view_arrays(given));
+        return read_forest(reader);
+      }))
+      .def("arrays",
+           [](const Forest& self) {
+             py::dict arrays;
+             to_arrays(self).for_each([&](const char* name, const auto& items, bool) {
+               arrays[name] = to_array(items);
+             });
+             return arrays;
+           })
+      .def("first_rounds", &Forest::first_rounds)
+      .def_readonly("feature_count", &Forest::feature_count)
+      .def_readonly("missing_value", &Forest::missing_value)
+      .def_readonly("round_count", &Forest::round_count)
+      .def_property_readonly("output_count", &Forest::output_count)
+      .def_property_readonly("leaf_count", &Forest::leaf_count)
+      .def_property_readonly("tree_count", [](const Forest& self) { return self.trees.size(); });
+}
+
+}  // namespace
+
+void bind_model(py::module_& module) {
+  bind_forest(module);
+  bind_transforms(module);
+  module.def("unpack", &unpack_file);
+  py::class_<ModelSpec>(module, "StoredModel")
+      .def(py::init(&read_spec))
+      .def_property_readonly("columns", &columns_of)
+      .def_readonly("schema_flags", &ModelSpec::schema_flags)
+      .def_readonly("needs_offset", &ModelSpec::needs_offset)
+      .def_property_readonly("offset_columns",
+                             [](const ModelSpec& self) { return to_python(self.offset_columns); })
+      .def_property_readonly("transforms",
+                             [](const ModelSpec& self) { return for_python(self.transforms); })
+      .def_property_readonly("forest", [](const ModelSpec& self) { return self.forest; })
+      .def_property_readonly("link", [](const ModelSpec& self) { return Link(self.link); })
+      .def_property_readonly("classes",
+                             [](const ModelSpec& self) { return to_python(self.classes); })
+      .def_readonly("decision_threshold", &ModelSpec::decision_threshold);
+}
+
+}  // namespace hornbeam

@@ -1,0 +1,74 @@
+"""Holds rows out at random, without parting a group or upsetting the shares of the classes."""
+
+import numpy as np
+
+from hornbeam._types import Array
+from hornbeam.data.targets import Targets
+from hornbeam.diagnostics import Argument, Diagnostic
+
+# Beyond this many rows, chance alone keeps the shares close enough, and nothing need be sorted.
+_MOST_ROWS_TO_SORT = 2**20
+
+
+def random_keys(positions: Array, seed: int) -> Array:
+    """Makes a distinct key for each position, without NumPy's generators, which may change."""
+    keys: Array = positions.astype(np.uint64)
+    keys += np.uint64(seed * 0x9E3779B97F4A7C15 % 2**64)
+    for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0x9E3779B97F4A7C15):
+        keys *= np.uint64(multiplier)
+        keys ^= keys >> np.uint64(31)
+    return keys
+
+
+class RandomSplitter:
+    """Draws folds or held-out rows, in a random order within each class.
+
+    What it draws are units: groups, or else rows. A group counts as being of its rarest class.
+    """
+
+    def __init__(self, targets: Targets, seed: int, by_class: bool) -> None:
+        self._comm = comm = targets.comm
+        group, positions = targets.group, comm.positions(len(targets.y))
+        rows = comm.total_rows(len(positions))
+        classes = targets.y.astype(np.int32) if by_class else np.zeros(len(positions), "i1")
+        if group is None and rows > _MOST_ROWS_TO_SORT:
+            keys = random_keys(positions, seed)
+            self.count, self._is_first = rows, _lowest_of_each_class(keys, classes, targets)
+            self._places = (keys >> np.uint64(33)).astype(np.int32)
+            return
+        units = np.arange(rows) if group is None else np.unique(group, return_inverse=True)[1]
+        self.count = int(units.max()) + 1
+        strata = _strata(units, comm.gather_rows(classes), by_rarity=group is not None)
+        order = np.argsort(random_keys(np.arange(self.count), seed))
+        order = order[np.argsort(strata[order], kind="stable")]
+        places = np.empty(self.count, np.int32)
+        places[order] = np.arange(self.count)
+        self._places = places[units[positions]]
+        self._is_first = np.r_[True, np.diff(strata[order]) != 0][self._places]
+
+    def folds(self, count: int, keep_one: bool = False) -> Array:
+        """Gives each row's fold. With `keep_one`, a unit of each class is in none, and gets -1."""
+        return np.where(self._is_first & keep_one, -1, self._places % count)
+
+    def held_out(self, fraction: float) -> Array:
+        """Makes a mask of the held-out rows. Every class keeps a unit to train on."""
+        before, after = (np.floor((self._places + step) * fraction + 0.5) for step in (0.0, 1.0))
+        held: Array = (after > before) & ~self._is_first
+        if not self._comm.any(held.any()):
+            problem = f"{fraction} holds out none of the {self.count} rows or groups"
+            remedy = "; raise it, or give an eval_set"
+            raise ValueError(Diagnostic(Argument("validation_fraction"), problem, remedy))
+        return held
+
+
+def _strata(units: Array, classes: Array, by_rarity: bool) -> Array:
+    rarity = np.argsort(np.argsort(-np.bincount(classes), kind="stable"))
+    strata = np.zeros(units.max() + 1, np.intp)
+    np.maximum.at(strata, units, rarity[classes] if by_rarity else classes.astype(np.intp))
+    return strata
+
+
+def _lowest_of_each_class(keys: Array, classes: Array, targets: Targets) -> Array:
+    lowest = np.full(int(targets.maximum(classes)) + 1, 2**64 - 1, np.uint64)
+    np.minimum.at(lowest, classes, keys)
+    return np.asarray(keys == np.min(targets.comm.allgather(lowest), axis=0)[classes])

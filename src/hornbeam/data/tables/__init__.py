@@ -1,0 +1,1 @@
+"""An adapter for each library of tables, behind one `Table` interface."""

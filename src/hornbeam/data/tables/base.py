@@ -1,0 +1,86 @@
+"""The interface that every kind of table has."""
+
+import sys
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
+from numbers import Integral
+from typing import Any
+
+from hornbeam._types import ColumnName
+from hornbeam.data.blocks import Block
+from hornbeam.data.columns import RawColumn
+from hornbeam.distributed.communicator import LOCAL
+
+# Training and sparse columns number their rows with 32 bits.
+MOST_ROWS = 2**31 - 1
+
+
+class Table(ABC):
+    """A user's table, read by column position. Without names, its positions serve as names."""
+
+    names: tuple[ColumnName, ...]
+    has_names = True
+    rows: int
+    # The link to any workers that hold the rest of the rows.
+    comm = LOCAL
+
+    def column(self, position: int) -> RawColumn:
+        try:
+            return self._read(position)
+        except TypeError as error:
+            raise TypeError(f"column {self.names[position]!r} holds {error}") from None
+
+    @abstractmethod
+    def _read(self, position: int) -> RawColumn:
+        """Reads a column. Raises TypeError with what it holds, if that cannot be read."""
+
+    def numbers(self, start: int, stop: int) -> Block | None:
+        """Gives a range of columns as one block, if the table is a matrix of numbers."""
+        return None
+
+    def columns_with_large_integers(self) -> list[int]:
+        """Lists the columns of `numbers` whose distinct values float64 may merge."""
+        return []
+
+    def python_rows(self) -> list[Any] | None:
+        """Gives a sequence of values for each row, if that is a cheap way to read a few rows."""
+        return None
+
+    def in_blocks(
+        self, positions: Sequence[int], is_number: Callable[[int], bool]
+    ) -> Iterator[tuple[list[int], Block | None]]:
+        """Yields runs of indices into `positions`, each with its block if it comes as one."""
+        for (numeric, _), run in groupby(
+            range(len(positions)), lambda index: (is_number(index), positions[index] - index)
+        ):
+            indices = list(run)
+            start = positions[indices[0]]
+            yield indices, self.numbers(start, start + len(indices)) if numeric else None
+
+
+def column_names(names: Iterable[Any]) -> tuple[ColumnName, ...]:
+    result = tuple(name if type(name) is str else _column_name(name) for name in names)
+    if len(set(result)) < len(result):
+        raise ValueError(f"column {Counter(result).most_common(1)[0][0]!r} appears more than once")
+    return result
+
+
+def _column_name(name: Any) -> ColumnName:
+    return int(name) if isinstance(name, Integral) else str(name)
+
+
+def require_within_limit(count: int, what: str) -> None:
+    if count > MOST_ROWS:
+        raise ValueError(f"X has {count:,} {what}, but one table may have at most {MOST_ROWS:,}")
+
+
+def is_column_name(value: Any) -> bool:
+    return isinstance(value, str | Integral) and not isinstance(value, bool)
+
+
+def is_instance(value: Any, module: str, *class_names: str) -> bool:
+    """Whether a value is of one of a library's classes, without importing that library."""
+    found = sys.modules.get(module)
+    return found is not None and isinstance(value, tuple(getattr(found, n) for n in class_names))

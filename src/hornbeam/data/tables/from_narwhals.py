@@ -1,0 +1,120 @@
+"""Reads polars, Arrow and any other eager frame that narwhals knows."""
+
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from hornbeam.data.columns import (
+    DictionaryColumn,
+    NumericColumn,
+    RawColumn,
+    check_values,
+    read_array,
+    read_objects,
+)
+from hornbeam.data.tables.base import Table, column_names
+from hornbeam.data.tables.sources import is_lazy
+
+
+class NarwhalsTable(Table):
+    def __init__(self, frame: "nw.DataFrame[Any]") -> None:
+        self._frame = frame
+        self._keys = frame.columns
+        self.names = column_names(self._keys)
+        self.rows = len(frame)
+
+    def _read(self, position: int) -> RawColumn:
+        return _read_series(self._frame.get_column(self._keys[position]))
+
+    def python_rows(self) -> list[Any] | None:
+        if any(getattr(dtype, "time_unit", "") == "ns" for dtype in self._frame.schema.values()):
+            return None  # Python's own times would drop the nanoseconds
+        return self._frame.rows()
+
+
+def try_table(X: Any) -> Table | None:
+    if hasattr(X, "column_names"):
+        column_names(X.column_names)  # Arrow allows a name twice
+    frame = nw.from_native(X, pass_through=True)
+    if is_lazy(X):
+        raise TypeError(
+            f"X is a {type(X).__name__}, which only training reads in batches; collect it first, "
+            "or pass one batch at a time"
+        )
+    if isinstance(frame, nw.LazyFrame):
+        raise TypeError(f"X is a lazy {type(X).__name__}; collect it first, or see hb.dask")
+    if isinstance(frame, nw.DataFrame):
+        return NarwhalsTable(frame)
+    if hasattr(X, "__arrow_c_stream__") and hasattr(X, "schema"):
+        return NarwhalsTable(nw.from_arrow(X, backend="pyarrow"))
+    return None
+
+
+def try_series(vector: Any) -> RawColumn | None:
+    if hasattr(vector, "__arrow_c_array__"):
+        import pyarrow as pa
+
+        vector = pa.chunked_array([pa.array(vector)])
+    series = nw.from_native(vector, allow_series=True, pass_through=True)
+    return _read_series(series) if isinstance(series, nw.Series) else None
+
+
+def _read_series(series: "nw.Series[Any]") -> RawColumn:
+    if series.implementation.is_pyarrow():
+        series = _without_string_views(series)
+    dtype = series.dtype
+    if dtype in (nw.Int128, nw.UInt128):  # NumPy has no such type
+        return read_objects(series.to_list())
+    if dtype.is_float() or dtype.is_integer() or dtype == nw.Boolean:
+        return _read_numbers(series)
+    if dtype in (nw.Datetime, nw.Date, nw.Duration):
+        has_zone = getattr(dtype, "time_zone", None) is not None
+        in_utc = (
+            series.dt.convert_time_zone("UTC").dt.replace_time_zone(None) if has_zone else series
+        )
+        return read_array(in_utc.to_numpy())
+    if dtype.is_nested():
+        raise TypeError(f"nested values ({dtype})")
+    if dtype in (nw.Categorical, nw.Enum):
+        return _read_categories(series)
+    return _read_text(series) if dtype == nw.String else read_objects(series.to_list())
+
+
+def _without_string_views(series: "nw.Series[Any]") -> "nw.Series[Any]":
+    """polars exports its text as views, which few of Arrow's own functions accept."""
+    import pyarrow as pa
+
+    native = series.to_native()
+    if native.type == pa.string_view():
+        series = nw.from_native(native.cast(pa.large_string()), series_only=True)
+    return series
+
+
+def _read_numbers(series: "nw.Series[Any]") -> NumericColumn:
+    if series.dtype.is_float() or not series.null_count():
+        return NumericColumn(series.to_numpy())
+    filled = series.fill_null(False if series.dtype == nw.Boolean else 0)
+    return NumericColumn(filled.to_numpy(), missing=series.is_null().to_numpy())
+
+
+def _read_categories(series: "nw.Series[Any]") -> DictionaryColumn:
+    if not series.implementation.is_pyarrow():
+        return _read_text(series.cast(nw.String), declared=True)
+    # Arrow's dictionaries can hold labels of any type, and differ from chunk to chunk.
+    whole = series.to_native().unify_dictionaries().combine_chunks()
+    codes = whole.indices.cast("int64").fill_null(-1).to_numpy()
+    labels = whole.dictionary.to_pylist()
+    check_values(labels)
+    return DictionaryColumn(codes, labels, declared=True)
+
+
+def _read_text(series: "nw.Series[Any]", declared: bool = False) -> DictionaryColumn:
+    distinct = series.drop_nulls().unique().to_list()
+    if not distinct:
+        return DictionaryColumn(np.full(len(series), -1), [], declared)
+    filled = series.fill_null(distinct[0]) if series.null_count() else series
+    codes = filled.replace_strict(distinct, list(range(len(distinct))), return_dtype=nw.Int32)
+    return DictionaryColumn(
+        np.where(series.is_null().to_numpy(), -1, codes.to_numpy()), distinct, declared
+    )

@@ -1,0 +1,30 @@
+"""Reads a NumPy matrix."""
+
+import numpy as np
+
+from hornbeam._types import Array
+from hornbeam.data.blocks import Block, core_readable
+from hornbeam.data.columns import RawColumn, read_array
+from hornbeam.data.tables.base import Table
+
+
+class ArrayTable(Table):
+    has_names = False
+
+    def __init__(self, array: Array) -> None:
+        if array.ndim != 2:
+            raise ValueError(
+                f"X must have rows and columns, but its shape is {array.shape}. Reshape your data "
+                "with X.reshape(-1, 1) for one column, or use predict_one for one row"
+            )
+        self._array = array if isinstance(array, np.ma.MaskedArray) else np.asarray(array)
+        self.rows = len(array)
+        self.names = tuple(range(array.shape[1]))
+
+    def _read(self, position: int) -> RawColumn:
+        return read_array(self._array[:, position])
+
+    def numbers(self, start: int, stop: int) -> Block | None:
+        # Integers go column by column, where they are checked for lost precision.
+        is_plain = type(self._array) is np.ndarray and self._array.dtype.kind == "f"
+        return core_readable(self._array[:, start:stop]) if is_plain else None

@@ -1,0 +1,197 @@
+"""Starts a fit on the workers that hold the data, and watches over it."""
+
+import time
+import uuid
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from typing import Any, Unpack
+
+import distributed
+
+from hornbeam.distributed.checkpoint import Checkpoint, FinishedRound
+from hornbeam.distributed.dask.messages import Message, WorkerLostError
+from hornbeam.distributed.dask.partitions import take_apart
+from hornbeam.distributed.dask.worker import Job, Stage, WorkerActor, fit_share
+from hornbeam.keywords import Keywords
+from hornbeam.losses.names import as_objective, saved_loss
+from hornbeam.model import Model
+from hornbeam.params import Params, documents_parameters, parse_params
+from hornbeam.training.callbacks import Callback, State, checked_callbacks, run_callbacks
+from hornbeam.training.continuing import open_base
+from hornbeam.training.eval_sets import unpack_eval_set
+from hornbeam.training.progress import Progress
+from hornbeam.warn import warn_user
+
+_LIVENESS_CHECK_SECONDS = 0.5
+_START_POLL_SECONDS = 0.005
+
+
+@documents_parameters
+def train(
+    client: distributed.Client,
+    X: Any,
+    y: Any,
+    *,
+    sample_weight: Any = None,
+    offset: Any = None,
+    group: Any = None,
+    eval_set: Any = None,
+    init_model: Any = None,
+    callbacks: Any = None,
+    **params: Unpack[Keywords],
+) -> Model:
+    """Fits a model to a Dask frame or array: the very model that `hb.train` would give.
+
+    The other data arguments are collections with X's partitions, or names of its columns. Callbacks
+    run in this process. `n_jobs` is each worker's threads; by default, those that Dask gave it.
+
+    Any exception from the fit has an attribute `model`: the model up to the last finished round, to
+    pass as `init_model`, or None. The death of a worker is a `WorkerLostError`.
+    """
+    given = parse_params(params)
+    if not isinstance(client, distributed.Client) or client.asynchronous:
+        raise TypeError(f"client must be a distributed.Client that is not asynchronous: {client!r}")
+    callbacks = checked_callbacks(callbacks)
+    base = Model(parts) if (parts := open_base(init_model)) else None
+    arguments = {"X": X, "y": y, "sample_weight": sample_weight, "offset": offset, "group": group}
+    held, is_pair = ({}, False) if eval_set is None else unpack_eval_set(eval_set)
+    _refuse_what_needs_all_rows(given, base, group is not None or held.get("group") is not None)
+    layout, training = take_apart(arguments, "")
+    held_layout, validation = take_apart(held, "eval_set's ") if held else (None, [])
+    job = Job(uuid.uuid4().hex, layout, held_layout, is_pair, given, base, bool(callbacks))
+    checkpoint = Checkpoint(base)
+    try:
+        with client.as_current(), closing(_Fit(client, job, checkpoint, callbacks)) as fit:
+            fit.start(training, validation)
+            return fit.finish()
+    except BaseException as error:
+        error.model = checkpoint.model()  # type: ignore[attr-defined]
+        raise
+
+
+def _refuse_what_needs_all_rows(params: Params, base: Model | None, has_groups: bool) -> None:
+    given = params.loss or (base.params.loss if base else None)
+    # The workers report an unknown name.
+    loss = saved_loss(given) if given is None or isinstance(given, str) else as_objective(given)
+    if loss and not loss.is_row_wise:
+        what = f"the {loss._describe().partition('(')[0]} loss, whose rows depend on each other"
+    elif has_groups:
+        what = "group, as a group's rows may lie on different workers"
+    elif params.max_bins == "exact":
+        what = "max_bins='exact', which needs every distinct value"
+    else:
+        return
+    raise ValueError(f"hb.dask.train cannot take {what}; use hb.train")
+
+
+class _Fit:
+    """The client's side of one fit."""
+
+    def __init__(
+        self, client: Any, job: Job, checkpoint: Checkpoint, callbacks: Sequence[Callback]
+    ) -> None:
+        self._client, self._job, self._checkpoint = client, job, checkpoint
+        self._callbacks, self._progress = callbacks, Progress(job.params.verbose)
+        self._workers: list[str] = []
+        self._actors: list[Any] = []
+        self._futures: list[Any] = []
+        self._tasks: list[Any] = []
+        self._last_check = time.monotonic()
+
+    def start(self, training: list[Any], validation: list[Any]) -> None:
+        client, job = self._client, self._job
+        partitions = client.compute([*training, *validation])
+        shares = self._share_out(partitions, len(training))
+        self._workers = sorted(shares)
+        pinned = [{"workers": [address], "pure": False} for address in self._workers]
+        actors = [
+            client.submit(WorkerActor, job.name, rank, actor=True, **pin)
+            for rank, pin in enumerate(pinned)
+        ]
+        self._futures += actors
+        while not all(actor.done() for actor in actors):
+            self._require_workers()
+            time.sleep(_START_POLL_SECONDS)
+        self._actors = client.gather(actors)
+        for rank, address in enumerate(self._workers):
+            share = shares[address]
+            task = client.submit(fit_share, job, rank, self._workers, *share, **pinned[rank])
+            self._tasks.append(task)
+
+    def _share_out(self, partitions: list[Any], training: int) -> dict[str, list[dict[int, Any]]]:
+        """Finds each worker's partitions of the training and the held-out rows, by number."""
+        self._futures += partitions
+        for partition in distributed.as_completed(partitions):
+            if partition.status != "finished":
+                partition.result()
+        holders = self._client.who_has(partitions)
+        shares: dict[str, list[dict[int, Any]]] = {}
+        for number, partition in enumerate(partitions):
+            if not holders[partition.key]:
+                raise WorkerLostError("a worker was lost with its partitions as the fit began")
+            share = shares.setdefault(min(holders[partition.key]), [{}, {}])
+            share[number >= training][number - training * (number >= training)] = partition
+        return shares
+
+    def finish(self) -> Model:
+        while True:
+            has_ended = all(task.done() for task in self._tasks)
+            try:
+                reports = self._await(
+                    self._actors[0].take_reports(_LIVENESS_CHECK_SECONDS * (not has_ended))
+                )
+            except (OSError, RuntimeError, KeyError) as error:
+                self._require_workers(now=True)
+                raise WorkerLostError(f"the worker {self._workers[0]} was lost") from error
+            for report in reports.content:
+                self._read(report)
+            self._require_no_failure()
+            if has_ended:
+                break
+        results = self._client.gather(self._tasks)
+        for message in dict.fromkeys(each for _, warnings in results for each in warnings):
+            warn_user(message)
+        model: Model = results[0][0]
+        return model
+
+    def _await(self, reply: Any) -> Any:
+        while True:
+            with suppress(TimeoutError):
+                return reply.result(_LIVENESS_CHECK_SECONDS)
+            self._require_workers()
+
+    def _read(self, report: Stage | FinishedRound) -> None:
+        if isinstance(report, Stage):
+            self._progress.begin(*report) if report.name else self._progress.advance()
+            return
+        self._checkpoint.add(report)
+        if self._callbacks:
+            state = State(report.learning_rate, self._checkpoint.model)  # type: ignore[arg-type]
+            run_callbacks(self._callbacks, state, report.number - 1, [], report.scores)
+            self._require_workers()
+            for actor in self._actors:
+                actor.put(Message(report.number, (state.learning_rate, state._stopped)))
+
+    def _require_no_failure(self) -> None:
+        failed = [task for task in self._tasks if task.status in ("error", "cancelled")]
+        self._require_workers(now=bool(failed))
+        for task in failed:
+            task.result()
+
+    def _require_workers(self, now: bool = False) -> None:
+        """Raises if a worker is gone, since its pinned task would not fail, but wait for it."""
+        if now or time.monotonic() - self._last_check > _LIVENESS_CHECK_SECONDS:
+            self._last_check = time.monotonic()
+            if lost := sorted(set(self._workers) - self._client.nthreads().keys()):
+                raise WorkerLostError(f"the worker {lost[0]} died or left during the fit")
+
+    def close(self) -> None:
+        """Ends every task at its next message or round, and frees what the fit held."""
+        self._progress.close()
+        for actor in self._actors:
+            with suppress(OSError, RuntimeError):
+                actor.close()
+        with suppress(OSError, RuntimeError):  # the client may be closed
+            self._client.cancel(self._tasks)
+        for future in self._futures:
+            future.release()

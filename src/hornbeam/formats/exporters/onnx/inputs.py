@@ -1,0 +1,88 @@
+"""Decides a graph's inputs: their names, their types and the columns that they hold."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from hornbeam._types import ColumnName
+from hornbeam.data.schema import Column, Schema
+from hornbeam.data.values import Kind, to_number
+from hornbeam.formats.exporters.onnx.graph import OUTPUT, ExportError
+
+
+class InputKind(Enum):
+    """What an input holds for a column."""
+
+    FEATURE = auto()  # a double that the trees test as it stands
+    NUMERIC_LABEL = auto()
+    TEXT_LABEL = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    name: str
+    columns: range
+    is_text: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    inputs: tuple[Input, ...]
+    input_kinds: tuple[InputKind, ...]  # one for each column
+    offset: str | None
+
+    @property
+    def names(self) -> list[str]:
+        return [each.name for each in self.inputs] + ([self.offset] if self.offset else [])
+
+
+def signature_of(schema: Schema) -> Signature:
+    input_kinds = tuple(_input_kind(schema, column) for column in schema.columns)
+    are_text = [input_kind is InputKind.TEXT_LABEL for input_kind in input_kinds]
+    wanted: list[ColumnName]
+    if schema.by_position and len(set(are_text)) == 1:  # a tensor has only one type
+        wanted, spans = ["X"], [range(len(input_kinds))]
+    else:
+        wanted = [column.name for column in schema.columns]
+        spans = [range(position, position + 1) for position in range(len(input_kinds))]
+    if schema.offset:
+        wanted.append("offset" if schema.offset.column is None else schema.offset.column)
+    names = _distinct_names(wanted)
+    offset = names.pop() if schema.offset else None
+    inputs = (Input(name, span, are_text[span[0]]) for name, span in zip(names, spans, strict=True))
+    return Signature(tuple(inputs), input_kinds, offset)
+
+
+def label_texts(column: Column) -> list[str]:
+    """The strings that stand for a column's labels, in the order of their codes."""
+    texts = [str(label) for label in column.labels]
+    _require_utf8(texts, f"column {column.name!r} has the label")
+    return texts
+
+
+def _input_kind(schema: Schema, column: Column) -> InputKind:
+    if column.kind is not Kind.CATEGORY or (schema.by_position and schema.arrays_hold_codes):
+        return InputKind.FEATURE
+    fit_doubles = all(not isinstance(x, str) and to_number(x) == x for x in column.labels)
+    return InputKind.NUMERIC_LABEL if fit_doubles else InputKind.TEXT_LABEL
+
+
+def _distinct_names(wanted: Sequence[ColumnName]) -> list[str]:
+    """Adds underscores to a name that is taken. To ONNX, the empty name means no tensor."""
+    _require_utf8(map(str, wanted), "a column has the name")
+    exact, taken, names = set(wanted), {"", OUTPUT}, []
+    for each in wanted:
+        name = str(each)
+        while name in taken or (name != each and name in exact):
+            name += "_"
+        taken.add(name)
+        names.append(name)
+    return names
+
+
+def _require_utf8(texts: Iterable[str], owner: str) -> None:
+    for text in texts:
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            raise ExportError(f"{owner} {text!r}, which UTF-8 cannot hold") from None

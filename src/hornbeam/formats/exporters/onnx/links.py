@@ -1,0 +1,67 @@
+"""Each link in ordinary operators.
+
+`TreeEnsemble`'s own transforms have only float32 accuracy. In onnxruntime, `Sigmoid` loses the
+lower tail and `Softplus` takes no doubles.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from hornbeam._core import Link
+from hornbeam.formats.exporters.onnx.graph import ExportError, Graph
+
+
+def add_link(graph: Graph, margins: str, link: Link) -> str:
+    """Adds the nodes that give the `(n, link.width(outputs))` predictions."""
+    if link.name not in _LINKS:
+        raise ExportError(f"it has no operators for the link {link.name!r}")
+    if link.scale != 1:
+        margins = graph.apply("Mul", margins, link.scale)
+    return _LINKS[link.name](graph, margins)
+
+
+def _tail(graph: Graph, margins: str) -> str:
+    """Computes exp(-|margin|), which cannot overflow."""
+    return graph.apply("Exp", graph.apply("Neg", graph.apply("Abs", margins)))
+
+
+def _sigmoid(graph: Graph, margins: str) -> str:
+    apply, tail = graph.apply, _tail(graph, margins)
+    numerator = apply("Where", apply("Less", margins, 0.0), tail, 1.0)
+    return apply("Div", numerator, apply("Add", tail, 1.0))
+
+
+def _softplus(graph: Graph, margins: str) -> str:
+    apply, tail = graph.apply, _tail(graph, margins)
+    total = apply("Add", tail, 1.0)
+    lost_in_rounding = apply("Div", apply("Sub", tail, apply("Sub", total, 1.0)), total)
+    logarithm = apply("Add", apply("Log", total), lost_in_rounding)
+    return apply("Add", apply("Max", margins, 0.0), logarithm)
+
+
+def _step(graph: Graph, margins: str) -> str:
+    return graph.cast(graph.apply("Greater", margins, 0.0), np.float64)
+
+
+def _argmax(graph: Graph, margins: str) -> str:
+    return graph.cast(graph.apply("ArgMax", margins, axis=1), np.float64)
+
+
+def _sort(graph: Graph, margins: str) -> str:
+    return graph.apply("TopK", margins, graph.apply("Shape", margins, start=1), largest=0)
+
+
+_LINKS: dict[str, Callable[[Graph, str], str]] = {
+    "identity": lambda graph, margins: margins,
+    "sigmoid": _sigmoid,
+    "softmax": lambda graph, margins: graph.apply("Softmax", margins),
+    "exp": lambda graph, margins: graph.apply("Exp", margins),
+    "softplus": _softplus,
+    "signed_square": lambda graph, margins: graph.apply(
+        "Mul", margins, graph.apply("Abs", margins)
+    ),
+    "step": _step,
+    "argmax": _argmax,
+    "sort": _sort,
+}

@@ -1,0 +1,178 @@
+"""LightGBM's text models, and its live objects."""
+
+from typing import Any
+
+import numpy as np
+
+from hornbeam._core import Link
+from hornbeam._types import Array
+from hornbeam.formats.importers.builder import LEAF, SourceModel, SourceTree
+from hornbeam.formats.importers.lightgbm_labels import read_labels
+from hornbeam.formats.importers.parsing import (
+    canonical_labels,
+    declared_count,
+    derives_from,
+    names_or_positions,
+    require_fitted,
+)
+from hornbeam.formats.options import Labels, Options, Refusal
+from hornbeam.spec.forest import (
+    CATEGORICAL,
+    LIGHTGBM_ZERO,
+    MISSING_LEFT,
+    ZERO_IS_MISSING,
+    codes_in_bitset,
+)
+
+_OBJECTIVES = {
+    "identity": "regression regression_l1 huber fair quantile mape lambdarank rank_xendcg custom",
+    "exp": "poisson gamma tweedie",
+    "sigmoid": "binary multiclassova cross_entropy",
+    "softmax": "multiclass",
+    "softplus": "cross_entropy_lambda",
+}
+_LINKS = {name: link for link, names in _OBJECTIVES.items() for name in names.split()}
+_NO_MISSING, _ZERO_MISSING = 0, 1
+
+_Fields = dict[str, str]
+
+
+def read_object(peer: Any, options: Options) -> SourceModel:
+    booster = peer
+    if derives_from(peer, "lightgbm", "LGBMModel"):
+        require_fitted(peer, peer.__sklearn_is_fitted__())
+        booster = peer.booster_
+    model = read_text(booster.model_to_string(num_iteration=-1), options)
+    if booster.best_iteration > 0:
+        model.best_rounds = min(booster.best_iteration, model.round_count)
+    # With a custom objective the classifier itself gives only raw scores.
+    if hasattr(peer, "classes_") and model.link.name != "identity":
+        model.classes = canonical_labels(peer.classes_)
+    return model
+
+
+def read_text(text: str, options: Options) -> SourceModel:
+    options.reject("a LightGBM model", "missing")
+    header, blocks, footer = _sections(text.replace("\r\n", "\n"))
+    outputs = declared_count(header["num_tree_per_iteration"], "outputs")
+    if len(blocks) % outputs:
+        raise ValueError("its last round is incomplete")
+    columns = declared_count(int(header["max_feature_idx"]) + 1, "columns")
+    names = names_or_positions(header["feature_names"].split(" "), columns, "Column_")
+    objective, *settings = header.get("objective", "custom").split()
+    given = options.labels_by_position(names, underscored=True)
+    return SourceModel(
+        names=names,
+        link=_link(objective, settings),
+        trees=[_read_tree(block, *divmod(index, outputs)) for index, block in enumerate(blocks)],
+        initial_margins=np.zeros(outputs),
+        round_count=len(blocks) // outputs,
+        averaged="average_output" in header,
+        labels=read_labels(header["feature_infos"], footer, columns, given),
+        classes=_classes(objective, outputs),
+        underscored_names=True,
+        arrays_hold_codes=True,
+    )
+
+
+def _sections(text: str) -> tuple[_Fields, list[_Fields], str]:
+    body, _, footer = text.partition("\nend of trees\n")
+    # The labels come last, so a file that stops early would otherwise load without them.
+    if "\nend of parameters" not in footer:
+        raise ValueError("it stops before 'end of parameters'")
+    header, *blocks = body.split("\nTree=")
+    if any(not block.startswith(f"{index}\n") for index, block in enumerate(blocks)):
+        raise ValueError("its trees are not numbered in order")
+    return _fields(header), [_fields(block) for block in blocks], footer
+
+
+def _fields(block: str) -> _Fields:
+    return dict(line.partition("=")[::2] for line in block.split("\n"))
+
+
+def _link(objective: str, settings: list[str]) -> Link:
+    if objective not in _LINKS:
+        raise Refusal(f"LightGBM's objective {objective!r} is not supported")
+    values = dict(setting.partition(":")[::2] for setting in settings)
+    if unknown := values.keys() - {"sqrt", "sigmoid", "num_class"}:
+        raise Refusal(f"LightGBM's objective setting {min(unknown)!r} is not supported")
+    if "sqrt" in values and _LINKS[objective] == "identity":
+        return Link("signed_square")
+    scale = float(values["sigmoid"]) if objective in ("binary", "multiclassova") else 1.0
+    return Link(_LINKS[objective], scale)
+
+
+def _classes(objective: str, outputs: int) -> Labels | None:
+    if objective.startswith("multiclass"):
+        return tuple(range(outputs))
+    return (0, 1) if objective == "binary" else None
+
+
+def _numbers(tree: _Fields, key: str, dtype: Any, count: int | None = None) -> Array:
+    array = np.array(tree[key].split(), dtype)
+    if count not in (None, len(array)):
+        raise ValueError(f"a tree's {key} has {len(array):,} entries, not {count:,}")
+    return array
+
+
+def _read_tree(tree: _Fields, round_number: int, output: int) -> SourceTree:
+    """The nodes are the splits, and then the leaves."""
+    if tree.get("is_linear", "0") != "0":
+        raise Refusal("LightGBM's linear trees (linear_tree) are not supported")
+    values = _numbers(tree, "leaf_value", np.float64, int(tree["num_leaves"]))
+    leaves, splits = len(values), len(values) - 1
+
+    def of_splits(key: str, dtype: Any) -> Array:
+        return np.concatenate([_numbers(tree, key, dtype, splits), np.zeros(leaves, dtype)])
+
+    def children(key: str) -> Array:
+        stored = _numbers(tree, key, np.int32, splits).astype(np.int64)
+        return np.concatenate([np.where(stored < 0, splits + ~stored, stored), [LEAF] * leaves])
+
+    decisions, thresholds = of_splits("decision_type", np.uint8), of_splits("threshold", np.float64)
+    cover = of_splits("internal_count", np.float64)
+    cover[splits:] = _numbers(tree, "leaf_count", np.float64) if tree["leaf_count"] else 0
+    return SourceTree(
+        left=children("left_child"),
+        right=children("right_child"),
+        feature=of_splits("split_feature", np.int64),
+        threshold=_past_tiny_values(thresholds),
+        flags=_flags(decisions, thresholds),
+        gain=of_splits("split_gain", np.float64) / 2,
+        cover=cover,
+        leaf_id=np.arange(-splits, leaves),
+        value=np.concatenate([np.zeros(splits), values])[:, np.newaxis],
+        sets=_read_sets(tree, np.flatnonzero(decisions & 1), thresholds),
+        output=output,
+        round=round_number,
+    )
+
+
+def _past_tiny_values(thresholds: Array) -> Array:
+    """Moves thresholds so that every tiny value goes the way that 0 does."""
+    edges = np.where(thresholds < 0, np.nextafter(-LIGHTGBM_ZERO, -np.inf), LIGHTGBM_ZERO)
+    return np.where(np.abs(thresholds) <= LIGHTGBM_ZERO, edges, thresholds)
+
+
+def _flags(decisions: Array, thresholds: Array) -> Array:
+    missing_type = decisions >> 2
+    if np.any(missing_type > 2):
+        raise ValueError("a split has an unknown decision type")
+    missing_left = np.where(missing_type == _NO_MISSING, thresholds >= 0, decisions & 2 != 0)
+    numeric = missing_left * MISSING_LEFT + (missing_type == _ZERO_MISSING) * ZERO_IS_MISSING
+    return np.where(decisions & 1, CATEGORICAL, numeric)
+
+
+def _read_sets(tree: _Fields, nodes: Array, thresholds: Array) -> dict[int, Array]:
+    """A categorical split's threshold is the number of its set."""
+    if not len(nodes):
+        return {}
+    bounds = _numbers(tree, "cat_boundaries", np.int64, len(nodes) + 1).tolist()
+    words = _numbers(tree, "cat_threshold", np.uint32, bounds[-1])
+    if bounds != sorted(bounds) or bounds[0] or sorted(thresholds[nodes]) != [*range(len(nodes))]:
+        raise ValueError("a tree's category sets do not match its splits")
+    numbers = thresholds[nodes].astype(np.int64).tolist()
+    return {
+        node: codes_in_bitset(words[bounds[number] : bounds[number + 1]])
+        for node, number in zip(nodes.tolist(), numbers, strict=True)
+    }

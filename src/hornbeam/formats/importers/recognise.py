@@ -1,0 +1,98 @@
+"""Finds the importer for a file or an object, and turns whatever trips it into a ValueError."""
+
+import codecs
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from hornbeam.diagnostics import diagnostic_of
+from hornbeam.formats import bounded_json
+from hornbeam.formats.importers import (
+    from_catboost,
+    from_lightgbm,
+    from_sklearn,
+    from_xgboost,
+    ubjson,
+)
+from hornbeam.formats.importers.builder import build
+from hornbeam.formats.importers.parsing import derives_from
+from hornbeam.formats.options import Options, Refusal
+from hornbeam.spec.model_spec import ModelSpec
+
+_UBJSON_STARTS = (b"{L", b"{l", b"{I", b"{i", b"{U")
+_UNREADABLE_STARTS = {
+    b"CBM1": "CatBoost's binary format is not supported; save the model with format='json'",
+    b"binf": "XGBoost's old binary format is not supported; save the model as JSON or UBJSON",
+    b"\x80": "this is a pickle, or a damaged file; unpickle the model and pass it to hb.convert",
+}
+_UNKNOWN = (
+    "this is not a model file of hornbeam, XGBoost, LightGBM or CatBoost, "
+    "or it is truncated or damaged"
+)
+_MALFORMED = (
+    *(ValueError, TypeError, LookupError, AttributeError, ArithmeticError),
+    *(RecursionError, struct.error),
+)
+_OBJECT_READERS = (
+    ("xgboost", ("Booster", "XGBModel"), from_xgboost.read_object),
+    ("lightgbm", ("Booster", "LGBMModel"), from_lightgbm.read_object),
+    ("catboost", ("CatBoost",), from_catboost.read_object),
+    ("sklearn", from_sklearn.HISTOGRAM_BOOSTERS, from_sklearn.read_histogram_booster),
+    ("sklearn", from_sklearn.BOOSTERS, from_sklearn.read_booster),
+    ("sklearn", from_sklearn.FORESTS, from_sklearn.read_forest),
+)
+
+
+def read_file(content: bytes, options: Options) -> ModelSpec:
+    content = content.removeprefix(codecs.BOM_UTF8)
+    if content.startswith((b"tree\n", b"tree\r\n")):
+        with _reporting("the LightGBM model is truncated or damaged"):
+            return build(from_lightgbm.read_text(content.decode(), options), options)
+    document = _read_document(content)
+    if "learner" in document:
+        with _reporting("the XGBoost model is damaged"):
+            return build(from_xgboost.read_document(document, options), options)
+    if "features_info" in document:
+        with _reporting("the CatBoost model is damaged"):
+            return build(from_catboost.read_document(document, options), options)
+    raise ValueError(_UNKNOWN)
+
+
+def read_object(fitted: Any, options: Options) -> ModelSpec:
+    for library, classes, reader in _OBJECT_READERS:
+        if derives_from(fitted, library, *classes):
+            with _reporting(f"this {type(fitted).__name__} cannot be read"):
+                return build(reader(fitted, options), options)
+    raise TypeError(
+        "convert takes a model of XGBoost, LightGBM or CatBoost, or scikit-learn's "
+        "HistGradientBoosting, GradientBoosting, RandomForest or ExtraTrees, "
+        f"not {type(fitted).__name__}"
+    )
+
+
+def _read_document(content: bytes) -> Any:
+    with _reporting("the model file is truncated or damaged"):
+        if content.startswith(_UBJSON_STARTS):
+            return ubjson.parse(content)
+        if content.lstrip().startswith(b"{"):
+            return bounded_json.parse(content)
+    for start, problem in _UNREADABLE_STARTS.items():
+        if content.startswith(start):
+            raise ValueError(problem)
+    raise ValueError(_UNKNOWN if content else "the model file is truncated: it is empty")
+
+
+@contextmanager
+def _reporting(problem: str) -> Iterator[None]:
+    """Reports what an importer trips on as a ValueError. The finished forest shows overflow."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except Refusal as refusal:
+        raise ValueError(diagnostic_of(refusal)) from None
+    except _MALFORMED as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise ValueError(f"{problem}: {cause[:200]}") from error

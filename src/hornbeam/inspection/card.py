@@ -1,0 +1,99 @@
+"""A model at a glance: as one line, and as a notebook's HTML."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from html import escape
+from typing import Any
+
+from hornbeam._types import ColumnName
+from hornbeam.inspection.formatting import column_title, counted, rounded, shortened
+from hornbeam.spec.model_spec import ModelSpec
+
+_MOST_LISTED = 8
+_CELL = "text-align:left;padding:1px 12px 1px 0;border:0"
+
+
+def one_line(spec: ModelSpec) -> str:
+    outputs = spec.output_labels
+    facts = [counted(len(spec.schema.columns), "column")]
+    if spec.classes:
+        facts.append(counted(len(spec.classes), "class", "classes"))
+    elif outputs:
+        facts.append(counted(len(outputs), "output"))
+    facts += [_size(spec), f"{spec.link.name} link"]
+    facts += [f"held-out {score}" for score in _scores(spec)[:1]]
+    return f"<hornbeam.Model: {', '.join(facts)}>"
+
+
+def card(spec: ModelSpec, importances: Mapping[str, Mapping[ColumnName, float]]) -> str:
+    """Ranks the columns by the first kind of importance that the model has any of."""
+    facts = _table((name, escape(text)) for name, text in _facts(spec).items() if text)
+    rankings = [_ranking(kind, each) for kind, each in importances.items() if any(each.values())]
+    given = [(name, value) for name, value in spec.params.items() if value is not None]
+    parameters = _table((name, escape(shortened(value, 80))) for name, value in given)
+    # The two classes stop MathJax 2 and 3 from reading dollar signs as formulas.
+    return (
+        '<div class="tex2jax_ignore mathjax_ignore" style="display:inline-block;'
+        'padding:8px 14px;border:1px solid #8886;border-radius:6px">'
+        f"<b>hornbeam.Model</b>{facts}{''.join(rankings[:1])}"
+        + (f"<details><summary>Parameters</summary>{parameters}</details>" if given else "")
+        + "</div>"
+    )
+
+
+def _facts(spec: ModelSpec) -> dict[str, str]:
+    kinds = Counter(column.kind for column in spec.schema.columns)
+    by_kind = ", ".join(f"{count:,} of {kind.plural}" for kind, count in sorted(kinds.items()))
+    return {
+        "Columns": by_kind,
+        "Classes": _listed(spec.classes or ()),
+        "Outputs": "" if spec.classes else f"{spec.forest.output_count:,}",
+        "Loss": shortened(spec.params.loss or "", 80),
+        "Link": spec.link.name,
+        "Size": f"{counted(spec.forest.round_count, 'round')}, {_size(spec)}",
+        "Held out": ", ".join(_scores(spec)),
+        "Needs": "an offset" if spec.schema.offset else "",
+        "Intervals": "calibrated" if spec.calibration else "",
+    }
+
+
+def _size(spec: ModelSpec) -> str:
+    forest = spec.forest
+    return f"{counted(forest.tree_count, 'tree')}, {counted(forest.leaf_count, 'leaf', 'leaves')}"
+
+
+def _scores(spec: ModelSpec) -> list[str]:
+    """After the last round that was kept: the history goes on past an early stop."""
+    rounds = spec.forest.round_count - spec.inherited_rounds
+    return [
+        f"{shortened(metric)} {rounded(scores[rounds - 1])}"
+        for metric, scores in spec.history.items()
+        if 0 < rounds <= len(scores)
+    ]
+
+
+def _listed(labels: Sequence[Any]) -> str:
+    rest = f", and {len(labels) - _MOST_LISTED:,} more" if len(labels) > _MOST_LISTED else ""
+    return ", ".join(map(shortened, labels[:_MOST_LISTED])) + rest
+
+
+def _ranking(kind: str, amounts: Mapping[ColumnName, float]) -> str:
+    total = sum(map(abs, amounts.values()))
+    ranked = sorted(amounts, key=lambda name: -amounts[name])[:_MOST_LISTED]
+    rows = [(shortened(column_title(name), 48), _bar(amounts[name] / total)) for name in ranked]
+    return f"<b>Top columns, by {kind}</b>{_table(rows)}"
+
+
+def _bar(share: float) -> str:
+    style = f"display:inline-block;height:0.7em;width:{160 * share:.0f}px;background:#0072b2"
+    return f'<span style="{style}"></span> {share:.1%}'
+
+
+def _table(rows: Iterable[tuple[str, str]]) -> str:
+    """Each row is a heading as plain text, and a cell as HTML."""
+    cells = "".join(
+        f'<tr><td style="{_CELL};opacity:0.7">{escape(name)}</td>'
+        f'<td style="{_CELL}">{html}</td></tr>'
+        for name, html in rows
+    )
+    return f'<table style="margin:4px 0 8px;border:0">{cells}</table>'

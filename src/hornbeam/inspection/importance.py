@@ -1,0 +1,29 @@
+"""How much a model's trees use each column."""
+
+import numpy as np
+
+from hornbeam._types import ColumnName, Floats, Label
+from hornbeam.spec.forest import ForestView
+from hornbeam.spec.model_spec import ModelSpec, output_position
+
+
+def importance(spec: ModelSpec, kind: str, output: Label | None) -> dict[ColumnName, float]:
+    if kind not in ("gain", "splits"):
+        raise ValueError(f"kind must be 'gain' or 'splits', not {kind!r}")
+    names = [column.name for column in spec.schema.columns]
+    totals, amounts = dict.fromkeys(names, 0.0), _by_feature(spec, kind, output).tolist()
+    for sources, amount in zip(spec.schema.feature_sources(), amounts, strict=True):
+        for position in sources:
+            totals[names[position]] += amount / len(sources)
+    return totals
+
+
+def _by_feature(spec: ModelSpec, kind: str, output: Label | None) -> Floats:
+    forest = ForestView.of(spec.forest)
+    amounts = forest.split_gain if kind == "gain" else np.ones(len(forest.split_gain))
+    if output is not None:
+        position, first = output_position(spec.output_labels, output), forest.tree_output
+        adds_to_it = (first <= position) & (position < first + forest.leaf_width)
+        amounts = np.where(np.repeat(adds_to_it, forest.tree_splits), amounts, 0)
+    totals = np.bincount(forest.split_feature, amounts, forest.feature_count)
+    return totals.astype(np.float64)

@@ -1,0 +1,60 @@
+"""The parts of a model, which training, the model file and every importer make alike."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from hornbeam._core import Forest, Link, Scorer
+from hornbeam._types import Label
+from hornbeam.data.schema import Schema
+from hornbeam.params import Params
+from hornbeam.spec.calibration import Calibration
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """A schema, a forest and a link, and the record of how they were made."""
+
+    schema: Schema
+    forest: Forest
+    link: Link
+    classes: tuple[Label, ...] | None = None
+    # With two classes and one output, the second class wins above this prediction.
+    decision_threshold: float = 0.5
+    # The parameters as the preset resolved them, and as the caller gave them, if that is known.
+    params: Params = field(default_factory=Params)
+    given_params: Params | None = None
+    history: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    # The rounds of `init_model`, which come before the history.
+    inherited_rounds: int = 0
+    # What a user's own loss declared, since its name in `params` cannot bring it back.
+    custom_loss_is_off_scale: bool = False
+    calibration: Calibration | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.inherited_rounds <= self.forest.round_count:
+            raise ValueError("invalid model: its inherited rounds are out of range")
+        if self.calibration and not self.predicts_one_number:
+            raise ValueError("invalid model: it is calibrated, but does not predict one number")
+
+    @property
+    def predicts_one_number(self) -> bool:
+        """Whether the model is a regression of one target, by one output or several quantiles."""
+        is_single = self.forest.output_count == 1 or self.link.name == "sort"
+        return is_single and self.classes is None
+
+    @property
+    def output_labels(self) -> tuple[Label, ...]:
+        """The class of each output, or its number; empty for one output."""
+        count = self.forest.output_count
+        return () if count == 1 else self.classes or tuple(range(count))
+
+    def scorer(self) -> Scorer:
+        return Scorer(self.forest, self.schema.transforms)
+
+
+def output_position(outputs: tuple[Label, ...], output: Label) -> int:
+    if not outputs:
+        raise ValueError(f"output must be one of several, not {output!r}: the model has only one")
+    if output not in outputs:
+        raise ValueError(f"output must be one of {list(outputs)}, not {output!r}")
+    return outputs.index(output)

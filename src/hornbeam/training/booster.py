@@ -1,0 +1,122 @@
+"""One sequence of trees, each fitted to the gradients that those before it left."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from hornbeam import _core
+from hornbeam._types import Floats
+from hornbeam.params import Params
+from hornbeam.training.binning import fit_binning
+from hornbeam.training.constraints import interaction_groups, monotone_directions
+from hornbeam.training.dataset import Dataset
+from hornbeam.training.training_set import UNUSED, TrainingSet
+
+# The trees of one round: one for each output.
+Round = list[_core.Tree]
+
+_GROWTH_PARAMETERS = (
+    *("max_depth", "max_leaves", "min_samples_leaf", "min_samples_category", "min_child_weight"),
+    *("reg_lambda", "reg_alpha", "reg_gamma", "subsample", "colsample"),
+    *("threshold_stride", "split_noise", "symmetric"),
+)
+
+
+class Booster:
+    """The state of one boosting run: its binned rows, its tree grower and its margins.
+
+    Margins are the raw scores before the link, as `(outputs, rows)`.
+
+    Attributes:
+        learning_rate: That of the next round.
+        latest_trees: The trees of the last round.
+        validation_margins: Those of the held-out rows, if there are any.
+    """
+
+    def __init__(
+        self,
+        training: TrainingSet,
+        validation: Dataset | None,
+        params: Params,
+        threads: int,
+        round_leaves: bool = False,
+    ) -> None:
+        """With `round_leaves`, margins follow the leaves as a model stores them, in 24 bits."""
+        data, targets = training.data, training.data.targets
+        self._params, self._loss, self._targets = params, data.loss, targets
+        self._threads, self._round_leaves = threads, round_leaves
+        self.learning_rate: float = params["learning_rate"]
+        self.latest_trees: Round = []
+
+        features = training.training_features(params["random_state"])
+        category_counts = training.category_counts(params["category_splits"])
+        settings = _growth_settings(training, category_counts, params)
+        max_bins = None if params.max_bins == "exact" else params.max_bins
+        binning = fit_binning(features, category_counts, targets, max_bins, threads)
+        bins = _core.BinnedTable(features.batches(), data.own_rows, binning, True, threads)
+        self.grower = _core.Grower(
+            bins, targets.comm, targets.weight, settings, data.outputs, threads
+        )
+        self._router, self.validation_margins = None, np.empty((data.outputs, 0))
+        if validation:
+            batches = map(training.with_derived_features, validation.features.batches())
+            bins = _core.BinnedTable(batches, validation.own_rows, binning, False, threads)
+            self._router = _core.Router(bins, threads)  # sends those rows down each new tree
+            self.validation_margins = validation.margins_at(training.initial_margins)
+
+        # These come last, so that they do not add to the memory of a reader of batches.
+        self._derivatives = data.loss._derivatives(targets, data.outputs, threads)
+        self._margins = data.margins_at(training.initial_margins)
+        self._searches_line = data.loss._needs_line_search(targets, self._margins, params["method"])
+        self._step_limit = data.loss._step_limit(has_classes=data.classes is not None)
+
+    def compute_derivatives(self) -> tuple[Floats, Floats | None]:
+        """Computes the loss's gradients and hessians at the margins; hessians of None are all 1."""
+        gradients, hessians = self._derivatives(self._margins)
+        return gradients, None if self._searches_line else hessians
+
+    def set_leaf_values(self, trees: Round) -> None:
+        """Shrinks the leaves' Newton steps, or else the steps that a line search finds."""
+        params, rate = self._params, self.learning_rate
+        limit = min(params["max_step"] or math.inf, self._step_limit / rate)
+        for output, tree in enumerate(trees):
+            if self._searches_line:
+                tree.leaf_values = self._line_search(output, len(tree.leaf_values))
+            tree.shrink(params["leaf_smoothing"], limit, rate)
+
+    def update_margins(self, trees: Round) -> None:
+        """Adds each row's leaves to its margins."""
+        self.latest_trees = [tree.rounded(1) for tree in trees] if self._round_leaves else trees
+        self.grower.add_leaves(self.latest_trees, self._margins)
+        if self._router:
+            self._router.add_leaves(self.latest_trees, self.validation_margins)
+
+    def _line_search(self, output: int, leaf_count: int) -> Floats:
+        targets, leaf_of_row = self._targets, self.grower.leaf_of_row(output)
+        leaves = targets.reductions.grouped(targets.weight, leaf_of_row, leaf_count, self._threads)
+        return self._loss._best_steps(targets, self._margins, leaves, output)
+
+
+def grow_trees(
+    boosters: Sequence[Booster],
+    derivatives: list[tuple[Floats, Floats | None]],
+    round_number: int,
+    threads: int,
+) -> list[Round]:
+    """Grows each booster's next trees from histograms, in the core: see csrc/grow/grower.hpp."""
+    return _core.grow([booster.grower for booster in boosters], derivatives, round_number, threads)
+
+
+def _growth_settings(
+    training: TrainingSet, category_counts: list[int], params: Params
+) -> _core.GrowthSettings:
+    settings = _core.GrowthSettings()
+    for name in _GROWTH_PARAMETERS:
+        setattr(settings, name, params[name])
+    settings.fit_least_squares, settings.seed = params.method == "gradient", params["random_state"]
+    pairs = zip(training.schema.feature_sources(), category_counts, strict=True)
+    sources = [columns for columns, count in pairs if count != UNUSED]
+    settings.monotone = monotone_directions(training.data, params, sources)
+    settings.interactions = interaction_groups(training.schema, params, sources)
+    return settings

@@ -1,0 +1,45 @@
+"""Collects the rounds of a fit into a model."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from hornbeam import _core
+from hornbeam.losses.names import saved_loss
+from hornbeam.model import Model
+from hornbeam.params import Params, code_as_names
+from hornbeam.spec.model_spec import ModelSpec
+from hornbeam.training.booster import Round
+from hornbeam.training.training_set import TrainingSet
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """The trees of a fit so far, with the record that its model will carry."""
+
+    training: TrainingSet
+    params: Params
+    given_params: Params
+    # From a count of rounds to the held-out scores, by metric.
+    history: Callable[[int], Mapping[str, Sequence[float]]]
+    rounds: list[Round] = field(default_factory=list)
+
+    def to_model(self) -> Model:
+        """Makes a model of the rounds so far, after those of any `init_model`."""
+        data, schema = self.training.data, self.training.schema
+        start = _core.constant_forest(schema.feature_count, self.training.initial_margins.tolist())
+        base = data.base or ModelSpec(schema, start, data.link, data.classes)
+        loss_name = data.loss._describe()
+        params = replace(self.params, loss=loss_name, n_jobs=None, verbose=None)
+        is_off_scale = not data.loss.predicts_on_target_scale
+        spec = replace(
+            base,
+            schema=schema,
+            forest=_core.extend_forest(base.forest, self.rounds),
+            params=code_as_names(params),
+            given_params=self.given_params,
+            history={name: tuple(row) for name, row in self.history(len(self.rounds)).items()},
+            inherited_rounds=data.first_round,
+            custom_loss_is_off_scale=is_off_scale and not saved_loss(loss_name),
+            calibration=None,
+        )
+        return Model(spec)

@@ -1,0 +1,217 @@
+"""Turns the data arguments of `train` into a checked `Dataset`."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hornbeam._types import Array, ColumnName, Label
+from hornbeam.data.encoding import Encoder
+from hornbeam.data.inference import infer_schema
+from hornbeam.data.matrix import FeatureMatrix
+from hornbeam.data.row_values import named_columns, offset_by_row
+from hornbeam.data.schema import Offset, Schema
+from hornbeam.data.tables.base import Table, is_column_name
+from hornbeam.data.tables.batched import BatchedTable, open_for_training
+from hornbeam.data.targets import Targets
+from hornbeam.diagnostics import Argument, Diagnostic
+from hornbeam.losses.base import Objective, Task
+from hornbeam.losses.links import link_of
+from hornbeam.params import Params
+from hornbeam.runtime import thread_count
+from hornbeam.spec.model_spec import ModelSpec
+from hornbeam.training import continuing
+from hornbeam.training.dataset import Dataset
+from hornbeam.training.eval_sets import unpack_eval_set
+from hornbeam.training.target_columns import TargetColumns
+from hornbeam.training.target_format import TargetFormat, choose_target_format
+from hornbeam.training.weights import read_weights, rows_with_weight
+
+
+class DataArguments(NamedTuple):
+    """The arguments of `train` that hold rows, as the caller gave them."""
+
+    X: Any
+    y: Any
+    sample_weight: Any = None
+    offset: Any = None
+    group: Any = None
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The training rows as they were read, and the means to read others in the same way."""
+
+    arguments: DataArguments
+    table: Table
+    target_format: TargetFormat
+    # Of every row, even one of no weight, which `training` leaves out.
+    all_targets: Targets
+    training: Dataset
+    threads: int
+
+    def all_rows(self) -> Dataset:
+        """Encodes every row of the table, whatever its weight."""
+        return self._dataset_of(self.table, self.arguments, self.all_targets)
+
+    def read_eval_set(self, eval_set: Any) -> Dataset:
+        unpacked, is_pair = unpack_eval_set(eval_set)
+        given = _validation_arguments(unpacked, _named_arguments(self.table, self.arguments))
+        table = _open_rows(given, "eval_set", self.training.schema)
+        if self.training.schema.offset and given.offset is None:
+            raise ValueError("training has an offset, so eval_set must be a dict that has one too")
+        _require_same_order(given.y, self.arguments.y)
+        if is_pair and given.sample_weight not in table.names:
+            given = given._replace(sample_weight=None)  # a pair need not have the named weights
+        y = TargetColumns(table, given.y, "eval_set's y")
+        weights = read_weights(table, given.sample_weight, "eval_set's sample_weight")
+        targets = self.target_format.read(
+            table, y, weights, given.offset, given.group, "eval_set's "
+        )
+        if targets.y.shape[1:] != self.all_targets.y.shape[1:]:
+            raise ValueError("eval_set's y must have as many columns as y")
+        data = self._dataset_of(table, given, targets)
+        kept = rows_with_weight(targets.weight, table.comm)
+        return data if kept is None else data.take(kept)
+
+    def _dataset_of(self, table: Table, arguments: DataArguments, targets: Targets) -> Dataset:
+        _require_offset_shape(targets, self.training.outputs)
+        features = _encode(self.training.schema, table, arguments)
+        data = replace(self.training, features=features, targets=targets)
+        return continuing.with_base_margins(data, self.threads) if data.base else data
+
+
+def read_inputs(
+    arguments: DataArguments, params: Params, task: Task | None, base: ModelSpec | None
+) -> Inputs:
+    """Reads the training rows. `task` is an estimator's, and `base` is `init_model`."""
+    threads = thread_count(params.n_jobs)
+    table = _open_rows(arguments, "X", base.schema if base else None, params.categorical or ())
+    if isinstance(table, BatchedTable) and params.max_bins == "exact":
+        problem = "'exact' needs all of X in the memory of one process"
+        raise ValueError(Diagnostic(Argument("max_bins"), problem))
+    y = TargetColumns(table, arguments.y, "y")
+    weights = read_weights(table, arguments.sample_weight, "sample_weight")
+    target_format = choose_target_format(y, weights, params, task, base)
+    all_targets = target_format.read(table, y, weights, arguments.offset, arguments.group)
+    kept = rows_with_weight(all_targets.weight, table.comm)
+    targets = all_targets if kept is None else all_targets.take(kept)
+    schema, features = _read_features(table, arguments, kept, params, base)
+    training = _make_dataset(schema, features, targets, target_format, base)
+    if base:
+        training = continuing.start_from(base, training, threads)
+    return Inputs(arguments, table, target_format, all_targets, training, threads)
+
+
+def _read_features(
+    table: Table,
+    arguments: DataArguments,
+    kept: Array | None,
+    params: Params,
+    base: ModelSpec | None,
+) -> tuple[Schema, FeatureMatrix]:
+    if base:
+        schema, features = base.schema, _encode(base.schema, table, arguments)
+        features = features if kept is None else features.take(kept)
+    else:
+        positions, threads = _feature_positions(table, arguments), thread_count(params.n_jobs)
+        schema, features = infer_schema(table, positions, params.categorical or (), kept, threads)
+    if arguments.offset is not None:
+        is_named = is_column_name(arguments.offset) and table.has_names
+        schema = replace(schema, offset=Offset(arguments.offset if is_named else None))
+    return schema, features
+
+
+def _make_dataset(
+    schema: Schema,
+    features: FeatureMatrix,
+    targets: Targets,
+    target_format: TargetFormat,
+    base: ModelSpec | None,
+) -> Dataset:
+    loss, classes = target_format.loss, target_format.classes
+    outputs = _output_count(loss, targets.y, classes, base)
+    _require_offset_shape(targets, outputs)
+    link = link_of(loss, len(classes or ()), outputs)
+    if link.name == "exp" and _offset_span(targets) > 700:
+        raise ValueError("offset spans more than exp can hold; give the logarithm of an exposure")
+    return Dataset(schema, features, targets, classes, loss._fitted_to(targets), link, outputs)
+
+
+def _named_arguments(table: Table, arguments: DataArguments) -> dict[str, Any]:
+    """Picks the arguments that name columns of the table."""
+    given = arguments._asdict().items()
+    return {key: value for key, value in given if key != "X" and named_columns(table, value)}
+
+
+def _output_count(
+    loss: Objective, y: Array, classes: tuple[Label, ...] | None, base: ModelSpec | None
+) -> int:
+    if classes and base:  # an imported softmax may have two outputs
+        return base.forest.output_count
+    if classes:
+        return len(classes) if len(classes) > 2 else 1
+    return loss._output_count(y)
+
+
+def _offset_span(targets: Targets) -> float:
+    offset = targets.offset
+    return 0 if offset is None else targets.maximum(offset) + targets.maximum(-offset)
+
+
+def _require_offset_shape(targets: Targets, outputs: int) -> None:
+    if targets.offset is not None:
+        offset_by_row(targets.offset, outputs)
+
+
+def _require_same_order(given: Any, training: Any) -> None:
+    names, expected = (list(getattr(y, "columns", ())) for y in (given, training))
+    if all(isinstance(n, str) for n in names) and names != expected and set(names) == set(expected):
+        raise ValueError(
+            f"eval_set's y has the columns {names}, but they must be in the order {expected}"
+        )
+
+
+def _feature_positions(table: Table, arguments: DataArguments) -> list[int]:
+    named: set[ColumnName] = {
+        name for value in arguments[1:] for name in named_columns(table, value)
+    }
+    positions = [position for position, name in enumerate(table.names) if name not in named]
+    if not positions:
+        raise ValueError(
+            f"X has no feature columns: 0 feature(s) (shape=({table.rows}, 0)) while a minimum of "
+            "1 is required."
+        )
+    return positions
+
+
+def _encode(schema: Schema, table: Table, arguments: DataArguments) -> FeatureMatrix:
+    encoder, positions = Encoder(schema), _feature_positions(table, arguments)
+    if table.has_names or len(positions) != len(schema.columns):
+        return encoder.encode_table(table)
+    return encoder.encode_table(table, positions)
+
+
+def _open_rows(
+    arguments: DataArguments,
+    argument: str,
+    schema: Schema | None,
+    categorical: Collection[ColumnName] = (),
+) -> Table:
+    absent = np.nan if schema and schema.absent_is_missing else 0.0
+    # The columns that are sure to be wanted whole, which saves reading them again.
+    labelled = (column.name for column in (schema.columns if schema else ()) if column.labels)
+    table = open_for_training(arguments.X, [*arguments[1:], *labelled, *categorical], absent)
+    if not table.comm.total_rows(table.rows):
+        raise ValueError(f"{argument} has 0 rows; training needs at least one")
+    return table
+
+
+def _validation_arguments(given: Mapping[str, Any], by_name: dict[str, Any]) -> DataArguments:
+    if unknown := [key for key in given if key not in DataArguments._fields]:
+        fields = ", ".join(DataArguments._fields)
+        raise ValueError(f"eval_set has the key {unknown[0]!r}; it takes {fields}")
+    if "y" not in given and "y" not in by_name:
+        raise ValueError("eval_set needs its own y, unless y is the name of a column")
+    return DataArguments(**{**by_name, **given})

@@ -1,0 +1,29 @@
+"""The boosting loop. The plain run, the default preset's search and its refit all use it."""
+
+from collections.abc import Callable
+
+from hornbeam.training.booster import Booster, grow_trees
+
+
+def boost(
+    boosters: list[Booster],
+    rounds: range,
+    after_round: Callable[[int], list[Booster]],
+    threads: int = 1,
+) -> None:
+    """Runs rounds of gradient boosting on independent boosters, side by side.
+
+    Args:
+        rounds: The numbers of the rounds, which key their random choices.
+        after_round: Called with a round's number. It takes each booster's `latest_trees` and its
+            scores, and returns the boosters that are to go on.
+        threads: How many boosters grow their trees at once.
+    """
+    for number in rounds:
+        derivatives = [booster.compute_derivatives() for booster in boosters]
+        grown = grow_trees(boosters, derivatives, number, threads)
+        for booster, trees in zip(boosters, grown, strict=True):
+            booster.set_leaf_values(trees)
+            booster.update_margins(trees)
+        if not (boosters := after_round(number)):
+            break

@@ -1,0 +1,181 @@
+"""Workers that share a table make the very bytes that one would. Here they are threads."""
+
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
+from queue import SimpleQueue
+
+import numpy as np
+import pytest
+
+import hornbeam as hb
+from helpers import smooth
+from hornbeam import _core
+from hornbeam.data import splitting
+from hornbeam.data.row_values import Pieces
+from hornbeam.data.tables.sources import Batches
+from hornbeam.distributed.communicator import Communicator
+from hornbeam.distributed.reductions import GroupedRows
+from scaling import cases
+from tasks import TASKS
+
+ROW_WISE = [task for task in TASKS if task not in ("cox", "lambdarank")]
+# The last worker has no rows, and the one before it only rows of no weight.
+CUTS, OWNERS = [0, 100, 200, 200, 431, 432, 860, 900], [1, 2, 3, 0, 1, 1, 0]
+
+
+class Abandoned(Exception):
+    """Another thread has failed."""
+
+
+class Thread:
+    def __init__(self, rank, size, queues):
+        self.rank, self.size, self._queues = rank, size, queues
+        self.messages = 0
+
+    def send(self, rank, content, step):
+        self.messages += 1
+        self._queues[self.rank, rank].put((step, content))
+
+    def receive(self, rank, step):
+        if (message := self._queues[rank, self.rank].get(timeout=60)) is None:
+            raise Abandoned
+        assert message[0] == step
+        return message[1]
+
+
+def on_workers(work, cuts=CUTS, owners=OWNERS):
+    """Each worker's result of work(comm, pieces), where pieces(rows) gives its own."""
+    size = max(owners) + 1
+    queues = {pair: SimpleQueue() for pair in product(range(size), repeat=2)}
+
+    def run(rank):
+        own = tuple(piece for piece, owner in enumerate(owners) if owner == rank)
+        comm = Communicator(Thread(rank, size, queues), tuple(np.diff(cuts).tolist()), own)
+        try:
+            return work(comm, lambda rows: [rows[cuts[i] : cuts[i + 1]] for i in own])
+        except Abandoned:
+            return None
+        finally:
+            for other in range(size):
+                queues[rank, other].put(None)
+
+    with ThreadPoolExecutor(size) as pool:
+        return list(pool.map(run, range(size)))
+
+
+@pytest.mark.parametrize("size", [2, 3, 4, 7])
+def test_sums_maxima_and_gathers_of_any_number_of_workers(size):
+    rng = np.random.default_rng(size)
+    # Runs of each width that the packing has, with that width's extremes, and one left short.
+    limits = [0, 1, *(2**bits + step for bits in (7, 15, 31) for step in (-1, 0)), 2**59]
+    ends = np.repeat(limits, 128)[:-5]
+    values = rng.integers(-1, 2, (size, len(ends))) * ends - (rng.random(len(ends)) < 0.5) * (
+        ends > 0
+    )
+
+    def work(comm, _):
+        own = values[comm.transport.rank].copy()
+        comm.allreduce(own, maxima=200)
+        return own, comm.allgather(comm.transport.rank)
+
+    for found, ranks in on_workers(work, range(size + 1), range(size)):
+        np.testing.assert_array_equal(found, np.r_[values.max(0)[:200], values.sum(0)[200:]])
+        assert ranks == list(range(size))
+
+
+def assert_same_model(X, arguments, *cut):
+    def work(comm, pieces):
+        own = {name: Pieces(pieces(x)) for name, x in arguments.items() if hasattr(x, "shape")}
+        return hb.train(Batches(lambda: pieces(X), comm), **arguments | own).to_bytes()
+
+    expected = hb.train(X, **arguments)
+    assert expected.n_leaves > expected.n_trees
+    assert set(on_workers(work, *cut)) == {expected.to_bytes()}
+
+
+@pytest.mark.parametrize("task", ROW_WISE)
+def test_every_row_wise_loss(task):
+    assert_same_model(*cases.for_task(task))
+
+
+@pytest.mark.parametrize("option", cases.OPTIONS)
+def test_every_option(option):
+    assert_same_model(*cases.for_option(option))
+
+
+def test_the_default_recipe():
+    frame = cases.awkward_frame()[:400]
+    arguments = {"y": "y", "early_stopping_rounds": 2, "max_depth": 2}
+    assert_same_model(frame, arguments, [0, 90, 91, 400], [0, 1, 0])
+
+
+def test_a_large_table_with_sampled_bins_packed_sums_and_unsorted_folds(monkeypatch):
+    monkeypatch.setattr(splitting, "_MOST_ROWS_TO_SORT", 1000)
+    X, y = smooth(300_000, 3)
+    arguments = {"y": y > 0, "sample_weight": 1 + X[:, 0] ** 2 / 9, "validation_fraction": 0.1}
+    arguments |= cases.PLAIN | {"max_leaves": 20, "subsample": 0.9, "n_jobs": 2}
+    assert_same_model(X, arguments, [0, 7, 130_001, 250_000, 300_000], [0, 1, 0, 1])
+
+
+def test_unsorted_folds_keep_their_share_and_a_row_of_each_class(monkeypatch):
+    monkeypatch.setattr(splitting, "_MOST_ROWS_TO_SORT", 10)
+    X, seen = np.arange(20_000.0)[:, None], []
+    y = np.where(X[:, 0] < 30, X[:, 0], 30).astype(int)  # thirty classes have one row each
+
+    def note(y, prediction, weight):
+        seen.append(y)
+        return 0.0
+
+    hb.train(X, y, loss="log_loss", validation_fraction=0.25, metric=note, **cases.PLAIN)
+    assert set(seen[0]) == {30}
+    assert len(seen[0]) == pytest.approx(5000, rel=0.05)
+
+
+@pytest.mark.parametrize("budget", [0, 200_000])
+@pytest.mark.parametrize("shape", [{"max_leaves": 40}, {"max_depth": 6}])
+def test_histograms_that_are_dropped_and_built_again(budget, shape, monkeypatch):
+    X, y = smooth(900)
+    arguments = {"y": y, "preset": "plain", "n_estimators": 3, **shape}
+    expected, make_settings = hb.train(X, **arguments).to_bytes(), _core.GrowthSettings
+
+    def thrifty():
+        settings = make_settings()
+        settings.histogram_bytes = budget
+        return settings
+
+    monkeypatch.setattr(_core, "GrowthSettings", thrifty)
+    assert hb.train(X, **arguments).to_bytes() == expected
+    assert_same_model(X, arguments)
+
+
+def test_one_message_serves_several_splits():
+    X, y = smooth(5000)
+
+    def messages(rounds):
+        def work(comm, pieces):
+            arguments = cases.PLAIN | {"n_estimators": rounds, "max_leaves": 63}
+            hb.train(Batches(lambda: pieces(X), comm), Pieces(pieces(y)), **arguments)
+            return comm.transport.messages
+
+        return on_workers(work, [0, 2500, 5000], [0, 1])[0]
+
+    assert (messages(11) - messages(1)) / 10 < 40  # a tree has 62 splits
+
+
+@pytest.mark.parametrize("leaves", [1, 5, 300])
+@pytest.mark.parametrize("level", [0.5, 0.1, 0.75])
+def test_quantiles_by_counting_are_those_of_repeated_rows(leaves, level):
+    rng = np.random.default_rng(leaves)
+    values = rng.choice([-1, 1, 1e-300, 1e300], 900) * rng.integers(0, 90, 900) / 7
+    weights, leaf = 1.0 * rng.integers(1, 4, 900), rng.integers(-1, leaves, 900).astype(np.int32)
+
+    def work(comm, pieces):
+        own = [np.concatenate(pieces(each)) for each in (values, weights, leaf)]
+        return GroupedRows(own[1], own[2], leaves, comm=comm).quantiles(own[0], level)
+
+    repeated = [np.repeat(values[leaf == k], weights[leaf == k].astype(int)) for k in range(leaves)]
+    expected = [
+        np.quantile(x, level, method="averaged_inverted_cdf") if len(x) else 0 for x in repeated
+    ]
+    for found in [*on_workers(work), GroupedRows(weights, leaf, leaves).quantiles(values, level)]:
+        np.testing.assert_allclose(found, expected, rtol=1e-14)
