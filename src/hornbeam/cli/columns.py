@@ -14,21 +14,21 @@ _IS_TAKEN = " is taken"
 
 
 @dataclass(frozen=True)
-class Columns:
+class FeatureColumns:
     rows: int
     # A series, a masked array of labels, or an expression over `scan`.
     values: Mapping[ColumnName, Any]
     scan: pl.LazyFrame | None
 
-    def take(self, rows: Array) -> "Columns":
+    def take(self, rows: Array) -> "FeatureColumns":
         """The rows must rise."""
         values = {k: x if isinstance(x, pl.Expr) else x[rows] for k, x in self.values.items()}
         if self.scan is None:
-            return Columns(len(rows), values, None)
+            return FeatureColumns(len(rows), values, None)
         is_taken = np.zeros(self.rows, bool)
         is_taken[rows] = True
         marked = pl.concat([self.scan, pl.LazyFrame({_IS_TAKEN: is_taken})], how="horizontal")
-        return Columns(len(rows), values, marked.filter(_IS_TAKEN).drop(_IS_TAKEN))
+        return FeatureColumns(len(rows), values, marked.filter(_IS_TAKEN).drop(_IS_TAKEN))
 
     def table(self, more: Mapping[ColumnName, Any]) -> Any:
         """For `hb.train`, with `more` columns."""

@@ -8,24 +8,24 @@ from typing import TextIO
 
 import polars as pl
 
-from hornbeam.cli.header import FIRST_ROWS, LINE, Header, Row, checked, find_header
-from hornbeam.cli.options import Reading
+from hornbeam.cli.header import FIRST_ROWS, LINE, Header, Row, check_header, find_header
+from hornbeam.cli.options import ReadOptions
 
 _SEPARATORS = (",", ";", "\t", "|")
 _LONGEST_CELL = 2**24
 
 
 class Delimited:
-    def __init__(self, text: TextIO, expected: Collection[str], reading: Reading) -> None:
+    def __init__(self, text: TextIO, expected: Collection[str], options: ReadOptions) -> None:
         csv.field_size_limit(_LONGEST_CELL)
-        self._text, self._skipped = text, reading.skip_line or ()
-        first = list(islice(text, FIRST_ROWS + (reading.header_line or 0)))
+        self._text, self._skipped = text, options.skip_line or ()
+        first = list(islice(text, FIRST_ROWS + (options.header_line or 0)))
         headers = {
-            separator: find_header(_first_rows(first, separator), expected, reading.header_line)
-            for separator in _separators(reading.separator)
+            separator: find_header(_first_rows(first, separator), expected, options.header_line)
+            for separator in _separators(options.separator)
         }
-        self.separator = max(headers, key=lambda each: getattr(headers[each], "merit", ()))
-        self._header: Header = checked(headers[self.separator], reading.header_line)
+        self.separator = max(headers, key=lambda each: getattr(headers[each], "score", ()))
+        self._header: Header = check_header(headers[self.separator], options.header_line)
         self._schema = dict.fromkeys(self._header.names, pl.String)
         self._line, self._unread = self._header.line, first[self._header.line :]
         names = first[max(self._line - 1, 0)]

@@ -9,11 +9,11 @@ import polars as pl
 
 from hornbeam._types import ColumnName
 from hornbeam.cli.header import LINE, is_unnamed
-from hornbeam.cli.kinds import stored_numbers, without_markers
-from hornbeam.cli.labels import Labels
+from hornbeam.cli.kinds import mask_missing, stored_numbers
+from hornbeam.cli.labels import LabelMatcher
 from hornbeam.cli.spellings import as_text
-from hornbeam.cli.tables import Table
-from hornbeam.cli.values import DATES, NUMBERS, ValueReader, present
+from hornbeam.cli.tables import InputTable
+from hornbeam.cli.values import DATES, NUMBERS, ValueReader, clean_text
 from hornbeam.data.schema import Column
 from hornbeam.data.values import Kind, label_array
 from hornbeam.model import Model
@@ -30,7 +30,7 @@ class FeatureReader:
     """Gives each batch as a model takes it. `others` are columns known to be no features."""
 
     def __init__(
-        self, model: Model, table: Table, offset: str | None, others: Collection[str]
+        self, model: Model, table: InputTable, offset: str | None, others: Collection[str]
     ) -> None:
         schema, self._table = model._spec.schema, table
         if offset is None and schema.offset:
@@ -41,7 +41,7 @@ class FeatureReader:
         names = _find_columns(model, table, {*others, self.offset})
         self.columns = dict(zip(names, schema.columns, strict=True))
         self._labels = {
-            name: Labels(column.labels)
+            name: LabelMatcher(column.labels)
             for name, column in self.columns.items()
             if column.kind is Kind.CATEGORY
         }
@@ -56,7 +56,7 @@ class FeatureReader:
         self._values, self._parsed = ValueReader(table, notations), set(notations)
         self.numbers = [name for name, notation in notations.items() if notation is NUMBERS]
         self._unseen: Counter[str] = Counter()
-        self._examples: dict[str, str] = {}
+        self._first_unseen: dict[str, str] = {}
         self._empty_lines: list[int] = []
 
     def read_all(self) -> tuple[dict[ColumnName, Any], Any]:
@@ -85,11 +85,11 @@ class FeatureReader:
             self._empty_lines = batch[LINE].filter(is_empty).head(1).to_list()
         return features, self._read_offsets(batch, self.offset) if self.offset else None
 
-    def warn_of_doubts(self) -> None:
+    def warn_of_unusable_values(self) -> None:
         for name, count in self._unseen.items():
             warn_user(
                 f"{name!r} has labels that the model has not seen, such as "
-                f"{self._examples[name]!r}; they count as missing (rows: {count:,})"
+                f"{self._first_unseen[name]!r}; they count as missing (rows: {count:,})"
             )
         for line in self._empty_lines:
             warn_user(
@@ -99,7 +99,7 @@ class FeatureReader:
 
     def _read_values(self, batch: pl.DataFrame, name: str, column: Column) -> pl.Series:
         if name not in self._parsed:
-            return without_markers(batch[name], self._table.reading)
+            return mask_missing(batch[name], self._table.options)
         is_flag = {column.lowest, column.highest} <= {0, 1, -np.inf, np.inf}
         return self._values.read(batch, name, is_flag and column.kind is Kind.NUMBER)
 
@@ -111,38 +111,38 @@ class FeatureReader:
         return offsets.to_numpy()
 
     def _positions(self, batch: pl.DataFrame, name: str) -> pl.Series:
-        labels, reading = self._labels[name], self._table.reading
+        labels, options = self._labels[name], self._table.options
         text = as_text(batch[name])
-        text = text.set(text.is_in(reading.missing or []).fill_null(False), None)
+        text = text.set(text.is_in(options.missing or []).fill_null(False), None)
         positions = labels.positions(text, None if labels.are_text else self._numbers(batch, name))
-        unseen = present(text.filter(positions.is_null()), reading, as_labels=True).drop_nulls()
+        unseen = clean_text(text.filter(positions.is_null()), options, as_labels=True).drop_nulls()
         if len(unseen) and labels.labels and self._knows_every_label:
             self._unseen[name] += len(unseen)
-            self._examples.setdefault(name, unseen[0])
+            self._first_unseen.setdefault(name, unseen[0])
         return positions
 
     def _numbers(self, batch: pl.DataFrame, name: str) -> pl.Series:
         """Of the two readings of `1,234`, the one that is a label."""
-        cells, reading = batch[name], self._table.reading
+        cells, options = batch[name], self._table.options
         if cells.dtype.is_temporal():
             return cells.cast(pl.Datetime("us")).dt.epoch("us") / 1e6
-        text = present(as_text(cells), reading)
+        text = clean_text(as_text(cells), options)
         if cells.dtype.is_float():  # a float32 stands for its own value, or for its short form
             first, second = cells.cast(pl.Float64), text.cast(pl.Float64)
         else:
-            first, second = (NUMBERS.parse(text, reading.decimal or way) for way in NUMBERS.ways)
+            first, second = (NUMBERS.parse(text, options.decimal or way) for way in NUMBERS.ways)
         known = [float(x) for x in self._labels[name].labels if not isinstance(x, str)]
         return first.zip_with(first.is_in(known).fill_null(False), second)
 
 
-def _labels_at(labels: Labels, positions: pl.Series) -> Any:
+def _labels_at(labels: LabelMatcher, positions: pl.Series) -> Any:
     if labels.are_text:
         return pl.Series(labels.labels, dtype=pl.String).gather(positions)
     codes = positions.fill_null(0).to_numpy()
     return np.ma.array(label_array(labels.labels)[codes], mask=positions.is_null().to_numpy())
 
 
-def _find_columns(model: Model, table: Table, others: Collection[str | None]) -> list[str]:
+def _find_columns(model: Model, table: InputTable, others: Collection[str | None]) -> list[str]:
     wanted = [str(name) for name in model.columns]
     if not model._spec.schema.by_position or set(wanted) <= set(table.names):
         names = [table.find(name) for name in wanted]

@@ -25,8 +25,8 @@ class Row(NamedTuple):
 class Header(NamedTuple):
     line: int
     names: list[str]
-    # Of several ways to read a file, the one whose header has the highest merit is right.
-    merit: tuple[int, ...]
+    # Of several ways to read a file, the one whose header has the highest score is right.
+    score: tuple[int, ...]
 
 
 def is_unnamed(name: str) -> bool:
@@ -48,16 +48,16 @@ def find_header(rows: Sequence[Row], expected: Collection[str], line: int | None
     keys, widest = set(map(name_key, expected)), max(len(row.filled) for row in rows)
     widths = Counter(len(row.cells) for row in rows)
 
-    def merit(row: Row) -> tuple[int, ...]:
+    def score(row: Row) -> tuple[int, ...]:
         known = len(keys.intersection(map(name_key, row.filled)))
         is_table = len(row.cells) > 1 and 2 * widths[len(row.cells)] > len(rows)
         return known, is_table, 2 * len(row.filled) > widest
 
-    best = max(candidates, key=merit)
+    best = max(candidates, key=score)
     if line == 0:
         names = [str(position) for position in range(len(best.cells))]
-        return Header(0, names, (*merit(best)[1:], len(names)))
-    return Header(best.line, _names(best), (*merit(best), len(best.cells)))
+        return Header(0, names, (*score(best)[1:], len(names)))
+    return Header(best.line, _names(best), (*score(best), len(best.cells)))
 
 
 def _names(row: Row) -> list[str]:
@@ -65,7 +65,7 @@ def _names(row: Row) -> list[str]:
     return [name or f"{UNNAMED}{number}" for number, name in enumerate(names, 1)]
 
 
-def checked(header: Header | None, line: int | None) -> Header:
+def check_header(header: Header | None, line: int | None) -> Header:
     if header is None:
         raise ValueError(f"line {line} has no column names" if line else "the file is empty")
     if any("\0" in name for name in header.names):

@@ -6,9 +6,9 @@ from functools import partial
 import polars as pl
 
 from hornbeam.cli import spellings
-from hornbeam.cli.options import Reading
-from hornbeam.cli.tables import Table
-from hornbeam.cli.values import DATES, NUMBERS, Notation, ValueReader, present
+from hornbeam.cli.options import ReadOptions
+from hornbeam.cli.tables import InputTable
+from hornbeam.cli.values import DATES, NUMBERS, Notation, ValueReader, clean_text
 from hornbeam.warn import warn_user
 
 # A leading zero, or more digits than a float holds, marks a code.
@@ -20,18 +20,18 @@ _SAMPLE_ROWS = 10_000
 
 
 def infer_columns(
-    table: Table,
+    table: InputTable,
     names: Sequence[str],
     categorical: Collection[str] = (),
     numeric: Collection[str] = (),
     targets: Collection[str] = (),
 ) -> dict[str, pl.Series]:
     """These columns, each of the kind that its values have. One at a time is held as text."""
-    reading = table.reading
+    options = table.options
     found = {
         name: NUMBERS
         if name in numeric
-        else _notation(table.cells(name)[name], reading, name in categorical)
+        else _notation(table.cells(name)[name], options, name in categorical)
         for name in names
         if table.head[name].dtype == pl.String
     }
@@ -40,25 +40,25 @@ def infer_columns(
     def read(name: str) -> pl.Series:
         cells = table.cells(name)
         if name not in found:
-            return without_markers(cells[name], reading)
+            return mask_missing(cells[name], options)
         if found[name]:
             return reader.read(cells, name, takes_booleans=name in numeric)
-        words = _words(cells[name], reading, keeps_spelling=name in (*targets, *categorical))
+        words = _words(cells[name], options, keeps_spelling=name in (*targets, *categorical))
         if words.dtype != pl.String:
             return words
         if name not in categorical:
-            _warn_of_near_twins(words)
+            _warn_of_similar_labels(words)
         return words.cast(pl.Categorical)
 
     return {name: read(name) for name in names}
 
 
-def stored_numbers(table: Table, names: Iterable[str]) -> dict[str, pl.Expr]:
-    """Those of the columns that can stay in a folder's files, as `without_markers` reads them."""
+def stored_numbers(table: InputTable, names: Iterable[str]) -> dict[str, pl.Expr]:
+    """Those of the columns that can stay in a folder's files, as `mask_missing` reads them."""
 
     def read(name: str, dtype: pl.DataType) -> pl.Expr:
-        if table.reading.missing:
-            clean = partial(without_markers, reading=table.reading)
+        if table.options.missing:
+            clean = partial(mask_missing, options=table.options)
             return pl.col(name).map_batches(clean, dtype, is_elementwise=True)
         return pl.col(name).fill_nan(None) if dtype.is_float() else pl.col(name)
 
@@ -66,19 +66,19 @@ def stored_numbers(table: Table, names: Iterable[str]) -> dict[str, pl.Expr]:
     return {name: read(name, x) for name, x in types.items() if x.is_float() or x.is_integer()}
 
 
-def without_markers(typed: pl.Series, reading: Reading) -> pl.Series:
+def mask_missing(typed: pl.Series, options: ReadOptions) -> pl.Series:
     """`--missing -999` holds for a column that has a type of its own, too."""
     typed = typed.fill_nan(None) if typed.dtype.is_float() else typed
-    if not reading.missing or not (typed.dtype.is_numeric() or typed.dtype in _LABEL_TYPES):
+    if not options.missing or not (typed.dtype.is_numeric() or typed.dtype in _LABEL_TYPES):
         return typed
     return typed.zip_with(
-        ~spellings.as_text(typed).is_in(reading.missing).fill_null(False), typed.clear(len(typed))
+        ~spellings.as_text(typed).is_in(options.missing).fill_null(False), typed.clear(len(typed))
     )
 
 
-def _notation(cells: pl.Series, reading: Reading, is_categorical: bool) -> Notation | None:
+def _notation(cells: pl.Series, options: ReadOptions, is_categorical: bool) -> Notation | None:
     """A column with a few stray words keeps its notation, so that reading it names them."""
-    text = present(cells, reading).drop_nulls()
+    text = clean_text(cells, options).drop_nulls()
     if text.is_empty() or text.str.contains(_CODE).any():
         return None
     sample = text.gather_every(len(text) // _SAMPLE_ROWS + 1)
@@ -102,9 +102,9 @@ def _notation(cells: pl.Series, reading: Reading, is_categorical: bool) -> Notat
     return None
 
 
-def _words(cells: pl.Series, reading: Reading, keeps_spelling: bool) -> pl.Series:
+def _words(cells: pl.Series, options: ReadOptions, keeps_spelling: bool) -> pl.Series:
     """Booleans, or else labels."""
-    text = present(cells, reading, as_labels=True)
+    text = clean_text(cells, options, as_labels=True)
     distinct = text.unique().drop_nulls()
     if _are_booleans(set(distinct.str.to_lowercase())):
         is_true_or_false = distinct.str.to_lowercase().is_in(spellings.BOOLEAN_PAIRS[0]).all()
@@ -112,12 +112,12 @@ def _words(cells: pl.Series, reading: Reading, keeps_spelling: bool) -> pl.Serie
             return spellings.booleans(text)
     # Among two-letter codes, NA is Namibia or North America.
     are_codes = len(distinct) and distinct.str.contains("^[A-Z]{2}$").all()
-    if are_codes and "NA" not in (reading.missing or ()):
+    if are_codes and "NA" not in (options.missing or ()):
         return text.set((spellings.tidy(cells) == "NA").fill_null(False), "NA")
     return text
 
 
-def _warn_of_near_twins(labels: pl.Series) -> None:
+def _warn_of_similar_labels(labels: pl.Series) -> None:
     """They are not merged, since `a` and `A` may well be two codes."""
     distinct = labels.unique().drop_nulls().sort()
     keys = distinct.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")

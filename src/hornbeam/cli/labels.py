@@ -10,7 +10,7 @@ from hornbeam._types import Label
 from hornbeam.cli import spellings
 
 
-class Labels:
+class LabelMatcher:
     """Text matches text only as it is written, so `123` is never `00123`."""
 
     def __init__(self, labels: Sequence[Label]) -> None:

@@ -32,7 +32,7 @@ Threads = Annotated[int | None, Option(help="Threads; by default, all usable.")]
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """What the user says about a file that does not say it clearly itself."""
 
     separator: Annotated[
@@ -61,7 +61,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Writing:
+class WriteOptions:
     """Where rows of results go, and what goes with them."""
 
     output: Annotated[

@@ -10,9 +10,9 @@ import polars as pl
 from typer import Option
 
 from hornbeam._types import Array
-from hornbeam.cli.labels import Labels
+from hornbeam.cli.labels import LabelMatcher
 from hornbeam.cli.options import Words, flag_of
-from hornbeam.cli.tables import Table
+from hornbeam.cli.tables import InputTable
 from hornbeam.params import Params
 
 # The parameters that are lists or dicts, whose flags may be repeated.
@@ -46,7 +46,7 @@ else:
     )
 
 
-def read_parameters(flags: ParameterFlags, table: Table) -> dict[str, Any]:
+def read_parameters(flags: ParameterFlags, table: InputTable) -> dict[str, Any]:
     """The given parameters, with the columns spelled as the table spells them."""
     readers: dict[str, Callable[[Any], Any]] = {
         "initial_margin": _margins,
@@ -64,7 +64,7 @@ def with_class_labels(weights: Any, target: Array) -> Any:
     """A flag spells each class as text, where the target may hold numbers or booleans."""
     if not isinstance(weights, dict):
         return weights
-    classes = Labels(list(dict.fromkeys(target.ravel().tolist())))
+    classes = LabelMatcher(list(dict.fromkeys(target.ravel().tolist())))
     positions = classes.positions(pl.Series(list(weights)))
     return {
         name if position is None else classes.labels[position]: factor

@@ -12,7 +12,7 @@ from typer import Option
 from hornbeam._types import Array
 from hornbeam.cli.features import FeatureReader, expected_names
 from hornbeam.cli.models import open_model
-from hornbeam.cli.options import Data, ModelFile, Offset, Reading, Threads, Writing
+from hornbeam.cli.options import Data, ModelFile, Offset, ReadOptions, Threads, WriteOptions
 from hornbeam.cli.tables import open_table
 from hornbeam.cli.writers import check_output, write_rows
 from hornbeam.model import Model
@@ -33,11 +33,11 @@ def predict(
     ] = None,
     offset: Offset = None,
     n_jobs: Threads = None,
-    writing: Writing,
-    reading: Reading,
+    write_options: WriteOptions,
+    read_options: ReadOptions,
 ) -> None:
     """Predict for each row of DATA, which may be larger than memory."""
-    check_output(writing.output, model_file, data)
+    check_output(write_options.output, model_file, data)
     model = open_model(model_file, data)
 
     def compute(X: Any, offsets: Any) -> list[pl.Series]:
@@ -53,8 +53,10 @@ def predict(
             results += [pl.Series("lower", lower), pl.Series("upper", upper)]
         return results
 
-    width = model._spec.forest.output_count
-    write_rows(_results(model, data, offset, writing, reading, compute, width), writing)
+    width = model._parts.forest.output_count
+    write_rows(
+        _results(model, data, offset, write_options, read_options, compute, width), write_options
+    )
 
 
 def explain(
@@ -63,11 +65,11 @@ def explain(
     *,
     offset: Offset = None,
     n_jobs: Threads = None,
-    writing: Writing,
-    reading: Reading,
+    write_options: WriteOptions,
+    read_options: ReadOptions,
 ) -> None:
     """Give each column's share of each row's margin: its SHAP value."""
-    check_output(writing.output, model_file, data)
+    check_output(write_options.output, model_file, data)
     model = open_model(model_file, data)
 
     def compute(X: Any, offsets: Any) -> list[pl.Series]:
@@ -77,31 +79,33 @@ def explain(
             results += _outputs(model, f"shap_{name}", explanation.values[:, position])
         return results
 
-    width = model._spec.forest.output_count * len(model.columns)
-    write_rows(_results(model, data, offset, writing, reading, compute, width), writing)
+    width = model._parts.forest.output_count * len(model.columns)
+    write_rows(
+        _results(model, data, offset, write_options, read_options, compute, width), write_options
+    )
 
 
 def _results(
     model: Model,
     data: str,
     offset: str | None,
-    writing: Writing,
-    reading: Reading,
+    write_options: WriteOptions,
+    read_options: ReadOptions,
     compute: _Compute,
     width: int,
 ) -> Iterator[pl.DataFrame]:
     """At least one batch, so that a file without rows still gets its header."""
     with (
-        open_table(data, expected_names(model), reading) as table,
+        open_table(data, expected_names(model), read_options) as table,
         tqdm(unit=" rows", unit_scale=True, delay=1, leave=False, disable=None) as progress,
     ):
-        kept = table.find_listed(writing.keep)
+        kept = table.find_listed(write_options.keep)
         reader = FeatureReader(model, table, offset, kept)
         for batch in table.batches():
             for rows in list(batch.iter_slices(max(_MOST_RESULT_CELLS // width, 1))) or [batch]:
                 yield _side_by_side([*map(rows.get_column, kept), *compute(*reader.read(rows))])
                 progress.update(rows.height)
-    reader.warn_of_doubts()
+    reader.warn_of_unusable_values()
 
 
 def _side_by_side(columns: Sequence[pl.Series]) -> pl.DataFrame:

@@ -9,8 +9,8 @@ from typer import Option
 import hornbeam as hb
 from hornbeam._types import Array, Floats
 from hornbeam.cli import report
-from hornbeam.cli.examples import Examples, Roles, read_examples
 from hornbeam.cli.features import expected_names
+from hornbeam.cli.labelled_data import LabelledData, Roles, read_labelled_data
 from hornbeam.cli.models import open_model
 from hornbeam.cli.options import (
     Data,
@@ -18,7 +18,7 @@ from hornbeam.cli.options import (
     Json,
     ModelFile,
     Offset,
-    Reading,
+    ReadOptions,
     Target,
     Threads,
     Weight,
@@ -46,19 +46,19 @@ def evaluate(
     group: Group = None,
     n_jobs: Threads = None,
     as_json: Json = False,
-    reading: Reading,
+    read_options: ReadOptions,
 ) -> None:
     """Score a model on rows whose targets are known."""
     model, roles = open_model(model_file, data), Roles(target, weight, offset, group)
-    with open_table(data, [*expected_names(model), *target], reading) as table:
-        examples = read_examples(table, roles, model)
-    scores = score(model, examples, examples, split_commas(metric or ()), n_jobs)
-    lines = report.score_lines(f"Scores on {len(examples):,} rows", scores)
-    report.show({"rows": len(examples), "scores": scores}, lines, as_json)
+    with open_table(data, [*expected_names(model), *target], read_options) as table:
+        labelled = read_labelled_data(table, roles, model)
+    scores = score(model, labelled, labelled, split_commas(metric or ()), n_jobs)
+    lines = report.score_lines(f"Scores on {len(labelled):,} rows", scores)
+    report.show({"rows": len(labelled), "scores": scores}, lines, as_json)
 
 
 def score(
-    model: Model, test: Examples, known: Examples, names: Sequence[str], n_jobs: int | None
+    model: Model, test: LabelledData, known: LabelledData, names: Sequence[str], n_jobs: int | None
 ) -> dict[str, report.Facts]:
     """By metric. The constant guess is the best one for the `known` rows."""
     loss, y = _loss_of(model), _as_numbers(model, test.y)
@@ -88,7 +88,7 @@ def _usual_metrics(model: Model, loss: KernelLoss, y: Array) -> list[str]:
     return list(dict.fromkeys([first, *loss._other_metrics]))
 
 
-def _measure(name: str, loss: KernelLoss, y: Array, guess: Floats, test: Examples) -> float:
+def _measure(name: str, loss: KernelLoss, y: Array, guess: Floats, test: LabelledData) -> float:
     return with_options(parse_metric(name), loss, test.group)(y, guess, test.weight)
 
 
@@ -102,7 +102,9 @@ def _as_numbers(model: Model, y: Array) -> Array:
         raise ValueError(f"the model lacks the class {error.args[0]!r}") from None
 
 
-def _constant_guess(model: Model, loss: KernelLoss, known: Examples, test: Examples) -> Floats:
+def _constant_guess(
+    model: Model, loss: KernelLoss, known: LabelledData, test: LabelledData
+) -> Floats:
     y = _as_numbers(model, known.y)
     if model.classes:  # by hand, since the known rows may lack a class
         totals = np.bincount(y, known.weight, len(model.classes))

@@ -21,8 +21,8 @@ from hornbeam.cli.delimited import Delimited
 from hornbeam.cli.folders import PARQUET_MAGIC, scan_folder
 from hornbeam.cli.header import LINE, name_key
 from hornbeam.cli.json_lines import read_json_lines
-from hornbeam.cli.options import Reading
-from hornbeam.cli.rows import only_data
+from hornbeam.cli.options import ReadOptions
+from hornbeam.cli.rows import data_rows
 from hornbeam.cli.text import open_text
 from hornbeam.cli.workbook import read_workbook
 
@@ -35,18 +35,18 @@ _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_START = re.compile(r'\s*(?:(?://|#|```).*\s*)?\[?\s*\{\s*["}]')
 
 
-class Table:
+class InputTable:
     """A file's rows, which can be gone through once."""
 
     # All the rows, if they can be read again and need not be loaded.
     scan: pl.LazyFrame | None = None
 
     def __init__(
-        self, name: str, batches: Iterator[pl.DataFrame], reading: Reading, favours_point: bool
+        self, name: str, batches: Iterator[pl.DataFrame], options: ReadOptions, prefers_point: bool
     ) -> None:
-        self.name, self.reading = name, reading
+        self.name, self.options = name, options
         # Whether 1.234 is a fraction, unless something in the file says otherwise.
-        self.favours_point = favours_point
+        self.prefers_point = prefers_point
         self._batches, first = batches, []
         for batch in batches:
             first.append(batch)
@@ -100,17 +100,17 @@ class Table:
         return list(dict.fromkeys(self.find(name) for names in lists for name in names))
 
 
-class Folder(Table):
+class Folder(InputTable):
     """Several Parquet files as one table, of which only the columns that are asked for are read."""
 
     scan: pl.LazyFrame
 
-    def __init__(self, name: str, reading: Reading) -> None:
+    def __init__(self, name: str, options: ReadOptions) -> None:
         with _naming(name):
             parts = scan_folder(Path(name))
-        batches = (batch for part in parts for batch in _in_slices(part, reading))
-        super().__init__(name, _named(name, batches), reading, favours_point=True)
-        self.scan = _without_skipped(pl.concat(parts), reading)
+        batches = (batch for part in parts for batch in _in_slices(part, options))
+        super().__init__(name, _named(name, batches), options, prefers_point=True)
+        self.scan = _without_skipped(pl.concat(parts), options)
 
     def load(self) -> None:
         if self.head.is_empty():
@@ -126,40 +126,40 @@ class Folder(Table):
 
 
 @contextmanager
-def open_table(path: str, expected: Collection[str], reading: Reading) -> Iterator[Table]:
+def open_table(path: str, expected: Collection[str], options: ReadOptions) -> Iterator[InputTable]:
     """The content tells the form. The `expected` column names help to find the header."""
     if path != "-" and os.path.isdir(path):
-        yield Folder(path, reading)
+        yield Folder(path, options)
         return
     name = "standard input" if path == "-" else path
     with ExitStack() as stack:
         with _naming(name):
             file = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
-            batches, favours_point = _open_batches(file, expected, reading, stack)
-        yield Table(name, _named(name, batches), reading, favours_point)
+            batches, prefers_point = _open_batches(file, expected, options, stack)
+        yield InputTable(name, _named(name, batches), options, prefers_point)
 
 
 def _open_batches(
-    file: Any, expected: Collection[str], reading: Reading, stack: ExitStack
+    file: Any, expected: Collection[str], options: ReadOptions, stack: ExitStack
 ) -> tuple[Iterator[pl.DataFrame], bool]:
     sample = file.read(_SAMPLE_BYTES)
     stream = io.BufferedReader(_Rewound(sample, file))
     if sample.startswith(b"\x1f\x8b"):
-        return _open_batches(gzip.GzipFile(fileobj=stream), expected, reading, stack)
+        return _open_batches(gzip.GzipFile(fileobj=stream), expected, options, stack)
     if sample.startswith(PARQUET_MAGIC):
         if not isinstance(file, io.BufferedReader) or not file.seekable():  # its index is last
             file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
             shutil.copyfileobj(stream, file)
         file.seek(0)
         rows = pl.scan_parquet(file, row_index_name=LINE, row_index_offset=1)
-        return _in_slices(rows, reading), True
+        return _in_slices(rows, options), True
     if sample.startswith(_WORKBOOK_MAGIC):
-        return only_data(iter([read_workbook(stream.read(), expected, reading)]), reading), True
-    text = open_text(stream, sample, reading.encoding)
+        return data_rows(iter([read_workbook(stream.read(), expected, options)]), options), True
+    text = open_text(stream, sample, options.encoding)
     if _JSON_START.match(sample.decode(text.encoding, "ignore")):
-        return read_json_lines(text, BATCH_BYTES, reading.skip_line or ()), True
-    table = Delimited(text, expected, reading)
-    return only_data(table.batches(BATCH_BYTES), reading), table.separator == ","
+        return read_json_lines(text, BATCH_BYTES, options.skip_line or ()), True
+    table = Delimited(text, expected, options)
+    return data_rows(table.batches(BATCH_BYTES), options), table.separator == ","
 
 
 class _Rewound(io.RawIOBase):
@@ -175,18 +175,18 @@ class _Rewound(io.RawIOBase):
         return self._sample.readinto(buffer) or int(self._rest.readinto(buffer))
 
 
-def _in_slices(rows: pl.LazyFrame, reading: Reading) -> Iterator[pl.DataFrame]:
+def _in_slices(rows: pl.LazyFrame, options: ReadOptions) -> Iterator[pl.DataFrame]:
     empty = rows.clear().collect()
     yield empty
     # Slices, since polars reads far ahead when it streams to a slower consumer.
     start, step = 0, max(BATCH_BYTES // empty.width, 1)
     while (batch := rows.slice(start, step).collect()).height:
-        yield _without_skipped(batch.lazy(), reading).collect()
+        yield _without_skipped(batch.lazy(), options).collect()
         start += step
 
 
-def _without_skipped(rows: pl.LazyFrame, reading: Reading) -> pl.LazyFrame:
-    return rows.filter(~pl.col(LINE).is_in(reading.skip_line)) if reading.skip_line else rows
+def _without_skipped(rows: pl.LazyFrame, options: ReadOptions) -> pl.LazyFrame:
+    return rows.filter(~pl.col(LINE).is_in(options.skip_line)) if options.skip_line else rows
 
 
 def _named(name: str, batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:

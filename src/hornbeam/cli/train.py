@@ -10,11 +10,11 @@ from typer import Option
 import hornbeam as hb
 from hornbeam._types import Array
 from hornbeam.cli import report
-from hornbeam.cli.examples import Examples, Roles, infer_examples, read_examples
 from hornbeam.cli.features import expected_names
 from hornbeam.cli.header import is_unnamed
+from hornbeam.cli.labelled_data import LabelledData, Roles, infer_labelled_data, read_labelled_data
 from hornbeam.cli.models import check_model_output, open_model
-from hornbeam.cli.options import Data, Group, Json, Offset, Reading, Target, Weight, Words
+from hornbeam.cli.options import Data, Group, Json, Offset, ReadOptions, Target, Weight, Words
 from hornbeam.cli.parameters import ParameterFlags, read_parameters, split_commas, with_class_labels
 from hornbeam.cli.scores import score
 from hornbeam.cli.tables import open_table
@@ -50,7 +50,7 @@ def train(
         bool, Option("--no-score", help="Skip the second fit that the score takes.")
     ] = False,
     as_json: Json = False,
-    reading: Reading,
+    read_options: ReadOptions,
     flags: ParameterFlags,
 ) -> None:
     """Train a model on DATA, and report how well it does on rows that it has not seen."""
@@ -59,37 +59,37 @@ def train(
     if base and not offset and (trained := base._spec.schema.offset) and trained.column:
         offset = str(trained.column)
     job = _read_data(
-        data, Roles(target, weight, offset, group), ignore, numeric, base, reading, flags
+        data, Roles(target, weight, offset, group), ignore, numeric, base, read_options, flags
     )
-    test = job.read_more(held_out, reading) if held_out else None
+    test = job.read_more(held_out, read_options) if held_out else None
     if eval_set:
-        job.params["eval_set"] = job.read_more(eval_set, reading).arguments(job.roles.offset)
-    model = job.fit(job.examples)
+        job.params["eval_set"] = job.read_more(eval_set, read_options).arguments(job.roles.offset)
+    model = job.fit(job.labelled)
     model.save(output)
     scores = None if no_score else _held_out_scores(job, model, test)
-    _report(model, job.examples, job.ignored, scores, output, as_json)
+    _report(model, job.labelled, job.ignored, scores, output, as_json)
 
 
 class _Job(NamedTuple):
-    examples: Examples
+    labelled: LabelledData
     roles: Roles
     ignored: list[str]
     params: dict[str, Any]
     base: Model | None
 
-    def fit(self, rows: Examples, **changes: Any) -> Model:
+    def fit(self, rows: LabelledData, **changes: Any) -> Model:
         arguments = rows.arguments(self.roles.offset) | self.params | changes
         with rows.naming_lines():
             return hb.train(**arguments, init_model=self.base)
 
-    def read_more(self, path: str, reading: Reading) -> Examples:
+    def read_more(self, path: str, read_options: ReadOptions) -> LabelledData:
         """A model of no trees has the schema, so a bad file is refused before the long fit."""
         no_trees = {"n_estimators": 0, "early_stopping_rounds": 0, "validation_fraction": None}
-        outline = self.base or self.fit(self.examples, preset="plain", verbose=False, **no_trees)
-        with open_table(path, expected_names(outline), reading) as table:
+        outline = self.base or self.fit(self.labelled, preset="plain", verbose=False, **no_trees)
+        with open_table(path, expected_names(outline), read_options) as table:
             has_weights = self.roles.weight and table.matches(self.roles.weight)
             roles = self.roles if has_weights else self.roles._replace(weight=None)
-            return read_examples(table, roles, outline)
+            return read_labelled_data(table, roles, outline)
 
 
 def _read_data(
@@ -98,34 +98,36 @@ def _read_data(
     ignore: Words,
     numeric: Words,
     base: Model | None,
-    reading: Reading,
+    read_options: ReadOptions,
     flags: ParameterFlags,
 ) -> _Job:
     """The one place that reads DATA."""
-    with open_table(path, [*roles.names, *split_commas(roles.targets)], reading) as table:
+    with open_table(path, [*roles.names, *split_commas(roles.targets)], read_options) as table:
         table.load()
     roles, params = roles.in_table(table), read_parameters(flags, table)
     unused = [*table.find_listed(ignore), *filter(is_unnamed, table.names)]
     if base:
-        examples = read_examples(table, roles, base, unused)
+        labelled = read_labelled_data(table, roles, base, unused)
     else:
         features = [name for name in table.names if name not in (*roles.names, *unused)]
         if not features:
             raise ValueError(f"{table.name} has no column left to predict from")
         categorical = params.get("categorical", [])
-        examples = infer_examples(table, roles, features, categorical, table.find_listed(numeric))
+        labelled = infer_labelled_data(
+            table, roles, features, categorical, table.find_listed(numeric)
+        )
         if set(categorical) & set(roles.targets):
             params.setdefault("loss", "log_loss")
             params["categorical"] = [name for name in categorical if name not in roles.targets]
     if "class_weight" in params:
-        params["class_weight"] = with_class_labels(params["class_weight"], examples.y)
+        params["class_weight"] = with_class_labels(params["class_weight"], labelled.y)
     ignored = (name for name in table.names if name in unused and name not in roles.names)
-    return _Job(examples, roles, list(filter(table.has_values, ignored)), params, base)
+    return _Job(labelled, roles, list(filter(table.has_values, ignored)), params, base)
 
 
-def _held_out_scores(job: _Job, model: Model, test: Examples | None) -> report.Facts | None:
+def _held_out_scores(job: _Job, model: Model, test: LabelledData | None) -> report.Facts | None:
     """Without a file to score on, a second model is fitted that lacks some of the rows."""
-    known, params, source = job.examples, job.params, None if test is None else test.source
+    known, params, source = job.labelled, job.params, None if test is None else test.source
     try:
         if test is None:
             held = _hold_out(known, bool(model.classes), params.get("random_state", 0))
@@ -139,38 +141,38 @@ def _held_out_scores(job: _Job, model: Model, test: Examples | None) -> report.F
     return {"rows": len(test), "file": source, "scores": scores}
 
 
-def _hold_out(examples: Examples, has_classes: bool, seed: int) -> Array:
+def _hold_out(labelled: LabelledData, has_classes: bool, seed: int) -> Array:
     """Whether each row is. No group is parted, and every class keeps a row to train on."""
-    y = read_vector(examples.y).as_dictionary().codes if has_classes else examples.y
-    splitter = RandomSplitter(Targets(y, group=examples.group), seed, by_class=has_classes)
-    if splitter.count < _LEAST_UNITS_TO_HOLD_OUT:
+    y = read_vector(labelled.y).as_coded().codes if has_classes else labelled.y
+    shuffle = Shuffle(Targets(y, group=labelled.group), seed, by_class=has_classes)
+    if shuffle.count < _LEAST_UNITS_TO_HOLD_OUT:
         raise ValueError(f"it takes {_LEAST_UNITS_TO_HOLD_OUT} rows or groups, or --held-out")
     return splitter.held_out(_HELD_OUT_SHARE)
 
 
-def _describe_columns(model: Model, examples: Examples) -> list[report.Facts]:
+def _describe_columns(model: Model, labelled: LabelledData) -> list[report.Facts]:
     """With what only the rows can tell."""
-    columns, missing = report.describe_columns(model), examples.features.count_missing()
+    columns, missing = report.describe_columns(model), labelled.features.count_missing()
     for column in columns:
-        values = examples.features.values[column["name"]]
+        values = labelled.features.values[column["name"]]
         column["missing"] = missing[column["name"]]
         if isinstance(values, pl.Series) and values.dtype == pl.Boolean:
             column["kind"] = "boolean"
-        if column.get("labels", 0) == len(examples) >= _LEAST_UNITS_TO_HOLD_OUT:
+        if column.get("labels", 0) == len(labelled) >= _LEAST_UNITS_TO_HOLD_OUT:
             warn_user(f"{column['name']!r} has a new label in every row; --ignore leaves it out")
     return columns
 
 
 def _report(
     model: Model,
-    examples: Examples,
+    labelled: LabelledData,
     ignored: list[str],
     held_out: report.Facts | None,
     output: str,
     as_json: bool,
 ) -> None:
-    columns = _describe_columns(model, examples)
-    lines = [f"Read {len(examples):,} rows", *report.column_lines(columns)]
+    columns = _describe_columns(model, labelled)
+    lines = [f"Read {len(labelled):,} rows", *report.column_lines(columns)]
     if ignored:
         lines.append(f"  Left out: {report.listed(ignored, 20)}")
     if held_out:
@@ -178,6 +180,6 @@ def _report(
         title = f"Scores on {held_out['rows']:,} rows {source}"
         lines += ["", *report.score_lines(title, held_out["scores"])]
     lines += [*report.importance_lines(columns), "", report.model_line(model), f"Saved to {output}"]
-    facts = {"output": output, "rows": len(examples), "trees": model.n_trees}
+    facts = {"output": output, "rows": len(labelled), "trees": model.n_trees}
     more = {"loss": model.params.loss, "classes": model.classes, "columns": columns}
     report.show(facts | more | {"ignored": ignored, "held_out": held_out}, lines, as_json)

@@ -7,8 +7,8 @@ import polars as pl
 
 from hornbeam.cli import spellings
 from hornbeam.cli.header import LINE
-from hornbeam.cli.options import Reading, flag_of
-from hornbeam.cli.tables import Table
+from hornbeam.cli.options import ReadOptions, flag_of
+from hornbeam.cli.tables import InputTable
 
 
 class Notation(NamedTuple):
@@ -32,20 +32,22 @@ NUMBERS = Notation("number", "decimal", ("point", "comma"), spellings.numbers, "
 DATES = Notation("date", "date_order", ("day", "month"), spellings.dates, r"^\s*\d\d?\W\d")
 
 
-def present(cells: pl.Series, reading: Reading, as_labels: bool = False) -> pl.Series:
+def clean_text(cells: pl.Series, options: ReadOptions, as_labels: bool = False) -> pl.Series:
     """Tidy text, with null for each spelling of a missing value."""
-    if not reading.missing and cells.str.contains(r"^-?[0-9](?:[ -~]*[0-9])?$").all():
+    if not options.missing and cells.str.contains(r"^-?[0-9](?:[ -~]*[0-9])?$").all():
         return cells  # as most columns of numbers and dates are
     text = spellings.tidy(cells)
     if as_labels:
-        is_missing = text.is_in(spellings.MISSING_LABELS) & ~text.is_in(reading.not_missing or [])
+        is_missing = text.is_in(spellings.MISSING_LABELS) & ~text.is_in(options.not_missing or [])
     else:
         is_missing = text.str.to_lowercase().is_in(spellings.MISSING_VALUES)
-    is_missing |= text.is_in(reading.missing or [])
+    is_missing |= text.is_in(options.missing or [])
     return text.set(is_missing.fill_null(False), None)
 
 
-def refuse(table: Table, batch: pl.DataFrame, name: str, wrong: pl.Series, cause: str) -> NoReturn:
+def refuse(
+    table: InputTable, batch: pl.DataFrame, name: str, wrong: pl.Series, cause: str
+) -> NoReturn:
     """Names the first cell of a column that is `wrong`."""
     row = wrong.arg_true()[0]
     value = batch[name][row]
@@ -56,10 +58,10 @@ def refuse(table: Table, batch: pl.DataFrame, name: str, wrong: pl.Series, cause
 class ValueReader:
     """The table's head settles each column's way for good, so batches cannot disagree."""
 
-    def __init__(self, table: Table, notations: Mapping[str, Notation]) -> None:
+    def __init__(self, table: InputTable, notations: Mapping[str, Notation]) -> None:
         self._table, self._notations = table, notations
         self._ways = {
-            name: getattr(table.reading, notation.option) or self._own_way(name)
+            name: getattr(table.options, notation.option) or self._own_way(name)
             for name, notation in notations.items()
         }
         shown = {way for way in self._ways.values() if way}
@@ -72,7 +74,7 @@ class ValueReader:
         cells = cells.filter(cells.str.contains(notation.contested))
         # The first few values nearly always tell.
         for count in sorted({min(1000, len(cells)), len(cells)} - {0}):
-            text = present(cells.head(count), self._table.reading)
+            text = clean_text(cells.head(count), self._table.options)
             first, second = (notation.parse(text, way).count() for way in notation.ways)
             if first != second:
                 return notation.ways[second > first]
@@ -82,12 +84,12 @@ class ValueReader:
         """The way of the file's other columns, or else of its form."""
         if len(shown) == 1:
             return shown.pop()
-        if self._notations[name] is not NUMBERS or not self._table.favours_point:
+        if self._notations[name] is not NUMBERS or not self._table.prefers_point:
             return None
         return None if self._table.head[name].str.contains(",").any() else "point"
 
     def read(self, batch: pl.DataFrame, name: str, takes_booleans: bool = False) -> pl.Series:
-        text, notation = present(batch[name], self._table.reading), self._notations[name]
+        text, notation = clean_text(batch[name], self._table.options), self._notations[name]
         way = self._ways[name]
         values = notation.parse(text, way) if way else self._read_either_way(batch, name, text)
         if takes_booleans and values.null_count() > text.null_count():

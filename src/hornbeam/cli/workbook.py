@@ -6,15 +6,15 @@ from functools import partial
 import fastexcel
 import polars as pl
 
-from hornbeam.cli.header import FIRST_ROWS, LINE, Header, Row, checked, find_header
-from hornbeam.cli.options import Reading
+from hornbeam.cli.header import FIRST_ROWS, LINE, Header, Row, check_header, find_header
+from hornbeam.cli.options import ReadOptions
 from hornbeam.cli.spellings import as_text
 
 
-def read_workbook(content: bytes, expected: Collection[str], reading: Reading) -> pl.DataFrame:
+def read_workbook(content: bytes, expected: Collection[str], options: ReadOptions) -> pl.DataFrame:
     try:
         book = fastexcel.read_excel(content)
-        sheet, header = _choose_sheet(book, expected, reading)
+        sheet, header = _choose_sheet(book, expected, options)
         load = partial(
             book.load_sheet, sheet, header_row=None, skip_rows=header.line, schema_sample_rows=None
         )
@@ -28,23 +28,23 @@ def read_workbook(content: bytes, expected: Collection[str], reading: Reading) -
 
 
 def _choose_sheet(
-    book: fastexcel.ExcelReader, expected: Collection[str], reading: Reading
+    book: fastexcel.ExcelReader, expected: Collection[str], options: ReadOptions
 ) -> tuple[str, Header]:
-    if reading.sheet not in (None, *book.sheet_names):
-        raise ValueError(f"there is no sheet {reading.sheet!r}, only {book.sheet_names}")
+    if options.sheet not in (None, *book.sheet_names):
+        raise ValueError(f"there is no sheet {options.sheet!r}, only {book.sheet_names}")
     headers = {}
-    for sheet in [reading.sheet] if reading.sheet else book.sheet_names:
-        count = FIRST_ROWS + (reading.header_line or 0)
+    for sheet in [options.sheet] if options.sheet else book.sheet_names:
+        count = FIRST_ROWS + (options.header_line or 0)
         first = book.load_sheet(sheet, header_row=None, skip_rows=0, n_rows=count, dtypes="string")
         rows = [Row(line, cells) for line, cells in enumerate(first.to_polars().rows(), 1)]
-        if header := find_header(rows, expected, reading.header_line):
+        if header := find_header(rows, expected, options.header_line):
             headers[sheet] = header
-    # A header's merit ends with its width, which is no reason to prefer a sheet.
-    best = max((header.merit[:-1] for header in headers.values()), default=())
-    sheets = [sheet for sheet, header in headers.items() if header.merit[:-1] == best] or [""]
+    # A header's score ends with its width, which is no reason to prefer a sheet.
+    best = max((header.score[:-1] for header in headers.values()), default=())
+    sheets = [sheet for sheet, header in headers.items() if header.score[:-1] == best] or [""]
     if len(sheets) > 1:
         raise ValueError(f"the table could be in any of the sheets {sheets}; give --sheet")
-    return sheets[0], checked(headers.get(sheets[0]), reading.header_line)
+    return sheets[0], check_header(headers.get(sheets[0]), options.header_line)
 
 
 def _exact(text: pl.Series, numbers: pl.Series, guessed: pl.Series) -> pl.Series:

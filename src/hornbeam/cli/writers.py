@@ -11,7 +11,7 @@ from typing import Any
 
 import polars as pl
 
-from hornbeam.cli.options import Writing
+from hornbeam.cli.options import WriteOptions
 from hornbeam.formats.files import replacing
 
 # A spreadsheet runs a cell that starts so, even in quotes or after spaces.
@@ -35,24 +35,24 @@ def check_output(path: str, *inputs: str | None) -> None:
             raise ValueError(f"--output {path} would become a part of the table in {each}")
 
 
-def write_rows(batches: Iterable[pl.DataFrame], writing: Writing) -> None:
-    name = writing.output.lower()
+def write_rows(batches: Iterable[pl.DataFrame], options: WriteOptions) -> None:
+    name = options.output.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
     if suffix in (".xlsx", ".xls", ".ods"):
         raise ValueError("workbooks are read but not written; give --output a name in .csv")
     with ExitStack() as stack:
         file: Any = (
-            sys.stdout.buffer if name == "-" else stack.enter_context(replacing(writing.output))
+            sys.stdout.buffer if name == "-" else stack.enter_context(replacing(options.output))
         )
         if name.endswith(".gz"):
             file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
-        if writing.as_json or suffix in (".jsonl", ".ndjson", ".json"):
+        if options.as_json or suffix in (".jsonl", ".ndjson", ".json"):
             for batch in batches:
                 file.write(batch.write_ndjson().encode())
         elif suffix == ".parquet":
             _write_parquet(batches, file)
         else:
-            _write_delimited(batches, file, "\t" if suffix == ".tsv" else ",", writing.raw_text)
+            _write_delimited(batches, file, "\t" if suffix == ".tsv" else ",", options.raw_text)
         file.flush()
 
 

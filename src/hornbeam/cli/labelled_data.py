@@ -10,13 +10,13 @@ import numpy as np
 import polars as pl
 
 from hornbeam._types import Array, Label
-from hornbeam.cli.columns import Columns
+from hornbeam.cli.columns import FeatureColumns
 from hornbeam.cli.features import FeatureReader
 from hornbeam.cli.header import LINE
 from hornbeam.cli.kinds import infer_columns, stored_numbers
-from hornbeam.cli.labels import Labels
+from hornbeam.cli.labels import LabelMatcher
 from hornbeam.cli.spellings import as_text, tidy
-from hornbeam.cli.tables import Table
+from hornbeam.cli.tables import InputTable
 from hornbeam.cli.values import NUMBERS, refuse
 from hornbeam.data.values import label_array
 from hornbeam.model import Model
@@ -34,7 +34,7 @@ class Roles(NamedTuple):
     def names(self) -> list[str]:
         return [*self.targets, *(name for name in self[1:] if isinstance(name, str))]
 
-    def in_table(self, table: Table) -> "Roles":
+    def in_table(self, table: InputTable) -> "Roles":
         others = (name and table.find(name) for name in (self.weight, self.offset, self.group))
         roles = Roles(table.find_listed(self.targets), *others)
         if len(set(roles.names)) < len(roles.names):
@@ -43,10 +43,10 @@ class Roles(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Examples:
+class LabelledData:
     source: str
     lines: Array
-    features: Columns
+    features: FeatureColumns
     y: Array
     weight: Array | None
     offset: Array | None
@@ -55,7 +55,7 @@ class Examples:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def take(self, rows: Array) -> "Examples":
+    def take(self, rows: Array) -> "LabelledData":
         vectors: dict[str, Any] = {
             k: x[rows] for k, x in vars(self).items() if isinstance(x, np.ndarray)
         }
@@ -90,13 +90,13 @@ class Examples:
             raise ValueError(message) from None
 
 
-def infer_examples(
-    table: Table,
+def infer_labelled_data(
+    table: InputTable,
     roles: Roles,
     features: Sequence[str],
     categorical: Collection[str],
     numeric: Collection[str],
-) -> Examples:
+) -> LabelledData:
     """Each column is of the kind that its values have. `roles` are in the table's spelling."""
     amounts = [name for name in (roles.weight, roles.offset) if name]
     stored, lines = stored_numbers(table, features), table.cells()[LINE].to_numpy()
@@ -108,10 +108,10 @@ def infer_examples(
         for name, role in ((roles.weight, "weight"), (roles.offset, "offset"))
     )
     values = frame | stored
-    return Examples(
+    return LabelledData(
         table.name,
         lines,
-        Columns(len(lines), {name: values[name] for name in features}, table.scan),
+        FeatureColumns(len(lines), {name: values[name] for name in features}, table.scan),
         y[0] if len(y) == 1 else np.column_stack(y),
         weight,
         offset,
@@ -119,9 +119,9 @@ def infer_examples(
     )
 
 
-def read_examples(
-    table: Table, roles: Roles, model: Model, ignored: Collection[str] = ()
-) -> Examples:
+def read_labelled_data(
+    table: InputTable, roles: Roles, model: Model, ignored: Collection[str] = ()
+) -> LabelledData:
     """Each column is of the kind that the model says."""
     table.load()
     roles = roles.in_table(table)
@@ -129,24 +129,24 @@ def read_examples(
     if shared := [name for name in roles.targets if name in reader.columns]:
         raise ValueError(f"the target {shared[0]!r} is one of the model's own columns")
     features, offsets = reader.read_all()
-    reader.warn_of_doubts()
+    reader.warn_of_unusable_values()
     # The features are read again only as witnesses of how the file writes its numbers.
     witnesses = [name for name in reader.columns if name in reader.numbers]
     numeric = [] if model.classes else roles.targets
-    examples = infer_examples(
+    labelled = infer_labelled_data(
         table,
         roles._replace(offset=None),
         witnesses,
         roles.targets if model.classes else (),
         numeric,
     )
-    y = _classes(table, roles.targets[0], model.classes) if model.classes else examples.y
+    y = _classes(table, roles.targets[0], model.classes) if model.classes else labelled.y
     return replace(
-        examples, features=Columns(len(examples), features, table.scan), y=y, offset=offsets
+        labelled, features=FeatureColumns(len(labelled), features, table.scan), y=y, offset=offsets
     )
 
 
-def _required(table: Table, values: pl.Series, role: str) -> pl.Series:
+def _required(table: InputTable, values: pl.Series, role: str) -> pl.Series:
     absent = values.is_null()
     if absent.any():
         cause = (
@@ -157,15 +157,15 @@ def _required(table: Table, values: pl.Series, role: str) -> pl.Series:
     return values
 
 
-def _groups(table: Table, name: str) -> Array:
+def _groups(table: InputTable, name: str) -> Array:
     ids = _required(table, tidy(as_text(table.cells(name)[name])), "group")
     return ids.rank("dense").to_numpy()
 
 
-def _classes(table: Table, name: str, classes: Sequence[Label]) -> Array:
+def _classes(table: InputTable, name: str, classes: Sequence[Label]) -> Array:
     cells = table.cells(name)
     text = as_text(cells[name])
-    positions = Labels(classes).positions(text, NUMBERS.parse_either(tidy(text)))
+    positions = LabelMatcher(classes).positions(text, NUMBERS.parse_either(tidy(text)))
     if positions.has_nulls():
         cause = f"which is not one of the model's classes, such as {classes[0]!r}"
         refuse(table, cells, name, positions.is_null(), cause)
