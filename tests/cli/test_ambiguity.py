@@ -10,6 +10,9 @@ import pytest
 import hornbeam as hb
 from cli import houses
 from hornbeam.cli import tables
+from hornbeam.cli.errors import InputError
+from hornbeam.cli.options import ReadOptions
+from hornbeam.cli.values import NUMBERS, ValueReader
 
 TRAIN = ("train", "-", "-t", "y", "-o", "m", "--no-score", "--json", *houses.QUICK)
 
@@ -192,3 +195,38 @@ def test_an_encoding_that_shows_late_is_not_guessed(hornbeam, monkeypatch):
     content = column_of(*["Oslo"] * 50, "Zürich").decode().encode("cp1252")
     assert "give --encoding" in hornbeam.refusal(*TRAIN, stdin=content)
     assert read_as(hornbeam, content, "--encoding", "cp1252")["examples"] == ["Oslo", "Zürich"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252"])
+@pytest.mark.parametrize("label", ["€", "£ a", "°C", "É", "«a»", "Größe"])
+def test_a_single_sign_tells_the_encoding(label, encoding, hornbeam):
+    # A bitmap starts with BM, too.
+    content = houses.delimited([["BMI", "y"], [label, 1.5]], encoding)
+    outcome = hornbeam.attempt(*TRAIN, stdin=content)
+    assert (json.loads(outcome.out)["columns"][0]["examples"], outcome.err) == ([label], "")
+
+
+@pytest.mark.parametrize("size", range(100, 104))
+def test_the_sample_may_end_inside_a_letter(size, hornbeam, monkeypatch):
+    monkeypatch.setattr(tables, "_SAMPLE_BYTES", size)
+    assert read_as(hornbeam, column_of("東京" * 30))["examples"] == ["東京" * 30]
+
+
+def test_control_characters_are_text(hornbeam):
+    assert read_as(hornbeam, column_of("\x1b[1mé"))["examples"] == ["\x1b[1mé"]
+
+
+@pytest.mark.parametrize(
+    ("last", "column"), [("1", None), ('"1,2', None), ("many,2", "x")], ids=str
+)
+def test_an_error_carries_its_place(last, column, tmp_path):
+    path = tmp_path / "data"
+    path.write_text(f'Title\nx,y\n1,"a\nb"\n\n{last}\n')
+
+    def read():
+        table = tables.InputTable(str(path), ["x"], ReadOptions())
+        ValueReader(table, {"x": NUMBERS}).read(table.head, "x")
+
+    with pytest.raises(InputError) as caught:
+        read()
+    assert (caught.value.source, caught.value.line, caught.value.column) == (str(path), 6, column)

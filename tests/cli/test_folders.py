@@ -106,6 +106,21 @@ def test_partitions_are_columns(hornbeam):
     )
 
 
+def test_a_partition_keeps_its_spelling_and_yields_to_the_files_column(hornbeam):
+    hb.train({"x": [1, 2]}, [0.5, 1.5]).save("m")
+    write("x=3/zip=007/key=YQ==/x=9/0", pl.DataFrame({"x": [1]}))
+    result = houses.results(hornbeam("predict", "m", "x=3", "--keep", "x,zip,key"))
+    assert [result[name] for name in ("x", "zip", "key")] == [["1"], ["007"], ["YQ=="]]
+
+
+def test_a_date_is_never_merged_with_a_number_as_its_days(hornbeam):
+    hb.train({"x": [1, 2]}, [0.5, 1.5]).save("m")
+    for number, value in enumerate([5, datetime.date(2024, 1, 1)]):
+        write(f"parts/{number}", pl.DataFrame({"x": [1], "a": [value]}))
+    result = houses.results(hornbeam("predict", "m", "parts", "--keep", "a"))
+    assert result["a"] == ["5", "2024-01-01"]
+
+
 def test_files_may_differ_in_their_columns_and_types(hornbeam):
     day, noon = datetime.date(2024, 1, 1), datetime.datetime(2024, 1, 2, 12)
     first = {"y": [1, 2], "a": np.float32([1, 2]), "b": [None] * 2, "c": [7, 8], "d": [day] * 2}

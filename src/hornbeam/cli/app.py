@@ -72,7 +72,7 @@ def _say(message: str) -> None:
 
 
 def _drop_unwritable_output() -> None:
-    """Python flushes again as it exits, and would complain of a full disk a second time."""
+    """Discards output that cannot be written, or Python would complain again as it exits."""
     try:
         sys.stdout.flush()
     except OSError:

@@ -1,27 +1,45 @@
-"""The features of some rows: in memory, except for the numbers of a folder."""
+"""Holds the features of some rows, but leaves the numbers of a folder in its files."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from hornbeam._types import Array, ColumnName
-from hornbeam.data.tables.sources import polars_batches
+from hornbeam.cli.spellings import mask_missing
+from hornbeam.cli.tables import InputTable
+from hornbeam.data.sources import polars_batches
 
 _IS_TAKEN = " is taken"
 
 
+def stored_numbers(table: InputTable, names: Iterable[str]) -> dict[str, pl.Expr]:
+    """Returns an expression for each of the columns that can stay in a folder's files."""
+
+    def read(name: str, dtype: pl.DataType) -> pl.Expr:
+        if table.options.missing:  # only then, as a call into Python is slow on many small files
+            mask = partial(mask_missing, options=table.options)
+            return pl.col(name).map_batches(mask, dtype, is_elementwise=True)
+        return pl.col(name).fill_nan(None) if dtype.is_float() else pl.col(name)
+
+    types = {} if table.scan is None else {name: table.head[name].dtype for name in names}
+    return {name: read(name, x) for name, x in types.items() if x.is_float() or x.is_integer()}
+
+
 @dataclass(frozen=True)
 class FeatureColumns:
+    """The features of some rows, by name."""
+
     rows: int
     # A series, a masked array of labels, or an expression over `scan`.
     values: Mapping[ColumnName, Any]
     scan: pl.LazyFrame | None
 
     def take(self, rows: Array) -> "FeatureColumns":
-        """The rows must rise."""
+        """Returns these rows, which must be in rising order."""
         values = {k: x if isinstance(x, pl.Expr) else x[rows] for k, x in self.values.items()}
         if self.scan is None:
             return FeatureColumns(len(rows), values, None)
@@ -31,7 +49,7 @@ class FeatureColumns:
         return FeatureColumns(len(rows), values, marked.filter(_IS_TAKEN).drop(_IS_TAKEN))
 
     def table(self, more: Mapping[ColumnName, Any]) -> Any:
-        """For `hb.train`, with `more` columns."""
+        """Returns a table for `hb.train`, with `more` columns."""
         values, stored = {**self.values, **more}, self._stored()
         if stored is None:
             return values
@@ -40,7 +58,7 @@ class FeatureColumns:
         return whole.select(map(str, values))
 
     def batches(self) -> Iterator[tuple[slice, Mapping[ColumnName, Any]]]:
-        """For a model to score: some of the rows, and their columns."""
+        """Yields ranges of rows and their columns, for a model to score."""
         if (stored := self._stored()) is None:
             yield slice(None), self.values
             return

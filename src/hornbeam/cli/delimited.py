@@ -1,111 +1,85 @@
-"""CSV and TSV, as batches of text cells."""
+"""Reads CSV and TSV as batches of text cells."""
 
 import csv
-import re
 from collections.abc import Collection, Iterator
 from itertools import chain, islice
 from typing import TextIO
 
 import polars as pl
 
-from hornbeam.cli.header import FIRST_ROWS, LINE, Header, Row, check_header, find_header
+from hornbeam.cli.errors import InputError
+from hornbeam.cli.header import FIRST_ROWS, LINE, Rows, best_headers, check_header
 from hornbeam.cli.options import ReadOptions
 
-_SEPARATORS = (",", ";", "\t", "|")
 _LONGEST_CELL = 2**24
 
 
-class Delimited:
+class DelimitedReader:
+    """Reads the rows below a header with `csv`, which unlike polars tells each row's line."""
+
     def __init__(self, text: TextIO, expected: Collection[str], options: ReadOptions) -> None:
         csv.field_size_limit(_LONGEST_CELL)
-        self._text, self._skipped = text, options.skip_line or ()
         first = list(islice(text, FIRST_ROWS + (options.header_line or 0)))
-        headers = {
-            separator: find_header(_first_rows(first, separator), expected, options.header_line)
-            for separator in _separators(options.separator)
-        }
-        self.separator = max(headers, key=lambda each: getattr(headers[each], "score", ()))
-        self._header: Header = check_header(headers[self.separator], options.header_line)
-        self._schema = dict.fromkeys(self._header.names, pl.String)
-        self._line, self._unread = self._header.line, first[self._header.line :]
-        names = first[max(self._line - 1, 0)]
+        choices = {each: _first_rows(first, each) for each in _separators(options.separator)}
+        headers = best_headers(choices, expected, options.header_line)
+        self.separator, header = max(headers.items(), key=lambda pair: len(pair[1].names))
+        check_header(header)
+        self._text, self._names, self._skipped = text, header.names, options.skip_line or ()
+        self._next_line, self._unread = header.line + 1, first[header.line :]
+        names = first[max(header.line - 1, 0)]
         self._is_spaced = 0 < names.count(self.separator) == names.count(f"{self.separator} ")
 
     def batches(self, size: int) -> Iterator[pl.DataFrame]:
-        """At least one, of about `size` characters; more if wide, as each column has a cost."""
-        size *= 1 + len(self._schema) // 200
+        """Yields batches of about `size` characters; more if wide, as each column has a cost."""
         yield self._parse(self._unread)
-        while lines := self._text.readlines(size):
+        while lines := self._text.readlines(size * (1 + len(self._names) // 200)):
             yield self._parse(lines)
 
     def _parse(self, lines: list[str]) -> pl.DataFrame:
-        if not self._are_regular(lines):
-            return self._parse_irregular(lines)
-        cells = pl.read_csv(
-            "".join(lines).encode(), has_header=False, separator=self.separator, schema=self._schema
-        )
-        start, self._line = self._line + 1, self._line + len(lines)
-        return cells.with_columns(pl.int_range(start, self._line + 1).alias(LINE))
-
-    def _are_regular(self, lines: list[str]) -> bool:
-        """Whether each line is one whole row, as polars needs to give the right line numbers."""
-        if self._is_spaced or not lines or len(self._schema) == 1:
-            return False
-        text, separator = pl.Series(lines), f"\\x{ord(self.separator):02x}"
-        if text.str.contains('"', literal=True).any():
-            cell = f'(?:"(?:[^"]|"")*"|[^"{separator}]*)'
-            if not text.str.contains(f"^{cell}(?:{separator}{cell})*\n?$").all():
-                return False
-            text = text.str.replace_all('"[^"]*"', "")
-        counts = text.str.count_matches(self.separator, literal=True)
-        return (counts == len(self._schema) - 1).all()
-
-    def _parse_irregular(self, lines: list[str]) -> pl.DataFrame:
-        """The standard library also takes blank lines, inch marks and cells of several lines."""
+        """Parses the rows that start in these lines. A quoted cell may run on past them."""
         reader = csv.reader(
             chain(lines, self._text),
             delimiter=self.separator,
             skipinitialspace=self._is_spaced,
             strict=True,
         )
-        rows, numbers = [], []
+        # polars takes one flat list several times as fast as a list of rows.
+        cells, numbers, width = [], [], len(self._names)
         while reader.line_num < len(lines):
-            line = self._line + reader.line_num + 1
+            line = self._next_line + reader.line_num
             try:
-                cells = next(reader)
+                row = next(reader) or [""]
             except csv.Error as error:
-                raise ValueError(
-                    f"line {line} has a quote that does not pair up: {error}"
-                ) from None
-            cells = cells or [""]
-            is_full = len(cells) == len(self._schema)
-            if line not in self._skipped and (is_full or "".join(cells).strip()):
-                rows.append(cells if is_full else self._cut(cells, line))
+                raise InputError(f"has a quote that does not pair up: {error}", line) from None
+            if len(row) == width or (row := self._trim(row, line)):
+                cells += row
                 numbers.append(line)
-        self._line += reader.line_num
-        frame = pl.DataFrame(rows, schema=self._schema, orient="row")
-        return frame.with_columns(pl.Series(LINE, numbers, pl.Int64))
+        self._next_line += reader.line_num
+        flat = pl.Series(cells, dtype=pl.String)
+        columns = {name: flat.gather_every(width, n) for n, name in enumerate(self._names)}
+        return pl.DataFrame(columns | {LINE: pl.Series(numbers, dtype=pl.Int64)})
 
-    def _cut(self, cells: list[str], line: int) -> list[str]:
-        """Only separators with nothing after them may be left over."""
-        width = len(self._schema)
-        if len(cells) < width or "".join(cells[width:]).strip():
-            raise ValueError(
-                f"line {line} has {len(cells)} cells parted by {self.separator!r}, but the header "
-                f"has {width}; correct it, or give --skip-line {line} or --separator"
-            )
-        return cells[:width]
+    def _trim(self, row: list[str], line: int) -> list[str]:
+        """Drops a row's surplus cells if they are empty, and all of a blank or skipped row."""
+        width = len(self._names)
+        if line in self._skipped or not "".join(row).strip():
+            return []
+        if len(row) < width or "".join(row[width:]).strip():
+            cause = f"has {len(row)} cells parted by {self.separator!r}, but the header has {width}"
+            advice = f"correct it, or give --skip-line {line} or --separator"
+            raise InputError(f"{cause}; {advice}", line)
+        return row[:width]
 
 
-def _separators(given: str | None) -> tuple[str, ...]:
-    if given is None:
-        return _SEPARATORS
+def _separators(given: str | None) -> str:
     separator = "\t" if given in ("tab", "\\t") else given
-    if not re.fullmatch(r'[^"\r\n\x80-\U0010ffff]', separator):
-        raise ValueError(f"--separator takes one ASCII character, or 'tab', not {given!r}")
-    return (separator,)
+    if separator is None:
+        return ",;\t|"
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
+        raise InputError(f"--separator takes one ASCII character, or 'tab', not {given!r}")
+    return separator
 
 
-def _first_rows(lines: list[str], separator: str) -> list[Row]:
+def _first_rows(lines: list[str], separator: str) -> Rows:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
-    return [Row(reader.line_num, cells) for cells in reader]
+    return {reader.line_num: cells for cells in reader}  # noqa: B035

@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from hornbeam._types import ColumnName
+from hornbeam.cli.columns import stored_numbers
 from hornbeam.cli.header import LINE, is_unnamed
-from hornbeam.cli.kinds import mask_missing, stored_numbers
 from hornbeam.cli.labels import LabelMatcher
-from hornbeam.cli.spellings import as_text
+from hornbeam.cli.spellings import as_text, clean_text
 from hornbeam.cli.tables import InputTable
-from hornbeam.cli.values import DATES, NUMBERS, ValueReader, clean_text
+from hornbeam.cli.values import DATES, NUMBERS, ValueReader
 from hornbeam.data.schema import Column
 from hornbeam.data.values import Kind, label_array
 from hornbeam.model import Model
@@ -27,7 +27,7 @@ def expected_names(model: Model) -> list[str]:
 
 
 class FeatureReader:
-    """Gives each batch as a model takes it. `others` are columns known to be no features."""
+    """Reads each batch as a model takes it. `others` are columns known to be no features."""
 
     def __init__(
         self, model: Model, table: InputTable, offset: str | None, others: Collection[str]
@@ -48,19 +48,15 @@ class FeatureReader:
         self._knows_every_label = not schema.partial_labels
         kinds = {name: column.kind for name, column in self.columns.items()}
         kinds |= {self.offset: Kind.NUMBER} if self.offset else {}
-        notations = {
-            name: _NOTATIONS[kind]
-            for name, kind in kinds.items()
-            if kind in _NOTATIONS and table.head[name].dtype == pl.String
-        }
-        self._values, self._parsed = ValueReader(table, notations), set(notations)
-        self.numbers = [name for name, notation in notations.items() if notation is NUMBERS]
+        notations = {name: _NOTATIONS[kind] for name, kind in kinds.items() if kind in _NOTATIONS}
+        self._values = ValueReader(table, notations)
+        self.numbers = [name for name, each in self._values.notations.items() if each is NUMBERS]
         self._unseen: Counter[str] = Counter()
         self._first_unseen: dict[str, str] = {}
         self._empty_lines: list[int] = []
 
     def read_all(self) -> tuple[dict[ColumnName, Any], Any]:
-        """As `read`, for every row of a loaded table. A folder's numbers stay in its files."""
+        """Reads every row of a loaded table. A folder's numbers stay in its files."""
         stored = stored_numbers(self._table, self.columns.keys() - self._labels.keys())
         names = [name for name in (*self.columns, self.offset) if name and name not in stored]
         return self.read(self._table.cells(*names), stored)
@@ -68,7 +64,7 @@ class FeatureReader:
     def read(
         self, batch: pl.DataFrame, stored: Mapping[str, pl.Expr] | None = None
     ) -> tuple[dict[ColumnName, Any], Any]:
-        """The features, and the offsets or None."""
+        """Returns the features, and the offsets or None."""
         features: dict[ColumnName, Any] = {}
         is_empty = pl.repeat(len(self.columns) > 2 and not stored, batch.height, eager=True)
         for name, column in self.columns.items():
@@ -98,16 +94,13 @@ class FeatureReader:
             )
 
     def _read_values(self, batch: pl.DataFrame, name: str, column: Column) -> pl.Series:
-        if name not in self._parsed:
-            return mask_missing(batch[name], self._table.options)
         is_flag = {column.lowest, column.highest} <= {0, 1, -np.inf, np.inf}
         return self._values.read(batch, name, is_flag and column.kind is Kind.NUMBER)
 
     def _read_offsets(self, batch: pl.DataFrame, name: str) -> Any:
         offsets = self._read_values(batch, name, Column(name)).cast(pl.Float64)
         if (wrong := ~offsets.is_finite().fill_null(False)).any():
-            line = batch[LINE].filter(wrong)[0]
-            raise ValueError(f"{self._table.name}, line {line}: the offset {name!r} has no number")
+            self._table.refuse(batch, name, wrong, "but every row needs a finite offset")
         return offsets.to_numpy()
 
     def _positions(self, batch: pl.DataFrame, name: str) -> pl.Series:
@@ -122,7 +115,7 @@ class FeatureReader:
         return positions
 
     def _numbers(self, batch: pl.DataFrame, name: str) -> pl.Series:
-        """Of the two readings of `1,234`, the one that is a label."""
+        """Parses cells as numbers, taking `1,234` in whichever way gives a label."""
         cells, options = batch[name], self._table.options
         if cells.dtype.is_temporal():
             return cells.cast(pl.Datetime("us")).dt.epoch("us") / 1e6

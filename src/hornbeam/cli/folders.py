@@ -1,60 +1,55 @@
-"""A folder of Parquet files, as Spark, Dask and Arrow write them."""
+"""Reads a folder of Parquet files, as Spark, Dask and Arrow write them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
 import polars as pl
 
+from hornbeam.cli.errors import InputError
 from hornbeam.cli.header import LINE
 from hornbeam.warn import warn_user
 
 PARQUET_MAGIC = b"PAR1"
-_NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def scan_folder(folder: Path) -> list[pl.LazyFrame]:
-    """A query for each file. All have the same columns, and the lines count on through them."""
+    """Returns a query for each file, all with the same columns. Lines count on through them."""
     parts, line = [], 1
     for path in _parquet_files(folder):
+        name = path.relative_to(folder)
         try:
-            part = pl.scan_parquet(
-                path,
-                glob=False,
-                hive_partitioning=False,
-                row_index_name=LINE,
-                row_index_offset=line,
-            )
+            part = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+            parts.append(_with_partitions(part.with_row_index(LINE, line), name))
             line += part.select(pl.len()).collect().item()
-            parts.append(_with_partition(part, path.relative_to(folder)))
         except pl.exceptions.PolarsError as error:
             cause = str(error).splitlines()[0]
-            raise ValueError(
-                f"{path.relative_to(folder)} is cut short or damaged: {cause}"
-            ) from None
-    return _alike(parts)
+            raise InputError(f"{name} is cut short or damaged: {cause}") from None
+    as_text = pl.selectors.by_name(_mixed_columns(parts), require_all=False).cast(pl.String)
+    parts = [part.with_columns(as_text) for part in parts]
+    merge = partial(pl.concat, how="diagonal_relaxed")
+    empty = merge(part.clear() for part in parts).collect()
+    return [x if x.collect_schema() == empty.schema else merge([empty.lazy(), x]) for x in parts]
 
 
 def _parquet_files(folder: Path) -> list[Path]:
     if (folder / "_delta_log").is_dir():
-        raise ValueError(
-            "a Delta table keeps the files of deleted rows; export it as Parquet first"
-        )
+        raise InputError("a Delta table keeps the files of deleted rows; export it as Parquet")
     is_parquet = {path: _is_parquet(path) for path in sorted(_visible_files(folder), key=str)}
     if not any(is_parquet.values()):
-        raise ValueError("the folder has no Parquet files; other forms are read one file at a time")
+        raise InputError("the folder has no Parquet files; other forms are read one file at a time")
     if others := [str(path) for path in is_parquet if not is_parquet[path]]:
         warn_user(f"files that are not Parquet are left out: {others[0]} (files: {len(others):,})")
     return [path for path in is_parquet if is_parquet[path]]
 
 
 def _visible_files(folder: Path) -> Iterator[Path]:
-    """Not a writer's markers, checksums and unfinished work, such as `_SUCCESS`."""
+    """Yields every file but a writer's markers, checksums and unfinished work."""
     for path in folder.iterdir():
-        if path.name.startswith(".") or (path.name.startswith("_") and "=" not in path.name):
-            continue
-        yield from _visible_files(path) if path.is_dir() else [path]
+        if not path.name.startswith(".") and (not path.name.startswith("_") or "=" in path.name):
+            yield from _visible_files(path) if path.is_dir() else [path]
 
 
 def _is_parquet(path: Path) -> bool:
@@ -62,43 +57,22 @@ def _is_parquet(path: Path) -> bool:
         return file.read(len(PARQUET_MAGIC)) == PARQUET_MAGIC
 
 
-def _with_partition(part: pl.LazyFrame, path: Path) -> pl.LazyFrame:
-    """A folder named `city=Oslo` is a column of text, unless the file has that column itself."""
-    names = part.collect_schema().names()
+def _with_partitions(part: pl.LazyFrame, path: Path) -> pl.LazyFrame:
+    """Adds a column of text for each folder such as `zip=007`, unless the file has that column."""
+    # polars' Hive reader overwrites the file's column, and reads 7 unless it is told every name.
+    names = part.collect_schema()
     pairs = (map(unquote, name.split("=", 1)) for name in path.parent.parts if "=" in name)
-    return part.with_columns(
-        pl.lit(None if value == _NO_PARTITION else value, pl.String).alias(name)
-        for name, value in pairs
-        if name not in names
-    )
+    values = (pl.lit(value).alias(name) for name, value in pairs if name not in names)
+    return part.with_columns(x.replace("__HIVE_DEFAULT_PARTITION__", None) for x in values)
 
 
-def _alike(parts: list[pl.LazyFrame]) -> list[pl.LazyFrame]:
-    """A column has the type that holds it in every file, and is missing from any that lacks it."""
-    schemas = [part.collect_schema() for part in parts]
-    found: dict[str, set[pl.DataType]] = {}
-    for schema in schemas:
-        for name, dtype in schema.items():
-            found.setdefault(name, set()).add(dtype)
-    types = {name: _common_type(name, each - {pl.Null()} or each) for name, each in found.items()}
-    return [
-        part.select(_column(name, dtype, name in schema) for name, dtype in types.items())
-        for part, schema in zip(parts, schemas, strict=True)
-    ]
-
-
-def _column(name: str, dtype: pl.DataType, is_present: bool) -> pl.Expr:
-    values = pl.col(name) if is_present else pl.lit(None).alias(name)
-    return values.cast(dtype, strict=not dtype.is_nested())  # a struct may gain fields
-
-
-def _common_type(name: str, types: set[pl.DataType]) -> pl.DataType:
-    """Text, unless they are of one kind; polars would join a date and a number by its days."""
-    kinds = {
-        (each.is_numeric(), each in (pl.Date, pl.Datetime), each.is_nested()) for each in types
-    }
-    if len(types) == 1 or (len(kinds) == 1 and any(*kinds)):
-        empty = [pl.DataFrame(schema={name: each}) for each in sorted(types, key=str)]
-        with suppress(pl.exceptions.PolarsError):  # two time zones
-            return pl.concat(empty, how="vertical_relaxed").dtypes[0]
-    return pl.String()
+def _mixed_columns(parts: list[pl.LazyFrame]) -> list[str]:
+    """Returns the columns whose kind differs by file. polars would take dates for numbers."""
+    kinds, zones = defaultdict(set), defaultdict(set)
+    for name, dtype in {pair for part in parts for pair in part.collect_schema().items()}:
+        if isinstance(dtype, pl.Datetime):
+            zones[name].add(dtype.time_zone)
+        kind = dtype.is_numeric(), dtype in (pl.Date, pl.Datetime), dtype.is_nested()
+        if dtype != pl.Null:
+            kinds[name].add(kind if any(kind) else dtype)
+    return [name for name in kinds if len(kinds[name]) > 1 or len(zones[name]) > 1]

@@ -3,77 +3,75 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
+
+from hornbeam.cli.errors import InputError
 
 # Each batch has this column. No name in a header can equal it, as those are stripped.
 LINE = " line"
-UNNAMED = "unnamed column "
 # A header is looked for in this many rows.
 FIRST_ROWS = 50
-
-
-class Row(NamedTuple):
-    line: int
-    cells: Sequence[str | None]
-
-    @property
-    def filled(self) -> list[str]:
-        return [cell for cell in self.cells if cell and cell.strip()]
+_UNNAMED = "unnamed column "
+# The cells of the first rows, by line.
+Rows = dict[int, list[str]]
 
 
 class Header(NamedTuple):
+    """A row of column names. The higher its score, the more it looks like one."""
+
     line: int
     names: list[str]
-    # Of several ways to read a file, the one whose header has the highest score is right.
     score: tuple[int, ...]
 
 
 def is_unnamed(name: str) -> bool:
-    """pandas, Dask and R save their row numbers in a column with no name, or a made-up one."""
-    return name.startswith((UNNAMED, "__index_level_", "__null_dask_index__"))
+    """Tells whether a column has no real name, like the row numbers of pandas, Dask and R."""
+    return name.startswith((_UNNAMED, "__index_level_", "__null_dask_index__"))
 
 
 def name_key(name: str) -> str:
-    """What is left of a name without its letter case, spaces and underscores."""
+    """Returns a name without its letter case, spaces and underscores."""
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def find_header(rows: Sequence[Row], expected: Collection[str], line: int | None) -> Header | None:
-    """The first row with the most expected names. Titles and notes are narrower than a table."""
-    rows = [row for row in rows if row.filled]
-    candidates = [row for row in rows if line in (None, 0, row.line)]
-    if not candidates:
+def best_headers(
+    choices: Mapping[str, Rows], expected: Collection[str], line: int | None
+) -> dict[str, Header]:
+    """Returns the separators or sheets that tie for the best header, each with its header."""
+    keys = set(map(name_key, expected))
+    found = {choice: x for choice, rows in choices.items() if (x := _find(rows, keys, line))}
+    if not found:
+        raise InputError("has no column names", line) if line else InputError("the file is empty")
+    best = max(header.score for header in found.values())
+    return {choice: header for choice, header in found.items() if header.score == best}
+
+
+def _find(rows: Rows, keys: set[str], given: int | None) -> Header | None:
+    """Finds the first row with the most expected names. Titles are narrower than a table."""
+    filled = {line: x for line, cells in rows.items() if (x := list(filter(str.strip, cells)))}
+    widest = max(map(len, filled.values()), default=0)
+    widths = Counter(len(rows[line]) for line in filled)
+
+    def score(line: int) -> tuple[int, ...]:
+        known = len(keys.intersection(map(name_key, filled[line])))
+        is_table = len(rows[line]) > 1 and 2 * widths[len(rows[line])] > len(filled)
+        return known, is_table, 2 * len(filled[line]) > widest
+
+    best = max((line for line in filled if given in (None, 0, line)), key=score, default=None)
+    if best is None:
         return None
-    keys, widest = set(map(name_key, expected)), max(len(row.filled) for row in rows)
-    widths = Counter(len(row.cells) for row in rows)
-
-    def score(row: Row) -> tuple[int, ...]:
-        known = len(keys.intersection(map(name_key, row.filled)))
-        is_table = len(row.cells) > 1 and 2 * widths[len(row.cells)] > len(rows)
-        return known, is_table, 2 * len(row.filled) > widest
-
-    best = max(candidates, key=score)
-    if line == 0:
-        names = [str(position) for position in range(len(best.cells))]
-        return Header(0, names, (*score(best)[1:], len(names)))
-    return Header(best.line, _names(best), (*score(best), len(best.cells)))
+    if given == 0:
+        return Header(0, list(map(str, range(len(rows[best])))), score(best)[1:])
+    names = (unicodedata.normalize("NFC", cell.strip()) for cell in rows[best])
+    return Header(best, [x or f"{_UNNAMED}{n}" for n, x in enumerate(names, 1)], score(best))
 
 
-def _names(row: Row) -> list[str]:
-    names = (unicodedata.normalize("NFC", (cell or "").strip()) for cell in row.cells)
-    return [name or f"{UNNAMED}{number}" for number, name in enumerate(names, 1)]
-
-
-def check_header(header: Header | None, line: int | None) -> Header:
-    if header is None:
-        raise ValueError(f"line {line} has no column names" if line else "the file is empty")
+def check_header(header: Header) -> None:
+    """Refuses names that are not text, or not distinct."""
     if any("\0" in name for name in header.names):
-        raise ValueError("it is not a table, or needs an --encoding such as utf-16-le")
-    for name, count in Counter(header.names).items():
-        if count > 1:
-            raise ValueError(
-                f"line {header.line} has the column name {name!r} twice; rename one, or give "
-                "--header-line if the names are on another line"
-            )
-    return header
+        raise InputError("it is not a table, or needs an --encoding such as utf-16-le")
+    name, count = Counter(header.names).most_common(1)[0]
+    if count > 1:
+        advice = "rename one, or give --header-line if the names are on another line"
+        raise InputError(f"has the column name {name!r} twice; {advice}", header.line)

@@ -1,4 +1,4 @@
-"""JSON Lines, as batches of text cells."""
+"""Reads JSON Lines as batches of text cells."""
 
 import json
 from collections.abc import Collection, Iterator
@@ -6,6 +6,7 @@ from typing import Any, TextIO
 
 import polars as pl
 
+from hornbeam.cli.errors import InputError
 from hornbeam.cli.header import LINE
 
 # Numbers keep their spelling, as in a CSV file. Unlike polars, this also takes the NaN that
@@ -14,7 +15,7 @@ _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
 
 
 def read_json_lines(text: TextIO, size: int, skipped: Collection[int]) -> Iterator[pl.DataFrame]:
-    """Each batch has every key that has appeared so far."""
+    """Yields batches, each with every key that has appeared so far."""
     keys: dict[str, Any] = {}
     start = 1
     while lines := text.readlines(size):
@@ -38,7 +39,7 @@ def _record(line: str, number: int) -> dict[str, Any]:
             return dict(_DECODER.decode(line))
     except (ValueError, RecursionError) as error:
         cause = getattr(error, "msg", "it is nested too deeply")
-    raise ValueError(f"line {number} is not one JSON object, as JSON Lines requires: {cause}")
+    raise InputError(f"is not one JSON object, as JSON Lines requires: {cause}", number)
 
 
 def _column(key: str, values: list[Any]) -> pl.Series:

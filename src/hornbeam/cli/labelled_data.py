@@ -10,14 +10,14 @@ import numpy as np
 import polars as pl
 
 from hornbeam._types import Array, Label
-from hornbeam.cli.columns import FeatureColumns
+from hornbeam.cli.columns import FeatureColumns, stored_numbers
 from hornbeam.cli.features import FeatureReader
 from hornbeam.cli.header import LINE
-from hornbeam.cli.kinds import infer_columns, stored_numbers
+from hornbeam.cli.kinds import infer_columns
 from hornbeam.cli.labels import LabelMatcher
 from hornbeam.cli.spellings import as_text, tidy
 from hornbeam.cli.tables import InputTable
-from hornbeam.cli.values import NUMBERS, refuse
+from hornbeam.cli.values import NUMBERS
 from hornbeam.data.values import label_array
 from hornbeam.model import Model
 
@@ -44,6 +44,8 @@ class Roles(NamedTuple):
 
 @dataclass(frozen=True)
 class LabelledData:
+    """Rows with their features and targets, and their lines in the file."""
+
     source: str
     lines: Array
     features: FeatureColumns
@@ -62,7 +64,7 @@ class LabelledData:
         return replace(self, features=self.features.take(rows), **vectors)
 
     def arguments(self, offset_name: str | None) -> dict[str, Any]:
-        """For `hb.train`. The offset goes by name, so that the model remembers its column."""
+        """Returns the arguments of `hb.train`. The offset goes by name, for the model to keep."""
         X = self.features.table({offset_name: self.offset} if offset_name else {})
         others = {"sample_weight": self.weight, "offset": offset_name, "group": self.group}
         return {"X": X, "y": self.y} | others
@@ -78,7 +80,7 @@ class LabelledData:
 
     @contextmanager
     def naming_lines(self) -> Iterator[None]:
-        """The library counts rows from 0, where the user looks at a file's lines."""
+        """Turns the row numbers in the library's errors into lines of the file."""
         try:
             yield
         except ValueError as error:
@@ -97,7 +99,7 @@ def infer_labelled_data(
     categorical: Collection[str],
     numeric: Collection[str],
 ) -> LabelledData:
-    """Each column is of the kind that its values have. `roles` are in the table's spelling."""
+    """Reads each column as the kind that its values have. `roles` are in the table's spelling."""
     amounts = [name for name in (roles.weight, roles.offset) if name]
     stored, lines = stored_numbers(table, features), table.cells()[LINE].to_numpy()
     names = [name for name in (*features, *roles.targets, *amounts) if name not in stored]
@@ -122,7 +124,7 @@ def infer_labelled_data(
 def read_labelled_data(
     table: InputTable, roles: Roles, model: Model, ignored: Collection[str] = ()
 ) -> LabelledData:
-    """Each column is of the kind that the model says."""
+    """Reads each column as the kind that the model says."""
     table.load()
     roles = roles.in_table(table)
     reader = FeatureReader(model, table, roles.offset, [*roles.names, *ignored])
@@ -130,13 +132,13 @@ def read_labelled_data(
         raise ValueError(f"the target {shared[0]!r} is one of the model's own columns")
     features, offsets = reader.read_all()
     reader.warn_of_unusable_values()
-    # The features are read again only as witnesses of how the file writes its numbers.
-    witnesses = [name for name in reader.columns if name in reader.numbers]
+    # The features are read again only to show how the file writes its numbers.
+    number_columns = [name for name in reader.columns if name in reader.numbers]
     numeric = [] if model.classes else roles.targets
     labelled = infer_labelled_data(
         table,
         roles._replace(offset=None),
-        witnesses,
+        number_columns,
         roles.targets if model.classes else (),
         numeric,
     )
@@ -153,7 +155,7 @@ def _required(table: InputTable, values: pl.Series, role: str) -> pl.Series:
             f"but every row needs a {role} (rows without: {absent.sum():,}); fill it in, or give "
             "--skip-line, or --not-missing if it is a label"
         )
-        refuse(table, table.cells(values.name), values.name, absent, cause)
+        table.refuse(table.cells(values.name), values.name, absent, cause)
     return values
 
 
@@ -168,5 +170,5 @@ def _classes(table: InputTable, name: str, classes: Sequence[Label]) -> Array:
     positions = LabelMatcher(classes).positions(text, NUMBERS.parse_either(tidy(text)))
     if positions.has_nulls():
         cause = f"which is not one of the model's classes, such as {classes[0]!r}"
-        refuse(table, cells, name, positions.is_null(), cause)
+        table.refuse(cells, name, positions.is_null(), cause)
     return label_array(classes).take(positions.to_numpy())

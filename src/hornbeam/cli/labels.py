@@ -1,6 +1,7 @@
 """Matches a file's cells to labels that are known already."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
@@ -11,7 +12,7 @@ from hornbeam.cli import spellings
 
 
 class LabelMatcher:
-    """Text matches text only as it is written, so `123` is never `00123`."""
+    """Finds cells among labels. Text matches only as it is written, so `123` is never `00123`."""
 
     def __init__(self, labels: Sequence[Label]) -> None:
         self.labels = labels
@@ -27,7 +28,7 @@ class LabelMatcher:
         self._are_truths = len(labels) <= 2 and (0 in self._positions or 1 in self._positions)
 
     def positions(self, text: pl.Series, numbers: pl.Series | None = None) -> pl.Series:
-        """Each cell's place among the labels, or null. `numbers` are the cells as numbers."""
+        """Returns each cell's place among the labels, or null. `numbers` are the cells, parsed."""
         numbers = text.cast(pl.Float64, strict=False) if numbers is None else numbers
         cells = pl.DataFrame({"text": text, "number": numbers}).unique("text").drop_nulls("text")
         distinct = cells["text"]
@@ -37,17 +38,11 @@ class LabelMatcher:
 
     def _find(self, text: str, tidy: str, number: Any, truth: bool | None) -> int | None:
         if number is not None and abs(number) >= 2**53:
-            number = _exactly(tidy)
+            number = None  # as floats, long ids that differ would be equal
+            with suppress(InvalidOperation):
+                number = Decimal(tidy)
         for form in (text, tidy, number, truth if self._are_truths else None):
             if form in self._positions:
                 return self._positions[form]
         # A column of whole numbers gains ".0" when pandas meets a gap in it.
         return self._positions.get((tidy or "").removesuffix(".0"))
-
-
-def _exactly(text: str) -> Decimal | None:
-    """As floats, long ids that differ would be equal."""
-    try:
-        return Decimal(text)
-    except InvalidOperation:
-        return None

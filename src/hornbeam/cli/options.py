@@ -33,7 +33,7 @@ Threads = Annotated[int | None, Option(help="Threads; by default, all usable.")]
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user says about a file that does not say it clearly itself."""
+    """The flags that say how to read a file, where the file itself leaves it unclear."""
 
     separator: Annotated[
         str | None, Option(metavar="CHARACTER", help="What parts the cells, or 'tab'.")
@@ -62,7 +62,7 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class WriteOptions:
-    """Where rows of results go, and what goes with them."""
+    """The flags that say where rows of results go, and what goes with them."""
 
     output: Annotated[
         str,

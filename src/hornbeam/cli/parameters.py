@@ -47,7 +47,7 @@ else:
 
 
 def read_parameters(flags: ParameterFlags, table: InputTable) -> dict[str, Any]:
-    """The given parameters, with the columns spelled as the table spells them."""
+    """Returns the given parameters, with the columns spelled as the table spells them."""
     readers: dict[str, Callable[[Any], Any]] = {
         "initial_margin": _margins,
         "categorical": table.find_listed,
@@ -61,7 +61,7 @@ def read_parameters(flags: ParameterFlags, table: InputTable) -> dict[str, Any]:
 
 
 def with_class_labels(weights: Any, target: Array) -> Any:
-    """A flag spells each class as text, where the target may hold numbers or booleans."""
+    """Keys class weights by the target's own labels, which a flag can only spell as text."""
     if not isinstance(weights, dict):
         return weights
     classes = LabelMatcher(list(dict.fromkeys(target.ravel().tolist())))

@@ -13,7 +13,7 @@ from hornbeam._types import Array
 from hornbeam.cli.features import FeatureReader, expected_names
 from hornbeam.cli.models import open_model
 from hornbeam.cli.options import Data, ModelFile, Offset, ReadOptions, Threads, WriteOptions
-from hornbeam.cli.tables import open_table
+from hornbeam.cli.tables import InputTable
 from hornbeam.cli.writers import check_output, write_rows
 from hornbeam.model import Model
 
@@ -54,9 +54,8 @@ def predict(
         return results
 
     width = model._parts.forest.output_count
-    write_rows(
-        _results(model, data, offset, write_options, read_options, compute, width), write_options
-    )
+    results = _results(model, data, offset, write_options, read_options, compute, width)
+    write_rows(results, write_options)
 
 
 def explain(
@@ -80,9 +79,8 @@ def explain(
         return results
 
     width = model._parts.forest.output_count * len(model.columns)
-    write_rows(
-        _results(model, data, offset, write_options, read_options, compute, width), write_options
-    )
+    results = _results(model, data, offset, write_options, read_options, compute, width)
+    write_rows(results, write_options)
 
 
 def _results(
@@ -94,13 +92,11 @@ def _results(
     compute: _Compute,
     width: int,
 ) -> Iterator[pl.DataFrame]:
-    """At least one batch, so that a file without rows still gets its header."""
-    with (
-        open_table(data, expected_names(model), read_options) as table,
-        tqdm(unit=" rows", unit_scale=True, delay=1, leave=False, disable=None) as progress,
-    ):
-        kept = table.find_listed(write_options.keep)
-        reader = FeatureReader(model, table, offset, kept)
+    """Yields the results in batches: at least one, so that a file without rows gets its header."""
+    table = InputTable(data, expected_names(model), read_options)
+    kept = table.find_listed(write_options.keep)
+    reader = FeatureReader(model, table, offset, kept)
+    with tqdm(unit=" rows", unit_scale=True, delay=1, leave=False, disable=None) as progress:
         for batch in table.batches():
             for rows in list(batch.iter_slices(max(_MOST_RESULT_CELLS // width, 1))) or [batch]:
                 yield _side_by_side([*map(rows.get_column, kept), *compute(*reader.read(rows))])
@@ -129,7 +125,7 @@ def _classes(model: Model, X: Any, options: dict[str, Any]) -> list[pl.Series]:
 
 
 def _outputs(model: Model, name: str, values: Array) -> list[pl.Series]:
-    """A column for each output, named after its class or else numbered from 1."""
+    """Returns a column for each output, named after its class or else numbered from 1."""
     if values.ndim == 1:
         return [pl.Series(name, values)]
     suffixes = _class_names(model) or range(1, values.shape[1] + 1)

@@ -86,7 +86,7 @@ def _short(value: Any) -> str:
 
 
 def printable(text: str) -> str:
-    """A file's text must not move the cursor or break a line."""
+    """Escapes control characters, so that a file's text cannot move the cursor."""
     return "".join(ascii(x)[1:-1] if unicodedata.category(x) == "Cc" else x for x in text)
 
 

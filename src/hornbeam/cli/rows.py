@@ -1,24 +1,29 @@
-"""Tells a spreadsheet's data from its blank rows and its totals."""
+"""Tells a table's data from skipped lines, blank rows and totals."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 import polars as pl
 
+from hornbeam.cli.errors import InputError
 from hornbeam.cli.header import LINE
 from hornbeam.cli.options import ReadOptions
 from hornbeam.warn import warn_user
 
-_TOTAL = r"(?i)^\s*(grand )?(totals?|sum)\s*:?\s*$"
+_Frame = TypeVar("_Frame", pl.DataFrame, pl.LazyFrame)
 _TEXTS = pl.exclude(LINE).cast(pl.String)
 _IS_FILLED = pl.any_horizontal(_TEXTS.str.strip_chars() != "").fill_null(False)
-_IS_TOTAL = pl.coalesce(_TEXTS).str.contains(_TOTAL)
+_IS_TOTAL = pl.coalesce(_TEXTS).str.contains(r"(?i)^\s*(grand )?(totals?|sum)\s*:?\s*$")
 
 
-def data_rows(batches: Iterator[pl.DataFrame], options: ReadOptions) -> Iterator[pl.DataFrame]:
-    """Without blank and skipped rows, and with null for each empty cell."""
+def without_skipped(rows: _Frame, options: ReadOptions) -> _Frame:
+    return rows.filter(~pl.col(LINE).is_in(options.skip_line)) if options.skip_line else rows
+
+
+def data_rows(batches: Iterable[pl.DataFrame], options: ReadOptions) -> Iterator[pl.DataFrame]:
+    """Yields the batches without blank and skipped rows, and with null for each empty cell."""
     totals, last, blank_lines = 0, None, pl.Series(dtype=pl.Int64)
-    for batch in batches:
-        batch = batch.filter(~pl.col(LINE).is_in(options.skip_line or []))
+    for batch in (without_skipped(each, options) for each in batches):
         is_filled = batch.select(_IS_FILLED).to_series()
         blank_lines = blank_lines.append(batch[LINE].filter(~is_filled)).head(1)
         batch = batch.filter(is_filled).with_columns(pl.col(pl.String).replace("", None))
@@ -27,17 +32,12 @@ def data_rows(batches: Iterator[pl.DataFrame], options: ReadOptions) -> Iterator
         yield batch
     if last is None:
         return
+    line = last[LINE].item()
     # It may be a record whose values are all missing, and then later results are a row too high.
-    for line in blank_lines.filter(blank_lines < last[LINE].item()):
-        warn_user(f"rows with no values are left out, the first at line {line}")
+    if (blank_lines < line).any():
+        warn_user(f"rows with no values are left out, the first at line {blank_lines[0]}")
     if totals == 1 and last.select(_IS_TOTAL).item():
-        _report_totals(last)
-
-
-def _report_totals(row: pl.DataFrame) -> None:
-    """Without gaps, it could also be the record of something named Total."""
-    line = row[LINE].item()
-    message = f"line {line} looks like a row of totals; --skip-line {line} leaves it out"
-    if None in row.row(0):
-        raise ValueError(message)
-    warn_user(message)
+        cause = f"looks like a row of totals; --skip-line {line} leaves it out"
+        if None in last.row(0):  # without gaps, it could be the record of something named Total
+            raise InputError(cause, line)
+        warn_user(f"line {line} {cause}")

@@ -25,10 +25,9 @@ from hornbeam.cli.options import (
     Words,
 )
 from hornbeam.cli.parameters import split_commas
-from hornbeam.cli.tables import open_table
-from hornbeam.losses import LogLoss, SquaredError
-from hornbeam.losses.kernel_loss import KernelLoss
-from hornbeam.losses.names import saved_loss
+from hornbeam.cli.tables import InputTable
+from hornbeam.losses.base import KernelLoss
+from hornbeam.losses.names import BY_NAME, parse_loss
 from hornbeam.metric_names import parse_metric, with_options
 from hornbeam.model import Model
 
@@ -50,8 +49,8 @@ def evaluate(
 ) -> None:
     """Score a model on rows whose targets are known."""
     model, roles = open_model(model_file, data), Roles(target, weight, offset, group)
-    with open_table(data, [*expected_names(model), *target], read_options) as table:
-        labelled = read_labelled_data(table, roles, model)
+    table = InputTable(data, [*expected_names(model), *target], read_options)
+    labelled = read_labelled_data(table, roles, model)
     scores = score(model, labelled, labelled, split_commas(metric or ()), n_jobs)
     lines = report.score_lines(f"Scores on {len(labelled):,} rows", scores)
     report.show({"rows": len(labelled), "scores": scores}, lines, as_json)
@@ -60,7 +59,7 @@ def evaluate(
 def score(
     model: Model, test: LabelledData, known: LabelledData, names: Sequence[str], n_jobs: int | None
 ) -> dict[str, report.Facts]:
-    """By metric. The constant guess is the best one for the `known` rows."""
+    """Returns each metric for the model, and for the best constant for the `known` rows."""
     loss, y = _loss_of(model), _as_numbers(model, test.y)
     if loss.needs_groups and test.group is None:
         raise ValueError("a ranking is scored within each query; give --group COLUMN")
@@ -76,9 +75,12 @@ def score(
 
 
 def _loss_of(model: Model) -> KernelLoss:
-    """Gives the model's loss; for an imported one or a user's own, the usual one for its link."""
-    gives_chances = model.classes or model._spec.link.name == "sigmoid"
-    return saved_loss(model.params.loss) or (LogLoss() if gives_chances else SquaredError())
+    """Returns a model's loss. If it is imported or the user's own, the link stands for it."""
+    name = model.params.loss
+    if name and name.partition("(")[0] in BY_NAME:
+        return parse_loss(name)
+    gives_chances = model.classes or model._parts.link.name == "sigmoid"
+    return parse_loss("log_loss" if gives_chances else "squared_error")
 
 
 def _usual_metrics(model: Model, loss: KernelLoss, y: Array) -> list[str]:

@@ -1,9 +1,8 @@
-"""The ways in which people write numbers, dates, booleans and missing values.
-
-Each function takes a column of text, and gives null where a value is not of its kind.
-"""
+"""Parses numbers, dates, booleans and missing values as people write them, or gives null."""
 
 import polars as pl
+
+from hornbeam.cli.options import ReadOptions
 
 MISSING_LABELS = (
     *("NA", "N/A", "n/a", "NaN", "nan", "NULL", "Null", "null", "None", "<NA>", "\\N", "?", "-"),
@@ -37,17 +36,38 @@ _COMMON_DATES = {
 
 
 def as_text(cells: pl.Series) -> pl.Series:
-    """A typed column as a person would write it."""
+    """Returns a typed column as a person would write it."""
     if cells.dtype.is_float():
         return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     return cells.cast(pl.String)
 
 
 def tidy(text: pl.Series) -> pl.Series:
-    """Without the differences that cannot be seen."""
+    """Removes the differences that cannot be seen."""
     if text.str.contains(r"[^\x00-\x7f]").any():
         text = text.str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ")
     return text.str.strip_chars().replace("", None)
+
+
+def clean_text(cells: pl.Series, options: ReadOptions, as_labels: bool = False) -> pl.Series:
+    """Returns tidy text, with null for each spelling of a missing value."""
+    if not options.missing and cells.str.contains(r"^-?[0-9](?:[ -~]*[0-9])?$").all():
+        return cells  # as most columns of numbers and dates are
+    text = tidy(cells)
+    if as_labels:
+        is_missing = text.is_in(MISSING_LABELS) & ~text.is_in(options.not_missing or [])
+    else:
+        is_missing = text.str.to_lowercase().is_in(MISSING_VALUES)
+    return text.set((is_missing | text.is_in(options.missing or [])).fill_null(False), None)
+
+
+def mask_missing(typed: pl.Series, options: ReadOptions) -> pl.Series:
+    """Puts null for NaN, and for `--missing -999`, in a column that has a type of its own."""
+    typed = typed.fill_nan(None) if typed.dtype.is_float() else typed
+    if options.missing and (typed.dtype.is_numeric() or typed.dtype in (pl.Categorical, pl.Enum)):
+        is_missing = as_text(typed).is_in(options.missing).fill_null(False)
+        return typed.zip_with(~is_missing, typed.clear(len(typed)))
+    return typed
 
 
 def booleans(text: pl.Series) -> pl.Series:
@@ -56,7 +76,7 @@ def booleans(text: pl.Series) -> pl.Series:
 
 
 def numbers(text: pl.Series, decimal: str) -> pl.Series:
-    """Read with a decimal "point" or "comma"."""
+    """Parses numbers with a decimal "point" or "comma"."""
     plain = text.cast(pl.Float64, strict=False)
     is_plain = plain.null_count() == text.null_count()
     if is_plain and (decimal == "point" or not text.str.contains(".", literal=True).any()):
@@ -77,7 +97,7 @@ def _undecorated(text: pl.Series) -> pl.Series:
 
 
 def dates(text: pl.Series, first: str) -> pl.Series:
-    """In UTC, with the "day" or the "month" first where neither the year nor a name is."""
+    """Parses times into UTC, with the "day" or the "month" first unless a year or a name is."""
     for shape, form in _COMMON_DATES.items():
         if text.str.contains(shape).all():
             return text.str.to_datetime(form, time_unit="us", strict=False)

@@ -17,10 +17,9 @@ from hornbeam.cli.models import check_model_output, open_model
 from hornbeam.cli.options import Data, Group, Json, Offset, ReadOptions, Target, Weight, Words
 from hornbeam.cli.parameters import ParameterFlags, read_parameters, split_commas, with_class_labels
 from hornbeam.cli.scores import score
-from hornbeam.cli.tables import open_table
-from hornbeam.data.splitting import RandomSplitter
-from hornbeam.data.tables.from_python import read_vector
-from hornbeam.data.targets import Targets
+from hornbeam.cli.tables import InputTable
+from hornbeam.data.table import read_vector
+from hornbeam.losses.base import Targets
 from hornbeam.model import Model
 from hornbeam.warn import warn_user
 
@@ -71,6 +70,8 @@ def train(
 
 
 class _Job(NamedTuple):
+    """The data and the parameters of a fit."""
+
     labelled: LabelledData
     roles: Roles
     ignored: list[str]
@@ -83,13 +84,13 @@ class _Job(NamedTuple):
             return hb.train(**arguments, init_model=self.base)
 
     def read_more(self, path: str, read_options: ReadOptions) -> LabelledData:
-        """A model of no trees has the schema, so a bad file is refused before the long fit."""
+        """Reads another file by a model of no trees, so as to refuse it before the long fit."""
         no_trees = {"n_estimators": 0, "early_stopping_rounds": 0, "validation_fraction": None}
         outline = self.base or self.fit(self.labelled, preset="plain", verbose=False, **no_trees)
-        with open_table(path, expected_names(outline), read_options) as table:
-            has_weights = self.roles.weight and table.matches(self.roles.weight)
-            roles = self.roles if has_weights else self.roles._replace(weight=None)
-            return read_labelled_data(table, roles, outline)
+        table = InputTable(path, expected_names(outline), read_options)
+        has_weights = self.roles.weight and table.matches(self.roles.weight)
+        roles = self.roles if has_weights else self.roles._replace(weight=None)
+        return read_labelled_data(table, roles, outline)
 
 
 def _read_data(
@@ -101,9 +102,9 @@ def _read_data(
     read_options: ReadOptions,
     flags: ParameterFlags,
 ) -> _Job:
-    """The one place that reads DATA."""
-    with open_table(path, [*roles.names, *split_commas(roles.targets)], read_options) as table:
-        table.load()
+    """Reads DATA, and the parameters that name its columns."""
+    table = InputTable(path, [*roles.names, *split_commas(roles.targets)], read_options)
+    table.load()
     roles, params = roles.in_table(table), read_parameters(flags, table)
     unused = [*table.find_listed(ignore), *filter(is_unnamed, table.names)]
     if base:
@@ -126,7 +127,7 @@ def _read_data(
 
 
 def _held_out_scores(job: _Job, model: Model, test: LabelledData | None) -> report.Facts | None:
-    """Without a file to score on, a second model is fitted that lacks some of the rows."""
+    """Scores the model on `test`, or else a second model on rows that it was not fitted to."""
     known, params, source = job.labelled, job.params, None if test is None else test.source
     try:
         if test is None:
@@ -142,7 +143,7 @@ def _held_out_scores(job: _Job, model: Model, test: LabelledData | None) -> repo
 
 
 def _hold_out(labelled: LabelledData, has_classes: bool, seed: int) -> Array:
-    """Whether each row is. No group is parted, and every class keeps a row to train on."""
+    """Marks the rows to hold out. No group is parted, and every class keeps a row to train on."""
     y = read_vector(labelled.y).as_coded().codes if has_classes else labelled.y
     shuffle = Shuffle(Targets(y, group=labelled.group), seed, by_class=has_classes)
     if shuffle.count < _LEAST_UNITS_TO_HOLD_OUT:
@@ -151,7 +152,7 @@ def _hold_out(labelled: LabelledData, has_classes: bool, seed: int) -> Array:
 
 
 def _describe_columns(model: Model, labelled: LabelledData) -> list[report.Facts]:
-    """With what only the rows can tell."""
+    """Describes the model's columns, with what only the rows can tell."""
     columns, missing = report.describe_columns(model), labelled.features.count_missing()
     for column in columns:
         values = labelled.features.values[column["name"]]

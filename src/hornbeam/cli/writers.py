@@ -20,7 +20,7 @@ _NUMBER = r"^\s*[-+]?[.,]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?%?\s*$"
 
 
 def check_output(path: str, *inputs: str | None) -> None:
-    """Finds a slip before the work is done."""
+    """Refuses an output that cannot or must not be written, before the work is done."""
     if path == "-":
         return
     if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or "."):
@@ -71,7 +71,7 @@ def _disarmed(text: pl.Expr) -> pl.Expr:
 
 
 def _write_parquet(batches: Iterable[pl.DataFrame], file: Any) -> None:
-    """polars cannot add to a Parquet file, but can join several without loading them."""
+    """Writes a file for each batch and joins them, since polars cannot add to a Parquet file."""
     with tempfile.TemporaryDirectory() as folder:
         parts = []
         for number, batch in enumerate(batches):
