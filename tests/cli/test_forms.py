@@ -143,6 +143,7 @@ def test_the_result_does_not_depend_on_the_batches(form, hornbeam, monkeypatch):
     whole = hornbeam("predict", "m", "data", "--keep", "id,city")
     monkeypatch.setattr(tables, "BATCH_BYTES", 1000)
     monkeypatch.setattr(tables, "HEAD_CELLS", 200)
+    monkeypatch.setattr("hornbeam.cli.delimited._CELLS_PER_CHUNK", 30)
     assert hornbeam("predict", "m", "data", "--keep", "id,city") == whole
 
 

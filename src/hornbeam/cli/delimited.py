@@ -12,6 +12,8 @@ from hornbeam.cli.header import FIRST_ROWS, LINE, Rows, best_headers, check_head
 from hornbeam.cli.options import ReadOptions
 
 _LONGEST_CELL = 2**24
+# Cells go to polars in flat lists that fit the cache, which is several times as fast as by rows.
+_CELLS_PER_CHUNK = 2**13
 
 
 class DelimitedReader:
@@ -43,8 +45,7 @@ class DelimitedReader:
             skipinitialspace=self._is_spaced,
             strict=True,
         )
-        # polars takes one flat list several times as fast as a list of rows.
-        cells, numbers, width = [], [], len(self._names)
+        flat, cells, numbers, width = pl.Series(dtype=pl.String), [], [], len(self._names)
         while reader.line_num < len(lines):
             line = self._next_line + reader.line_num
             try:
@@ -54,8 +55,10 @@ class DelimitedReader:
             if len(row) == width or (row := self._trim(row, line)):
                 cells += row
                 numbers.append(line)
+            if len(cells) >= _CELLS_PER_CHUNK:
+                flat, cells = flat.append(pl.Series(cells, dtype=pl.String)), []
         self._next_line += reader.line_num
-        flat = pl.Series(cells, dtype=pl.String)
+        flat = flat.append(pl.Series(cells, dtype=pl.String)).rechunk()
         columns = {name: flat.gather_every(width, n) for n, name in enumerate(self._names)}
         return pl.DataFrame(columns | {LINE: pl.Series(numbers, dtype=pl.Int64)})
 
