@@ -11,7 +11,7 @@ import polars as pl
 from hornbeam._types import Array, ColumnName
 from hornbeam.cli.spellings import mask_missing
 from hornbeam.cli.tables import InputTable
-from hornbeam.data.sources import polars_batches
+from hornbeam.data.tables.sources import polars_batches
 
 _IS_TAKEN = " is taken"
 

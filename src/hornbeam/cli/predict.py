@@ -53,7 +53,7 @@ def predict(
             results += [pl.Series("lower", lower), pl.Series("upper", upper)]
         return results
 
-    width = model._parts.forest.output_count
+    width = model._spec.forest.output_count
     results = _results(model, data, offset, write_options, read_options, compute, width)
     write_rows(results, write_options)
 
@@ -78,7 +78,7 @@ def explain(
             results += _outputs(model, f"shap_{name}", explanation.values[:, position])
         return results
 
-    width = model._parts.forest.output_count * len(model.columns)
+    width = model._spec.forest.output_count * len(model.columns)
     results = _results(model, data, offset, write_options, read_options, compute, width)
     write_rows(results, write_options)
 

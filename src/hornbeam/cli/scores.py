@@ -79,7 +79,7 @@ def _loss_of(model: Model) -> KernelLoss:
     name = model.params.loss
     if name and name.partition("(")[0] in BY_NAME:
         return parse_loss(name)
-    gives_chances = model.classes or model._parts.link.name == "sigmoid"
+    gives_chances = model.classes or model._spec.link.name == "sigmoid"
     return parse_loss("log_loss" if gives_chances else "squared_error")
 
 
