@@ -2,7 +2,6 @@
 
 import functools
 import os
-import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -16,16 +15,13 @@ from hornbeam import __version__
 from hornbeam.cli import models, predict, scores, train
 from hornbeam.cli.options import flag_of, with_flag_groups
 from hornbeam.cli.report import printable
-from hornbeam.params import Params
-
-# The library's messages name its arguments, as in "pass loss='log_loss'".
-_ARGUMENT = re.compile(rf"(?<![\w'\"-])({'|'.join(Params())}|rounds|missing|categories|offset)= ?")
+from hornbeam.diagnostics import Argument, Part, diagnostic_of
 
 
 def run(arguments: Sequence[str] | None) -> int:
     with warnings.catch_warnings():
         warnings.simplefilter("default", UserWarning)
-        warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+        warnings.showwarning = _show_warning
         try:
             return _application()(arguments, prog_name="hornbeam", standalone_mode=False) or 0
         except typer.TyperException as error:
@@ -38,7 +34,7 @@ def run(arguments: Sequence[str] | None) -> int:
                 else error.strerror or str(error)
             )
         except (ValueError, TypeError, pl.exceptions.PolarsError) as error:
-            _say(str(error))
+            _say_problem(error)
         except MemoryError:
             _say("out of memory")
         finally:
@@ -66,8 +62,20 @@ def _start(
         raise typer.Exit
 
 
-def _say(message: str) -> None:
-    text = _ARGUMENT.sub(lambda match: f"{flag_of(match[1])} ", message)
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    _say_problem(Warning(message) if isinstance(message, str) else message, "warning: ")
+
+
+def _say_problem(problem: BaseException, prefix: str = "") -> None:
+    """Prints an error or a warning, with flags for the library's arguments."""
+
+    def as_flag(part: Part) -> Part:
+        return f"{flag_of(part.name)} " if isinstance(part, Argument) else part
+
+    _say(prefix + diagnostic_of(problem).reworded(as_flag))
+
+
+def _say(text: str) -> None:
     print("hornbeam:", printable(" ".join(text.splitlines())), file=sys.stderr)
 
 

@@ -1,6 +1,5 @@
 """Rows with their targets, for training and for scoring."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -19,7 +18,10 @@ from hornbeam.cli.spellings import as_text, tidy
 from hornbeam.cli.tables import InputTable
 from hornbeam.cli.values import NUMBERS
 from hornbeam.data.values import label_array
+from hornbeam.diagnostics import Part, Row, diagnostic_of
 from hornbeam.model import Model
+
+_ARGUMENTS_BY_ROW = ("y", "sample_weight", "offset", "group", "prediction")
 
 
 class Roles(NamedTuple):
@@ -84,12 +86,13 @@ class LabelledData:
         try:
             yield
         except ValueError as error:
-            message = re.sub(
-                r"\brow (\d+)",
-                lambda row: f"line {self.lines[min(int(row[1]), len(self) - 1)]} of {self.source}",
-                str(error),
-            )
-            raise ValueError(message) from None
+            raise ValueError(diagnostic_of(error).reworded(self._as_line)) from None
+
+    def _as_line(self, part: Part) -> Part:
+        # Any other row, such as one of `eval_set`, is not counted through this file.
+        if isinstance(part, Row) and part.column in _ARGUMENTS_BY_ROW:
+            return f"line {self.lines[part.index]} of {self.source}"
+        return part
 
 
 def infer_labelled_data(

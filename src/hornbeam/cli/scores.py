@@ -26,8 +26,9 @@ from hornbeam.cli.options import (
 )
 from hornbeam.cli.parameters import split_commas
 from hornbeam.cli.tables import InputTable
-from hornbeam.losses.base import KernelLoss
-from hornbeam.losses.names import BY_NAME, parse_loss
+from hornbeam.losses import LogLoss, SquaredError
+from hornbeam.losses.kernel_loss import KernelLoss
+from hornbeam.losses.names import saved_loss
 from hornbeam.metric_names import parse_metric, with_options
 from hornbeam.model import Model
 
@@ -76,11 +77,8 @@ def score(
 
 def _loss_of(model: Model) -> KernelLoss:
     """Returns a model's loss. If it is imported or the user's own, the link stands for it."""
-    name = model.params.loss
-    if name and name.partition("(")[0] in BY_NAME:
-        return parse_loss(name)
     gives_chances = model.classes or model._spec.link.name == "sigmoid"
-    return parse_loss("log_loss" if gives_chances else "squared_error")
+    return saved_loss(model.params.loss) or (LogLoss() if gives_chances else SquaredError())
 
 
 def _usual_metrics(model: Model, loss: KernelLoss, y: Array) -> list[str]:

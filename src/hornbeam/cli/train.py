@@ -18,8 +18,8 @@ from hornbeam.cli.options import Data, Group, Json, Offset, ReadOptions, Target,
 from hornbeam.cli.parameters import ParameterFlags, read_parameters, split_commas, with_class_labels
 from hornbeam.cli.scores import score
 from hornbeam.cli.tables import InputTable
-from hornbeam.data.tables.base import read_vector
-from hornbeam.losses.base import Targets
+from hornbeam.data.tables.from_python import read_vector
+from hornbeam.data.targets import Targets
 from hornbeam.model import Model
 from hornbeam.warn import warn_user
 
@@ -145,8 +145,8 @@ def _held_out_scores(job: _Job, model: Model, test: LabelledData | None) -> repo
 def _hold_out(labelled: LabelledData, has_classes: bool, seed: int) -> Array:
     """Marks the rows to hold out. No group is parted, and every class keeps a row to train on."""
     y = read_vector(labelled.y).as_dictionary().codes if has_classes else labelled.y
-    shuffle = Shuffle(Targets(y, group=labelled.group), seed, by_class=has_classes)
-    if shuffle.count < _LEAST_UNITS_TO_HOLD_OUT:
+    splitter = RandomSplitter(Targets(y, group=labelled.group), seed, by_class=has_classes)
+    if splitter.count < _LEAST_UNITS_TO_HOLD_OUT:
         raise ValueError(f"it takes {_LEAST_UNITS_TO_HOLD_OUT} rows or groups, or --held-out")
     return splitter.held_out(_HELD_OUT_SHARE)
 
