@@ -1,4 +1,4 @@
-"""Imports point one way: each part uses only its own layer and those below, and never in a cycle."""
+"""Imports point one way: a part uses only its own layer and those below, never in a cycle."""
 
 import ast
 import graphlib

@@ -38,7 +38,7 @@ def integer(low: int, high: int = 2**31 - 1, also: str | None = None) -> Check:
             if value != also:
                 raise ValueError(wanted)
             return value
-        if isinstance(value, bool) or not isinstance(value, Integral):
+        if isinstance(value, bool) or not isinstance(value, int | Integral):
             raise TypeError(wanted)
         if not low <= int(value) <= high:
             raise ValueError(wanted)
@@ -49,7 +49,7 @@ def integer(low: int, high: int = 2**31 - 1, also: str | None = None) -> Check:
 
 def real(wanted: str, holds: Callable[[float], bool] = math.isfinite) -> Check:
     def check(value: Any) -> float:
-        if isinstance(value, bool) or not isinstance(value, Real):
+        if isinstance(value, bool) or not isinstance(value, float | Real):
             raise TypeError(wanted)
         if not holds(float(value)):
             raise ValueError(wanted)

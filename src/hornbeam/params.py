@@ -149,11 +149,8 @@ class Params(Mapping[str, Any]):
     )
 
     def __post_init__(self) -> None:
-        for parameter in fields(self):
-            value = getattr(self, parameter.name)
-            if value is not None:
-                checked = checks.apply(parameter.metadata["check"], parameter.name, value)
-                object.__setattr__(self, parameter.name, checked)
+        for name, value in only_given(self).items():
+            object.__setattr__(self, name, checks.apply(_CHECKS[name], name, value))
 
     def __getitem__(self, name: str) -> Any:
         if name not in self.__dataclass_fields__:
@@ -167,12 +164,13 @@ class Params(Mapping[str, Any]):
         return len(self.__dataclass_fields__)
 
 
+_CHECKS = {parameter.name: parameter.metadata["check"] for parameter in fields(Params)}
 PLAIN_VALUES = {parameter.name: parameter.metadata["plain"] for parameter in fields(Params)}
 
 
 def only_given(params: Params) -> dict[str, Any]:
     """Picks the parameters that are not None."""
-    return {name: value for name, value in params.items() if value is not None}
+    return {name: value for name, value in vars(params).items() if value is not None}
 
 
 def name_of_code(given: Any) -> str:

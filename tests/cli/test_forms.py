@@ -194,7 +194,7 @@ def test_parquet_keeps_its_own_types(hornbeam):
     flags = ("--categorical", "dose", "--missing", "-999", "--no-score", *houses.QUICK)
     hornbeam("train", "data", "-t", "y", "-o", "m", *flags)
     frame = frame.with_columns(pl.col("marked").replace(-999, None))
-    model = hb.train(frame, "y", **hb.load("m").params)
+    model = hb.train(frame, "y", **hb.load("m").given_params)
     assert model.to_bytes() == hb.load("m").to_bytes()
     outcome = hornbeam.attempt("predict", "m", "data", "--missing", "-999")
     assert (houses.numbers(outcome.out), outcome.err) == (model.predict(frame).tolist(), "")

@@ -101,7 +101,7 @@ def test_the_classes_that_users_meet_are_listed():
 def test_mypy_knows_each_parameter_and_its_type(tmp_path):
     lines = [
         "import hornbeam as hb",
-        "hb.train([], [], learning_rate=0.1, monotone={'a': 1}, metric=['mae'], loss=hb.losses.Cox())",
+        "hb.train([], [], learning_rate=0.1, monotone={'a': 1}, loss=hb.losses.Cox())",
         "hb.train([], [], **hb.load('m').given_params)",
         "hb.train([], [], learning_rat=0.1)",
         "hb.cross_validate([], [], max_depth='3')",

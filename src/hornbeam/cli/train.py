@@ -18,6 +18,7 @@ from hornbeam.cli.options import Data, Group, Json, Offset, ReadOptions, Target,
 from hornbeam.cli.parameters import ParameterFlags, read_parameters, split_commas, with_class_labels
 from hornbeam.cli.scores import score
 from hornbeam.cli.tables import InputTable
+from hornbeam.data.splitting import RandomSplitter
 from hornbeam.data.tables.from_python import read_vector
 from hornbeam.data.targets import Targets
 from hornbeam.model import Model

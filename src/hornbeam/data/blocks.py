@@ -8,12 +8,12 @@ import numpy as np
 
 from hornbeam._types import Array
 
-_CORE_TYPES = {np.dtype(code) for code in ("f8", "f4", "i8", "i4", "i2", "i1", "u1", "?")}
+CORE_TYPES = {np.dtype(code) for code in ("f8", "f4", "i8", "i4", "i2", "i1", "u1", "?")}
 
 
 def core_readable(values: Array) -> Array:
     """Gives the numbers in a type that the core reads, copying them only if theirs is not one."""
-    return values if values.dtype in _CORE_TYPES else values.astype(np.float64)
+    return values if values.dtype in CORE_TYPES else values.astype(np.float64)
 
 
 class SparseBlock:

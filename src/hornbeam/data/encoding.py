@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from hornbeam import _core
-from hornbeam.data.blocks import Block, core_readable
+from hornbeam.data.blocks import CORE_TYPES, Block
 from hornbeam.data.column_encoder import ColumnEncoder
 from hornbeam.data.matrix import FeatureMatrix
 from hornbeam.data.schema import Schema
-from hornbeam.data.tables.base import Table, require_within_limit
+from hornbeam.data.tables.base import MOST_ROWS, Table
 from hornbeam.data.tables.opening import open_table
 from hornbeam.data.values import Kind
 
@@ -24,6 +24,7 @@ class Encoder:
 
     def __init__(self, schema: Schema) -> None:
         self.columns = columns = ColumnEncoder(schema)
+        self._row_shape = (len(columns.names),) if columns.takes_matrix else None
         self._absent = np.nan if schema.absent_is_missing else 0.0
         label_codes = (
             None if column.kind is Kind.NUMBER else columns.codes.get(index, False)
@@ -39,11 +40,12 @@ class Encoder:
         )
 
     def encode(self, X: Any) -> FeatureMatrix:
-        columns = self.columns
-        is_matrix = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "biuf"
-        if is_matrix and columns.takes_matrix and X.shape[1] == len(columns.names):
-            require_within_limit(len(X), "rows")
-            return FeatureMatrix([core_readable(X)])
+        # The quickest way: an array that the core can read as it stands.
+        is_ready = (
+            type(X) is np.ndarray and X.shape[1:] == self._row_shape and X.dtype in CORE_TYPES
+        )
+        if is_ready and len(X) <= MOST_ROWS:
+            return FeatureMatrix([X])
         return self.encode_table(self.open(X))
 
     def open(self, X: Any) -> Table:

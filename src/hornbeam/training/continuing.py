@@ -62,7 +62,7 @@ def start_from(base: ModelSpec, data: Dataset, threads: int) -> Dataset:
         raise ValueError(
             Diagnostic(
                 f"init_model has {outputs} outputs and the {link.name} link{scale}, but this loss "
-                f"and target have {data.outputs} and the {data.link.name} link; pass one that fits it as ",
+                f"and target have {data.outputs} and the {data.link.name} link; pass a fitting ",
                 Argument("loss"),
             )
         )

@@ -1,5 +1,6 @@
 """Finds the class of each kind of transform that the core has."""
 
+from functools import cache
 from importlib import import_module
 
 from hornbeam import _core
@@ -7,6 +8,7 @@ from hornbeam.data.schema import Schema
 from hornbeam.transforms.base import Transform
 
 
+@cache
 def transform_classes() -> dict[str, type[Transform]]:
     """Maps each kind to its class, in the order in which a model has their transforms."""
     for kind in (kinds := _core.transform_kinds()):
