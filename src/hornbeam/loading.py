@@ -4,9 +4,11 @@ import os
 from typing import Any
 
 from hornbeam.formats import container, native
-from hornbeam.formats.files import read_source
 from hornbeam.formats.options import Categories, Options
 from hornbeam.model import Model
+
+# What a file is shows within this many bytes.
+_HEAD_BYTES = 2**20
 
 
 def load(
@@ -28,9 +30,8 @@ def load(
             XGBoost or LightGBM file lacks them.
     """
     options = Options(rounds, missing, categories)
-    content = read_source(source)
-    # The rest of the magic number is what a change of line ends alters; the reader reports that.
-    if not content.startswith(container.MAGIC[:4]):
+    content = _read_source(source)
+    if not _is_own_file(content):
         from hornbeam.formats.importers.recognise import read_file
 
         return Model(read_file(content, options))
@@ -55,3 +56,23 @@ def convert(
     from hornbeam.formats.importers.recognise import read_object
 
     return Model(read_object(peer_model, Options(rounds, missing, categories)))
+
+
+def _is_own_file(head: bytes) -> bool:
+    # The rest of the magic number is what a change of line ends alters; the reader reports that.
+    return head.startswith(container.MAGIC[:4])
+
+
+def _read_source(source: str | os.PathLike[str] | bytes) -> bytes:
+    """Reads a model's bytes. A large file that is no model is refused on its first ones."""
+    if isinstance(source, bytes | bytearray | memoryview):
+        return bytes(source)
+    if not isinstance(source, str | os.PathLike):
+        raise TypeError(f"a model is loaded from a path or bytes, not {type(source).__name__}")
+    with open(source, "rb") as file:
+        head = file.read(_HEAD_BYTES)
+        if len(head) == _HEAD_BYTES and not _is_own_file(head):
+            from hornbeam.formats.importers.recognise import require_model_head
+
+            require_model_head(head)
+        return head + file.read()

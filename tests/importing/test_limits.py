@@ -10,6 +10,7 @@ import pytest
 import hornbeam as hb
 from hornbeam.formats import bounded_json
 from hornbeam.formats.importers import builder
+from processes import run
 
 # As an array of texts, this list would take 400 MB.
 TEXT_AMONG_NUMBERS = ["x" * 10_000, *[0] * 10_000]
@@ -209,3 +210,32 @@ assert grown < 2**28, grown
     content = xgboost_file(trees, num_feature=16)
     result = subprocess.run([sys.executable, "-c", script], input=content, capture_output=True)
     assert result.returncode == 0, result.stderr.decode()
+
+
+@pytest.mark.parametrize(
+    ("start", "message"),
+    [
+        (b"size,city\n70,Oslo\n", "not a model file"),
+        (b"tree\nash\n", "not a model file"),
+        (b'{"trees": [1]}\n{"trees": [2]}\n', "not a model file"),
+        (b'{"rows": [{"size": 70}, ', "not a model file"),
+        (b"{L", "not a model file"),
+        (b"\x80\x05", "this is a pickle"),
+    ],
+)
+def test_a_huge_file_that_is_no_model_is_refused_on_its_first_bytes(start, message, tmp_path):
+    with open(tmp_path / "data", "wb") as file:
+        file.write(start)
+        file.truncate(3 * 2**30)  # a hole, which takes no room
+    result = run(f"""
+        import resource
+        resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
+        hb.load({str(tmp_path / "data")!r})
+    """)
+    assert message in result.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize("content", [xgboost_file(), catboost_file(), lightgbm_file()])
+def test_a_large_model_file_is_known_by_its_first_bytes(content, tmp_path):
+    (tmp_path / "model").write_bytes(content + b"\n" * 2**21)
+    assert hb.load(tmp_path / "model").to_bytes() == hb.load(content).to_bytes()

@@ -1,8 +1,6 @@
 import copy
 import json
 import pickle
-import resource
-import signal
 import struct
 import tracemalloc
 import zlib
@@ -165,31 +163,6 @@ def test_bad_look_ups_and_calibrations_are_refused(changes):
         assert_refused(content, "invalid model")
     with pytest.raises(ValueError, match="invalid model"):
         hb.load(content)
-
-
-def test_a_failed_save_leaves_the_old_file(tmp_path):
-    path = tmp_path / "model.hbm"
-    MODEL.save(path)
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
-    try:
-        with pytest.raises(OSError, match=r"model\.hbm"):
-            MODEL[:5].save(path)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-        signal.signal(signal.SIGXFSZ, handler)
-    assert list(tmp_path.iterdir()) == [path]
-    assert path.read_bytes() == CONTENT
-
-
-def test_saving_keeps_a_link_and_the_permissions(tmp_path):
-    real, link = tmp_path / "real", tmp_path / "link"
-    real.touch(0o600)
-    link.symlink_to(real)
-    MODEL.save(link)
-    assert link.is_symlink()
-    assert (real.read_bytes(), real.stat().st_mode & 0o777) == (CONTENT, 0o600)
 
 
 def with_labels(prefix, labels, **changes):

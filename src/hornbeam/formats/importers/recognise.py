@@ -1,6 +1,7 @@
 """Finds the importer for a file or an object, and turns whatever trips it into a ValueError."""
 
 import codecs
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,6 +23,12 @@ from hornbeam.formats.importers.parsing import derives_from
 from hornbeam.formats.options import Options, Refusal
 from hornbeam.spec.model_spec import ModelSpec
 
+_LIGHTGBM_STARTS = (b"tree\n", b"tree\r\n")
+# Every part of an XGBoost or CatBoost document that can be large has one of these keys.
+_JSON_MODEL_KEY = re.compile(
+    rb'"(learner|ctr_data|features_info|model_info|oblivious_trees|trees)"\s*:\s*[{[]'
+)
+_JSON_LINES = re.compile(rb"}\r?\n{")
 _UBJSON_STARTS = (b"{L", b"{l", b"{I", b"{i", b"{U")
 _UNREADABLE_STARTS = {
     b"CBM1": "CatBoost's binary format is not supported; save the model with format='json'",
@@ -46,9 +53,23 @@ _OBJECT_READERS = (
 )
 
 
+def require_model_head(head: bytes) -> None:
+    """Refuses a file whose first bytes cannot be those of a model."""
+    head = head.removeprefix(codecs.BOM_UTF8)
+    if head.startswith(_LIGHTGBM_STARTS):
+        is_model = b"\nmax_feature_idx=" in head
+    elif head.startswith(_UBJSON_STARTS):
+        is_model = b"learner{" in head
+    else:
+        is_json = head.lstrip().startswith(b"{") and not _JSON_LINES.search(head)
+        is_model = is_json and bool(_JSON_MODEL_KEY.search(head))
+    if not is_model:
+        raise _unreadable(head)
+
+
 def read_file(content: bytes, options: Options) -> ModelSpec:
     content = content.removeprefix(codecs.BOM_UTF8)
-    if content.startswith((b"tree\n", b"tree\r\n")):
+    if content.startswith(_LIGHTGBM_STARTS):
         with _reporting("the LightGBM model is truncated or damaged"):
             return build(from_lightgbm.read_text(content.decode(), options), options)
     document = _read_document(content)
@@ -79,10 +100,14 @@ def _read_document(content: bytes) -> Any:
             return ubjson.parse(content)
         if content.lstrip().startswith(b"{"):
             return bounded_json.parse(content)
+    raise _unreadable(content)
+
+
+def _unreadable(content: bytes) -> ValueError:
     for start, problem in _UNREADABLE_STARTS.items():
         if content.startswith(start):
-            raise ValueError(problem)
-    raise ValueError(_UNKNOWN if content else "the model file is truncated: it is empty")
+            return ValueError(problem)
+    return ValueError(_UNKNOWN if content else "the model file is truncated: it is empty")
 
 
 @contextmanager
