@@ -80,25 +80,38 @@ def test_the_environment_limits_instruction_set_and_threads():
     assert "must be baseline, avx2 or avx512" in run("", HORNBEAM_ISA="neon").stderr
 
 
+V1, V2 = "cgroup cgroup rw,cpu,cpuacct", "cgroup2 cgroup2 rw"
+
+
 @pytest.mark.parametrize(
-    ("membership", "files", "expected"),
+    ("membership", "system", "root", "quotas", "expected"),
     [
-        ("0::/", {"cpu.max": "150000 100000\n"}, 2),
-        ("0::/", {"cpu.max": "max 100000\n"}, None),
-        ("0::/a/b", {"a/cpu.max": "300000 100000", "a/b/cpu.max": "max 100000"}, 3),
-        (
-            "3:cpu,cpuacct:/",
-            {"cpu/cpu.cfs_quota_us": "150000", "cpu/cpu.cfs_period_us": "100000"},
-            2,
-        ),
-        ("3:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, None),
+        ("0::/", V2, "/", {"": 150000}, 2),
+        ("0::/", V2, "/", {"": "max"}, None),
+        ("0::/a/b", V2, "/", {"a": 300000, "a/b": "max", "c": 100000}, 3),
+        ("0::/pod/job", V2, "/pod", {"job": 300000, "pod/job": 100000}, 3),
+        ("3:cpu,cpuacct:/", V1, "/", {"": 150000}, 2),
+        ("3:cpu:/", V1, "/", {"": -1}, None),
+        ("3:cpu:/docker/1", V1, "/docker/1", {"": 400000}, 4),
+        ("4:memory:/a\n3:cpu:/docker/1/job", V1, "/docker/1", {"job": 200000, "a": 100000}, 2),
+        ("3:cpu:/a\\x2db/job", V1, "/a\\134x2db", {"job": 200000}, 2),
+        ("3:cpu:/docker/12", V1, "/docker/1", {"": 400000, "2": 100000}, 4),
+        ("3:cpu:/", "cgroup cgroup rw,cpuset", "/", {"": 100000}, None),
     ],
 )
-def test_control_group_quotas(tmp_path, membership, files, expected):
-    for name, text in {"membership": membership, **files}.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
-    assert runtime.cgroup_quota(str(tmp_path), str(tmp_path / "membership")) == expected
+def test_control_group_quotas(tmp_path, membership, system, root, quotas, expected):
+    for group, quota in quotas.items():
+        folder = tmp_path / "the mount" / group
+        folder.mkdir(parents=True, exist_ok=True)
+        v1 = {"cpu.cfs_quota_us": quota, "cpu.cfs_period_us": 100000}
+        for name, text in ({"cpu.max": f"{quota} 100000"} if system == V2 else v1).items():
+            (folder / name).write_text(f"{text}\n")
+    (tmp_path / "cgroup").write_text(membership + "\n")
+    (tmp_path / "mountinfo").write_text(
+        "21 1 8:1 / / rw shared:1 - ext4 /dev/sda1 rw\n"
+        f"30 21 0:26 {root} {tmp_path}/the\\040mount ro,nosuid master:9 - {system}\n"
+    )
+    assert runtime.cgroup_quota(str(tmp_path)) == expected
 
 
 def test_a_quota_limits_the_default_but_not_a_given_count(monkeypatch):

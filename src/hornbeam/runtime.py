@@ -3,22 +3,25 @@
 import contextlib
 import functools
 import os
+import re
 import warnings
+from collections.abc import Iterator
 from numbers import Integral
 
 from hornbeam import _core
 
 VERSION = "0.1.0"
 _MOST_THREADS = 256
+_OCTAL = re.compile(r"\\([0-7]{3})")  # how mountinfo writes a space or a backslash
 
 
 def runtime_info() -> dict[str, str | int]:
-    """The instruction set in use, the default number of threads, and the version."""
+    """Reports the instruction set in use, the default number of threads, and the version."""
     return {"isa": _core.active_isa(), "threads": usable_threads(), "version": VERSION}
 
 
 def thread_count(n_jobs: int | None) -> int:
-    """None and -1 mean every usable thread, and -2 all but one, as in scikit-learn."""
+    """Resolves `n_jobs`. None and -1 are all usable threads, and -2 all but one."""
     if n_jobs is None:
         return usable_threads()
     if type(n_jobs) is not int and (not isinstance(n_jobs, Integral) or isinstance(n_jobs, bool)):
@@ -36,17 +39,35 @@ def usable_threads() -> int:
 
 
 @functools.cache
-def cgroup_quota(root: str = "/sys/fs/cgroup", membership: str = "/proc/self/cgroup") -> int | None:
-    """The tightest CPU quota of this process's control group and its parents, rounded up."""
-    groups = {""}
+def cgroup_quota(process: str = "/proc/self") -> int | None:
+    """Finds the tightest CPU quota of a process's control group and its parents, rounded up."""
+    folders = []
     with contextlib.suppress(OSError, ValueError):
-        for line in _read_text(membership).splitlines():
-            _, controllers, group = line.split(":", 2)
-            while group and (not controllers or "cpu" in controllers.split(",")):
-                groups.add(group)
-                group = group.rpartition("/")[0]
-    folders = [root + mount + group for mount in ("", "/cpu", "/cpu,cpuacct") for group in groups]
+        groups = _cpu_groups(_read_text(f"{process}/cgroup"))
+        for version, root, point in _cpu_mounts(_read_text(f"{process}/mountinfo")):
+            # In a container, the mount shows only the groups below `root`.
+            group = groups.get(version, "") + "/"
+            below = group.removeprefix(root) if group.startswith(root + "/") else "/"
+            folders += [point + below[:end] for end, mark in enumerate(below) if mark == "/"]
     return min(filter(None, map(_quota_in, folders)), default=None)
+
+
+def _cpu_groups(membership: str) -> dict[str, str]:
+    """Finds the group that governs the CPU, by the type of its file system."""
+    return {
+        "cgroup" if controllers else "cgroup2": group
+        for _, controllers, group in (line.split(":", 2) for line in membership.splitlines())
+        if not controllers or "cpu" in controllers.split(",")
+    }
+
+
+def _cpu_mounts(mountinfo: str) -> Iterator[tuple[str, str, str]]:
+    """Yields the type, root and mount point of each hierarchy that can hold a CPU quota."""
+    for line in mountinfo.splitlines():
+        mount, _, system = (part.split(" ") for part in line.partition(" - "))
+        if system[0] == "cgroup2" or (system[0] == "cgroup" and "cpu" in system[-1].split(",")):
+            root, point = (_OCTAL.sub(lambda x: chr(int(x[1], 8)), path) for path in mount[3:5])
+            yield system[0], root.rstrip("/"), point
 
 
 def _quota_in(folder: str) -> int | None:
@@ -59,7 +80,7 @@ def _quota_in(folder: str) -> int | None:
 
 
 def _read_text(path: str) -> str:
-    with open(path) as file:
+    with open(path, errors="surrogateescape") as file:
         return file.read()
 
 
