@@ -3,6 +3,7 @@
 import _thread
 import os
 import signal
+import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -13,11 +14,13 @@ import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from distributed import Client
 
 import hornbeam as hb
 from helpers import fit, mixed, smooth
+from hornbeam.distributed.dask.partitions import without_unused_columns
 from scaling import cases
 
 FRAME = mixed()
@@ -104,6 +107,41 @@ def test_series_from_parquet_and_an_eval_set_on_one_worker(client, tmp_path):
         client, frame.drop(columns="y"), frame.y, eval_set=eval_set, **cases.PLAIN
     )
     assert model.to_bytes() == hb.train(FRAME, "y", eval_set=held, **cases.PLAIN).to_bytes()
+
+
+def test_only_the_selected_columns_are_read(client, tmp_path):
+    """The other column's bytes are spoilt, so reading it would fail."""
+    wide = FRAME.assign(unused=np.arange(600) / 7)
+    for number in range(3):
+        wide[number * 200 : (number + 1) * 200].to_parquet(path := tmp_path / f"{number}.parquet")
+        chunk = pq.read_metadata(path).row_group(0).column(len(FRAME.columns))
+        with path.open("r+b") as file:
+            file.seek(chunk.dictionary_page_offset)
+            file.write(b"\xff" * chunk.total_compressed_size)
+    frame, names = dd.read_parquet(tmp_path), ["size", "count"]
+    with pytest.raises(OSError, match="thrift"):
+        hb.dask.train(client, frame, "y", **cases.PLAIN)
+    expected = hb.train(FRAME[names], FRAME["y"], **cases.PLAIN).to_bytes()
+    for X, y in [(frame[[*names, "y"]], "y"), (frame[names], frame["y"])]:
+        assert hb.dask.train(client, X, y, **cases.PLAIN).to_bytes() == expected
+    pair = frame[names], frame["y"]
+    assert hb.dask.train(client, *pair, eval_set=pair, **cases.PLAIN).history
+
+
+def test_features_and_target_share_one_shuffle():
+    frame = dd.from_pandas(FRAME, npartitions=3).shuffle("count", shuffle_method="tasks")
+    arguments, held = without_unused_columns({"X": frame[["size"]]}, {"y": frame["y"]})
+    shuffles = [
+        {each._name for each in part.expr.walk() if "Rearrange" in type(each).__name__}
+        for part in (arguments["X"], held["y"])
+    ]
+    assert shuffles[0] == shuffles[1] != set()
+
+
+def test_retries_do_not_hide_the_error(client):
+    frame = spread(client, FRAME)
+    with dask.annotate(retries=2), pytest.raises(ValueError, match="column 'z'"):
+        hb.dask.train(client, frame, "z")
 
 
 def test_callbacks_run_here_and_steer_the_workers(client):
@@ -258,3 +296,26 @@ def test_a_fit_resumes_on_the_workers_that_outlive_one(victim, client):
     unbroken = hb.train(FRAME, "y", **settings)
     np.testing.assert_array_equal(resumed.predict(FRAME), unbroken.predict(FRAME))
     assert_is_idle(client)
+
+
+@pytest.mark.parametrize("can_recompute", [False, True])
+def test_a_worker_that_restarts_on_its_port_is_lost_all_the_same(can_recompute):
+    def kill_and_wait(state):
+        if state.round == 3:
+            (old,) = alone.run(os.getpid).values()
+            os.kill(old, signal.SIGKILL)
+            deadline = time.monotonic() + 60
+            for count in (0, 1):
+                while len(alone.nthreads()) != count:
+                    assert time.monotonic() < deadline
+                    time.sleep(0.01)
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_port": port}
+    with Client(n_workers=1, threads_per_worker=1, set_as_default=False, **loopback) as alone:
+        part = alone.submit(FRAME.copy) if can_recompute else alone.scatter(FRAME)
+        frame = dd.from_delayed([part], meta=FRAME[:0], verify_meta=False)
+        with pytest.raises(hb.dask.WorkerLostError, match=f":{port}") as caught:
+            hb.dask.train(alone, frame, "y", callbacks=kill_and_wait, **cases.PLAIN)
+    assert caught.value.model.n_rounds == 3

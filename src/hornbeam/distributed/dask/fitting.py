@@ -2,15 +2,17 @@
 
 import time
 import uuid
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from contextvars import Context
 from typing import Any, Unpack
 
+import dask
 import distributed
 
 from hornbeam.distributed.checkpoint import Checkpoint, FinishedRound
 from hornbeam.distributed.dask.messages import Message, WorkerLostError
-from hornbeam.distributed.dask.partitions import take_apart
+from hornbeam.distributed.dask.partitions import take_apart, without_unused_columns
 from hornbeam.distributed.dask.worker import Job, Stage, WorkerActor, fit_share
 from hornbeam.keywords import Keywords
 from hornbeam.losses.names import as_objective, saved_loss
@@ -56,6 +58,8 @@ def train(
     arguments = {"X": X, "y": y, "sample_weight": sample_weight, "offset": offset, "group": group}
     held, is_pair = ({}, False) if eval_set is None else unpack_eval_set(eval_set)
     _refuse_what_needs_all_rows(given, base, group is not None or held.get("group") is not None)
+    # In a fresh context, as Dask warns of any frame that is made under the caller's annotations.
+    arguments, held = Context().run(without_unused_columns, arguments, held)
     layout, training = take_apart(arguments, "")
     held_layout, validation = take_apart(held, "eval_set's ") if held else (None, [])
     job = Job(uuid.uuid4().hex, layout, held_layout, is_pair, given, base, bool(callbacks))
@@ -84,6 +88,11 @@ def _refuse_what_needs_all_rows(params: Params, base: Model | None, has_groups: 
     raise ValueError(f"hb.dask.train cannot take {what}; use hb.train")
 
 
+def _worker_processes(dask_scheduler: Any) -> dict[str, str]:
+    """Identifies the process at each address, since a worker may restart on the same port."""
+    return {address: worker.server_id for address, worker in dask_scheduler.workers.items()}
+
+
 class _Fit:
     """The client's side of one fit."""
 
@@ -93,16 +102,23 @@ class _Fit:
         self._client, self._job, self._checkpoint = client, job, checkpoint
         self._callbacks, self._progress = callbacks, Progress(job.params.verbose)
         self._workers: list[str] = []
+        self._processes: dict[str, str] = {}
         self._actors: list[Any] = []
         self._futures: list[Any] = []
         self._tasks: list[Any] = []
         self._last_check = time.monotonic()
 
     def start(self, training: list[Any], validation: list[Any]) -> None:
-        client, job = self._client, self._job
-        partitions = client.compute([*training, *validation])
+        partitions = self._client.compute([*training, *validation])
         shares = self._share_out(partitions, len(training))
         self._workers = sorted(shares)
+        self._processes = self._client.run_on_scheduler(_worker_processes)
+        # The caller's annotations may retry or move a partition, but a share runs once, in place.
+        with dask.annotate(retries=0, allow_other_workers=False):
+            self._submit(shares)
+
+    def _submit(self, shares: dict[str, list[dict[int, Any]]]) -> None:
+        client, job = self._client, self._job
         pinned = [{"workers": [address], "pure": False} for address in self._workers]
         actors = [
             client.submit(WorkerActor, job.name, rank, actor=True, **pin)
@@ -136,13 +152,11 @@ class _Fit:
     def finish(self) -> Model:
         while True:
             has_ended = all(task.done() for task in self._tasks)
-            try:
+            with self._reaching(0):
                 reports = self._await(
                     self._actors[0].take_reports(_LIVENESS_CHECK_SECONDS * (not has_ended))
                 )
-            except (OSError, RuntimeError, KeyError) as error:
-                self._require_workers(now=True)
-                raise WorkerLostError(f"the worker {self._workers[0]} was lost") from error
+            self._require_workers()  # one that has restarted would report the first rounds again
             for report in reports.content:
                 self._read(report)
             self._require_no_failure()
@@ -153,6 +167,15 @@ class _Fit:
             warn_user(message)
         model: Model = results[0][0]
         return model
+
+    @contextmanager
+    def _reaching(self, rank: int) -> Iterator[None]:
+        """Reports a failed call to a worker's actor as the loss of that worker."""
+        try:
+            yield
+        except (OSError, RuntimeError, KeyError) as error:
+            self._require_workers(now=True)
+            raise WorkerLostError(f"the worker {self._workers[rank]} was lost") from error
 
     def _await(self, reply: Any) -> Any:
         while True:
@@ -169,8 +192,9 @@ class _Fit:
             state = State(report.learning_rate, self._checkpoint.model)  # type: ignore[arg-type]
             run_callbacks(self._callbacks, state, report.number - 1, [], report.scores)
             self._require_workers()
-            for actor in self._actors:
-                actor.put(Message(report.number, (state.learning_rate, state._stopped)))
+            for rank, actor in enumerate(self._actors):
+                with self._reaching(rank):
+                    actor.put(Message(report.number, (state.learning_rate, state._stopped)))
 
     def _require_no_failure(self) -> None:
         failed = [task for task in self._tasks if task.status in ("error", "cancelled")]
@@ -182,8 +206,10 @@ class _Fit:
         """Raises if a worker is gone, since its pinned task would not fail, but wait for it."""
         if now or time.monotonic() - self._last_check > _LIVENESS_CHECK_SECONDS:
             self._last_check = time.monotonic()
-            if lost := sorted(set(self._workers) - self._client.nthreads().keys()):
-                raise WorkerLostError(f"the worker {lost[0]} died or left during the fit")
+            living = self._client.run_on_scheduler(_worker_processes)
+            for address in self._workers:
+                if address not in living or living[address] != self._processes.get(address):
+                    raise WorkerLostError(f"the worker {address} died or left during the fit")
 
     def close(self) -> None:
         """Ends every task at its next message or round, and frees what the fit held."""

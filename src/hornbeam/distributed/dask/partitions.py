@@ -7,8 +7,10 @@ from typing import Any
 import dask
 import dask.array
 import numpy as np
+from dask.base import collections_to_expr
 
 from hornbeam.data.row_values import Pieces
+from hornbeam.data.tables.base import is_instance
 from hornbeam.data.tables.sources import Batches
 from hornbeam.distributed.communicator import Communicator, Transport
 
@@ -42,6 +44,30 @@ class Layout:
 
 def is_collection(value: Any) -> bool:
     return dask.is_dask_collection(value) and hasattr(value, "to_delayed")
+
+
+def without_unused_columns(*sets: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Rewrites the frames among sets of data arguments so that they read only what they select.
+
+    They are rewritten together, so that a shuffle which they share still runs once, in one order.
+    """
+    results = [dict(arguments) for arguments in sets]
+    places = [(each, name) for each in results for name in each if _is_frame(each[name])]
+    frames = [arguments[name] for arguments, name in places]
+    if len(frames) > 1:
+        expressions = collections_to_expr(frames).simplify().operands
+    else:
+        expressions = [frame.expr.simplify() for frame in frames]
+    simpler = [type(frame)(each) for frame, each in zip(frames, expressions, strict=True)]
+    # A filter may have dropped whole files from one frame, and not from its partner.
+    if all(new.npartitions == old.npartitions for new, old in zip(simpler, frames, strict=True)):
+        for (arguments, name), frame in zip(places, simpler, strict=True):
+            arguments[name] = frame
+    return results
+
+
+def _is_frame(value: Any) -> bool:
+    return is_collection(value) and is_instance(value, "dask.dataframe", "DataFrame", "Series")
 
 
 def take_apart(arguments: Mapping[str, Any], owner: str) -> tuple[Layout, list[Any]]:
