@@ -10,7 +10,7 @@
 namespace hornbeam {
 
 // How a feature's bins are stored. A dense feature is stored in bytes if its bins fit them, and
-// otherwise in words.
+// otherwise in 32-bit words.
 enum class Storage { kBytes, kWords, kSparse };
 
 // The bin of every row and feature: the quantized matrix that trees are grown on.
@@ -37,7 +37,7 @@ class BinnedTable {
   const uint32_t* word_column(size_t feature) const { return &words_[slots_[feature] * pitch_]; }
   const SparseColumn& sparse_column(size_t feature) const { return sparse_[slots_[feature]]; }
 
-  // Returns the row-major copy, in which each row holds the byte features in order. SplitInput 8
+  // Returns the row-major copy, in which each row holds the byte features in order. Reading 8
   // bytes past the last row is safe.
   const uint8_t* by_row() const { return by_row_.data(); }
   size_t row_stride() const { return row_stride_; }

@@ -15,6 +15,7 @@ struct ByteRows {
   RowSpan span;
 };
 
+// Compiles that file once for each instruction set. HORNBEAM_KERNEL(name) picks one at run time.
 #define HORNBEAM_KERNEL_FILE "grow/accumulator_kernel.inc"
 #include "support/each_isa.inc"
 

@@ -7,7 +7,8 @@
 
 namespace hornbeam {
 
-// Dense sums for neighbouring byte features of a table. It is all zeros between uses.
+// Dense sums for neighbouring byte features: those whose bins are stored in one byte. It is all
+// zeros between uses. For its packed and wide forms, see fixed_gradients.hpp.
 class alignas(64) Accumulator {
  public:
   // A little over 256, so that the features' low bins fall into different cache sets.

@@ -1,4 +1,4 @@
-// One output's weighted gradients and hessians as integers, ready for histograms.
+// One output's weighted gradients and hessians, quantized to fixed-point integers for histograms.
 #pragma once
 
 #include <cstdint>

@@ -8,7 +8,8 @@
 namespace hornbeam {
 
 // Sums this worker's rows of one node into dense bins. The stages are begin(), add_block() for each
-// block, and visit_features().
+// block, and visit_features(). The rows are added in add_block() if threads share the node by rows,
+// and otherwise in visit_features(). Either way, the inner loop is in accumulator_kernel.inc.
 class HistogramBuilder {
  public:
   HistogramBuilder(const BinnedTable& table, const FixedGradients& gradients,
@@ -77,7 +78,7 @@ class HistogramBuilder {
   std::vector<Group> groups_;
   std::vector<ThreadBuffer> buffers_;
   size_t row_set_ = 0;
-  bool by_rows_ = false;
+  bool by_rows_ = false;  // whether threads share this node by rows, and not by features
 };
 
 }  // namespace hornbeam

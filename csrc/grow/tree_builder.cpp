@@ -34,11 +34,12 @@ std::vector<Node>& TreeBuilder::build(Gradients gradients, RowSample sample, Ran
   return nodes_;
 }
 
-// Splits the leaf with the highest gain until none is left or the tree is full.
+// Splits the leaf with the highest gain until none is left or the tree is full. A tree of n leaves
+// has 2n - 1 nodes, so a max_leaves of 0 is never reached.
 void TreeBuilder::grow_best_first() {
   while (!expand_queue_.empty() && nodes_.size() + 1 != 2 * settings_.max_leaves) {
     const auto node = static_cast<size_t>(-expand_queue_.top().second);
-    if (needs_prefetch(node)) prefetch_histograms(likely_splits());
+    if (needs_prefetch(node)) prefetch_histograms(likely_splits());  // only when distributed
     expand_queue_.pop();
     split(node);
   }
@@ -61,6 +62,7 @@ void TreeBuilder::init_root(RowSample sample) {
   });
   nodes_[0].total.count = static_cast<int64_t>(global_rows_);  // a bound, until the sums are in
   collect_histogram(0);
+  // Histograms are cumulative, so the last bin of any feature holds the total.
   const HistogramSpan root = nodes_[0].histogram.feature(0);
   nodes_[0].total = root.size ? root[root.size - 1].sums : GradientSums{};
   begin_search(0, 0);
@@ -124,7 +126,7 @@ void TreeBuilder::partition_rows(Node& node, bool with_sums) {
 }
 
 // Applies the node's best split, and finds its children's. Only the smaller child's histogram is
-// built from rows; the larger takes what the parent has left.
+// built from rows; the larger's is the parent's minus that one (histogram subtraction).
 void TreeBuilder::split(size_t node) {
   add_children(node);
   Node& parent = nodes_[node];

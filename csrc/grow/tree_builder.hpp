@@ -16,11 +16,11 @@ struct Node {
   GradientSums total;  // over all workers
   size_t depth = 0;
   size_t left = 0;          // 0 in a leaf
-  size_t row_set = 0;       // in the partitioner
+  size_t row_set = 0;       // the number under which the partitioner keeps its rows
   size_t left_row_set = 0;  // 0 until the rows are partitioned, which may come before the split
-  double score = 0;
-  double gain = 0;  // of `best`, in the loss's own units
-  LeafBounds bounds;
+  double score = 0;         // as a leaf: G^2 / (H + lambda)
+  double gain = 0;          // of `best`, in the loss's own units
+  LeafBounds bounds;        // on its value, from monotone constraints
   InteractionConstraints interactions;
   SplitCandidate best;
   Histogram histogram;
@@ -104,8 +104,8 @@ class TreeBuilder {
   std::optional<SplitEvaluator> evaluator_;
   std::optional<FeatureSampler> sampler_;
   std::vector<Node> nodes_;
-  // The leaves that can be split, as the noisy gain and the negated node number, so that the
-  // earliest node wins a tie.
+  // The leaves that can be split, as the gain after split_noise and the negated node number, so
+  // that the earliest node wins a tie.
   std::priority_queue<std::pair<double, ptrdiff_t>> expand_queue_;
 };
 

@@ -101,7 +101,7 @@ class Sample:
     rows: Array
     weights: Floats
     def __init__(
-        self, comm: Communicator, own_rows: int, weights: Floats | None, max_bins: int | None, /
+        self, comm: Communicator, local_rows: int, weights: Floats | None, max_bins: int | None, /
     ) -> None: ...
     def pooled(self, count: int, weights: Floats, /) -> Sample: ...
 

@@ -7,7 +7,7 @@ import pytest
 import hornbeam as hb
 from helpers import fit, forest_arrays, mixed, paths, smooth, step
 from hornbeam import _core
-from hornbeam.training import recipe
+from hornbeam.training import search
 from hornbeam.transforms import target_encoding
 from hornbeam.transforms.registry import transforms_of
 
@@ -221,7 +221,7 @@ def test_continuing_can_use_a_column_that_had_no_statistics():
 
 
 def test_a_large_table_of_classes_keeps_the_better_of_two_members(monkeypatch):
-    monkeypatch.setattr(recipe, "_MOST_CELLS_TO_BLEND", 100)
+    monkeypatch.setattr(search, "_MOST_CELLS_TO_BLEND", 100)
     sharp = np.digitize(X[:, 0], [-0.3, 0.7])
     slanted = np.digitize(X.sum(axis=1), [-1, 1])
     models = [hb.train(X, y, loss="log_loss") for y in (sharp, slanted)]

@@ -71,26 +71,26 @@ class Communicator:
         """Whether this process has all the rows."""
         return self.transport is None
 
-    def total_rows(self, own_rows: int) -> int:
+    def total_rows(self, local_rows: int) -> int:
         """Counts the rows of all the workers."""
-        return own_rows if self.is_local else sum(self.sizes)
+        return local_rows if self.is_local else sum(self.sizes)
 
     def row_ranges(self) -> list[tuple[int, int, int]]:
-        """Lists where each own partition begins and ends locally, and begins in the whole table."""
+        """Lists each local partition's start and end here, and its start in the whole table."""
         starts = [0, *accumulate(self.sizes)]
         ends = accumulate(self.sizes[partition] for partition in self.own)
         pairs = zip(self.own, ends, strict=True)
         return [(end - self.sizes[partition], end, starts[partition]) for partition, end in pairs]
 
-    def positions(self, own_rows: int) -> Array:
-        """Gives each own row's position in the whole table."""
-        positions = np.arange(own_rows)
+    def positions(self, local_rows: int) -> Array:
+        """Gives each local row's position in the whole table."""
+        positions = np.arange(local_rows)
         for begin, end, start in self.row_ranges():
             positions[begin:end] += start - begin
         return positions
 
     def take(self, rows: Array) -> "Communicator":
-        """Makes the communicator for a subset of the own rows, which must rise."""
+        """Makes the communicator for a subset of the local rows, given in rising order."""
         if self.is_local:
             return self
         sizes = np.zeros(len(self.sizes), np.int64)
@@ -135,7 +135,7 @@ class Communicator:
         return all(self.allgather(bool(holds)))
 
     def gather_rows(self, values: Array) -> Array:
-        """Turns a value for each own row into one for each row of the whole table."""
+        """Turns a value for each local row into one for each row of the whole table."""
         if self.is_local:
             return values
         own = [(start, values[begin:end]) for begin, end, start in self.row_ranges()]

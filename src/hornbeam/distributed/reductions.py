@@ -38,12 +38,12 @@ class GroupedRows(NamedTuple):
 
 @dataclass(frozen=True)
 class Reductions:
-    """Reduces a value for each own row to one number for the whole table."""
+    """Reduces a value for each local row to one number for the whole table."""
 
     comm: Communicator = LOCAL
 
-    def count(self, own_rows: int) -> int:
-        return self.comm.total_rows(own_rows)
+    def count(self, local_rows: int) -> int:
+        return self.comm.total_rows(local_rows)
 
     def total(self, values: Floats, weights: Floats | None = None) -> float:
         return float(self.grouped(weights).sums(values)[0])
@@ -56,7 +56,7 @@ class Reductions:
         return max(self.comm.allgather(float(values.max()) if values.size else -math.inf))
 
     def any(self, holds: object) -> bool:
-        """Whether something holds for any of the rows, given whether it does for an own one."""
+        """Whether a condition holds on any worker, given whether it holds on this one."""
         return self.comm.any(holds)
 
     def root_mean_square(self, columns: Floats, weights: Floats | None) -> float:

@@ -1,4 +1,7 @@
-"""`hb.train`: reads the arguments, and hands them to a preset."""
+"""`hb.train`: reads the arguments, and hands them to a preset.
+
+From there, `presets` chooses `single_run` or `search`. Both run `loop.boost` on `Booster`s.
+"""
 
 from contextlib import closing
 from dataclasses import replace
@@ -71,17 +74,21 @@ def fit_model(
     callbacks: Any,
     progress: Progress | None = None,
 ) -> Model:
-    """Trains for `hb.train`, for an estimator, which fixes the `task`, or on a Dask worker."""
+    """Reads the data and trains, for `hb.train`, the estimators and each Dask worker.
+
+    `given` holds the caller's parameters. Only an estimator sets `task`; otherwise the loss or `y`
+    decides it.
+    """
     callbacks = checked_callbacks(callbacks)
     inputs, params = read_arguments(arguments, given, task, init_model)
     data, recorded = inputs.training, params_to_record(given, inputs)
     validation = None if eval_set is None else inputs.read_eval_set(eval_set)
-    del inputs  # it holds the rows of no weight
+    del inputs  # frees its copy of the targets, which includes the rows of zero weight
     if data.classes and len(data.classes) == 1 and data.classes != (1,) and task is None:
         warn_user(f"y has only the class {data.classes[0]!r}, so predict gives 1, its probability")
     with closing(progress or Progress(params.verbose)) as shown:
         model = run_preset(data, validation, FitOptions(params, recorded, callbacks, shown))
-    _warn_if_too_light(data, model)
+    _warn_if_weights_forbid_splits(data, model)
     return model
 
 
@@ -89,32 +96,32 @@ def read_arguments(
     arguments: DataArguments, params: Params, task: Task | None, init_model: Any
 ) -> tuple[Inputs, Params]:
     """Reads the training rows, and completes the parameters with those of `init_model`."""
-    if base := continuing.open_base(init_model):
-        params = continuing.inherit(base, params)
-        if arguments.offset is None and base.schema.offset:
-            arguments = arguments._replace(offset=base.schema.offset.column)
+    if init_spec := continuing.open_base(init_model):
+        params = continuing.inherit(init_spec, params)
+        if arguments.offset is None and init_spec.schema.offset:
+            arguments = arguments._replace(offset=init_spec.schema.offset.column)
     for name in params.metric if isinstance(params.metric, tuple) else [params.metric]:
         if isinstance(name, str):
             parse_metric(name)  # refuses a wrong one, even if no rows are held out
     if params.loss is not None:
         params = replace(params, loss=as_objective(params.loss))
-    return read_inputs(arguments, params, task, base), params
+    return read_inputs(arguments, params, task, init_spec), params
 
 
 def params_to_record(given: Params, inputs: Inputs) -> Params:
-    """Makes `model.given_params`: those that repeat the fit, on any machine."""
+    """Makes `model.given_params`: the parameters that repeat the fit on any machine."""
     loss, name = given.loss, inputs.target_format.loss._describe()
     is_object = loss is not None and not isinstance(loss, str)
-    if inputs.target_format.is_estimators_choice or (is_object and saved_loss(name)):
+    if inputs.target_format.is_estimators_loss or (is_object and saved_loss(name)):
         loss = name
     return replace(given, loss=loss, n_jobs=None, verbose=None)
 
 
-def _warn_if_too_light(data: Dataset, model: Model) -> None:
+def _warn_if_weights_forbid_splits(data: Dataset, model: Model) -> None:
     least, has_splits = model.params["min_child_weight"], model.n_leaves > model.n_trees
     if data.targets.weight is None or has_splits or not model.n_trees:
         return
-    # No hessian of log loss is above 1/4 under Newton's method.
+    # A split needs `least` on each side, and no hessian of log loss is above 1/4.
     if (total := data.targets.total_weight) < (8 if data.classes else 2) * least:
         problem = f"no split is possible: the weights add up to {total:.3g}, too little for "
         remedy = f"{least:g}. Scale the weights up, or lower it and reg_lambda"

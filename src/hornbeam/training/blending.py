@@ -16,7 +16,7 @@ _PENALTY, _LEAST_SHARE = 20.0, 0.15
 def blend_weights(held_out: Dataset, initial: Floats, margins: list[Floats]) -> Floats:
     """Finds the members' weights. For classes their sum is free, and acts as a temperature."""
     equal, metric = np.full(len(margins), 1 / len(margins)), choose_metrics(None, held_out)[0]
-    if metric.follows_path:
+    if metric.is_cumulative:
         return equal
     steps = [each - initial for each in margins]
 

@@ -29,9 +29,9 @@ class Booster:
     Margins are the raw scores before the link, as `(outputs, rows)`.
 
     Attributes:
-        learning_rate: That of the next round.
+        learning_rate: The shrinkage of the next round, which a callback may change.
         latest_trees: The trees of the last round.
-        validation_margins: Those of the held-out rows, if there are any.
+        validation_margins: The margins of the held-out rows, if there are any.
     """
 
     def __init__(
@@ -42,7 +42,11 @@ class Booster:
         threads: int,
         round_leaves: bool = False,
     ) -> None:
-        """With `round_leaves`, margins follow the leaves as a model stores them, in 24 bits."""
+        """Bins the training and validation rows, and starts their margins.
+
+        With `round_leaves`, margins add up the leaves as a model stores them, rounded to 24 bits,
+        so that validation scores are those of the saved model.
+        """
         data, targets = training.data, training.data.targets
         self._params, self._loss, self._targets = params, data.loss, targets
         self._threads, self._round_leaves = threads, round_leaves
@@ -54,39 +58,45 @@ class Booster:
         settings = _growth_settings(training, category_counts, params)
         max_bins = None if params.max_bins == "exact" else params.max_bins
         binning = fit_binning(features, category_counts, targets, max_bins, threads)
-        bins = _core.BinnedTable(features.batches(), data.own_rows, binning, True, threads)
+        # True: the table is for growing, so it also keeps its bins by row, for histograms.
+        bins = _core.BinnedTable(features.batches(), data.local_rows, binning, True, threads)
         self.grower = _core.Grower(
             bins, targets.comm, targets.weight, settings, data.outputs, threads
         )
         self._router, self.validation_margins = None, np.empty((data.outputs, 0))
         if validation:
             batches = map(training.with_derived_features, validation.features.batches())
-            bins = _core.BinnedTable(batches, validation.own_rows, binning, False, threads)
+            bins = _core.BinnedTable(batches, validation.local_rows, binning, False, threads)
             self._router = _core.Router(bins, threads)  # sends those rows down each new tree
             self.validation_margins = validation.margins_at(training.initial_margins)
 
-        # These come last, so that they do not add to the memory of a reader of batches.
+        # These are allocated after binning, whose batches of rows set the peak of memory.
         self._derivatives = data.loss._derivatives(targets, data.outputs, threads)
         self._margins = data.margins_at(training.initial_margins)
-        self._searches_line = data.loss._needs_line_search(targets, self._margins, params["method"])
+        self._uses_line_search = data.loss._needs_line_search(
+            targets, self._margins, params["method"]
+        )
         self._step_limit = data.loss._step_limit(has_classes=data.classes is not None)
 
     def compute_derivatives(self) -> tuple[Floats, Floats | None]:
         """Computes the loss's gradients and hessians at the margins; hessians of None are all 1."""
         gradients, hessians = self._derivatives(self._margins)
-        return gradients, None if self._searches_line else hessians
+        return gradients, None if self._uses_line_search else hessians
 
     def set_leaf_values(self, trees: Round) -> None:
-        """Shrinks the leaves' Newton steps, or else the steps that a line search finds."""
+        """Smooths and clips the leaves, and multiplies them by the learning rate.
+
+        They arrive as Newton steps. If the hessian is of no use, a line search replaces them first.
+        """
         params, rate = self._params, self.learning_rate
         limit = min(params["max_step"] or math.inf, self._step_limit / rate)
         for output, tree in enumerate(trees):
-            if self._searches_line:
+            if self._uses_line_search:
                 tree.leaf_values = self._line_search(output, len(tree.leaf_values))
             tree.shrink(params["leaf_smoothing"], limit, rate)
 
     def update_margins(self, trees: Round) -> None:
-        """Adds each row's leaves to its margins."""
+        """Adds the trees' predictions to the training and validation margins."""
         self.latest_trees = [tree.rounded(1) for tree in trees] if self._round_leaves else trees
         self.grower.add_leaves(self.latest_trees, self._margins)
         if self._router:
@@ -104,13 +114,18 @@ def grow_trees(
     round_number: int,
     threads: int,
 ) -> list[Round]:
-    """Grows each booster's next trees from histograms, in the core: see csrc/grow/grower.hpp."""
+    """Grows each booster's next trees from histograms, in the core.
+
+    The way there, in csrc: `grow` in bindings/training.cpp, then `Grower::grow`,
+    `TreeBuilder::build` and `HistogramBuilder` in grow/.
+    """
     return _core.grow([booster.grower for booster in boosters], derivatives, round_number, threads)
 
 
 def _growth_settings(
     training: TrainingSet, category_counts: list[int], params: Params
 ) -> _core.GrowthSettings:
+    """Copies the tree parameters and the constraints into the core's settings."""
     settings = _core.GrowthSettings()
     for name in _GROWTH_PARAMETERS:
         setattr(settings, name, params[name])

@@ -25,6 +25,7 @@ _INHERITED = ("loss", "monotone", "interactions", "class_weight")
 
 
 def open_base(init_model: Any) -> ModelSpec | None:
+    """Reads `init_model`, which may be a model, an estimator, a file or another library's model."""
     if init_model is None:
         return None
     if isinstance(init_model, str | bytes | os.PathLike):
@@ -33,30 +34,34 @@ def open_base(init_model: Any) -> ModelSpec | None:
     return (model if isinstance(model, Model) else convert(model))._spec
 
 
-def inherit(base: ModelSpec, given: Params) -> Params:
+def inherit(init_model: ModelSpec, given: Params) -> Params:
     """Fills in the parameters that `init_model` hands down, and refuses those that clash."""
     if given.initial_margin is not None:
         raise ValueError("initial_margin cannot be given with init_model, which has its own")
-    numbers = [column.name for column in base.schema.columns if column.kind is not Kind.CATEGORY]
+    numbers = [
+        column.name for column in init_model.schema.columns if column.kind is not Kind.CATEGORY
+    ]
     if changed := [name for name in given.categorical or () if name in numbers]:
         raise ValueError(f"categorical names {changed[0]!r}, which init_model reads as a number")
-    if given.loss is None and (name := base.params.loss) and not saved_loss(name):
+    if given.loss is None and (name := init_model.params.loss) and not saved_loss(name):
         raise ValueError(
             Diagnostic(
                 f"init_model was trained with the loss {name}; pass it again as ", Argument("loss")
             )
         )
-    if given.loss is None and base.params.loss is None and base.link.name == "sigmoid":
+    if given.loss is None and init_model.params.loss is None and init_model.link.name == "sigmoid":
         given = replace(given, loss="log_loss")
     for name in ("monotone", "interactions"):
-        if given[name] and given[name] != base.params[name] and base.forest.tree_count:
+        if given[name] and given[name] != init_model.params[name] and init_model.forest.tree_count:
             warn_user(f"init_model was not trained with this {name}; it binds only the new trees")
-    return replace(given, **{name: base.params[name] for name in _INHERITED if given[name] is None})
+    return replace(
+        given, **{name: init_model.params[name] for name in _INHERITED if given[name] is None}
+    )
 
 
-def start_from(base: ModelSpec, data: Dataset, threads: int) -> Dataset:
-    """Makes rows that `base`'s schema has encoded start from its margins."""
-    link, outputs = base.link, base.forest.output_count
+def start_from(init_model: ModelSpec, data: Dataset, threads: int) -> Dataset:
+    """Starts boosting from `init_model`'s margins. Its schema must have encoded the rows."""
+    link, outputs = init_model.link, init_model.forest.output_count
     if (link.name, link.scale) != (data.link.name, 1) or outputs != data.outputs:
         scale = "" if link.scale == 1 else f" of scale {link.scale:g}"
         raise ValueError(
@@ -66,26 +71,29 @@ def start_from(base: ModelSpec, data: Dataset, threads: int) -> Dataset:
                 Argument("loss"),
             )
         )
-    if base.schema.offset and data.targets.offset is None:
+    if init_model.schema.offset and data.targets.offset is None:
         raise ValueError("an offset is required, as init_model was trained with one")
-    if base.schema.transforms:
+    if init_model.schema.transforms:
         warn_user(
             "init_model's target encodings have seen the targets of its own training rows, so "
             "new trees will trust them too much there; continue on new rows, or train afresh"
         )
-    data = with_base_margins(replace(data, base=base), threads)
+    data = with_init_model_margins(replace(data, init_model=init_model), threads)
     return replace(data, schema=_widen_ranges(data, threads))
 
 
-def with_base_margins(data: Dataset, threads: int) -> Dataset:
+def with_init_model_margins(data: Dataset, threads: int) -> Dataset:
     """Scores the rows with `init_model`."""
-    assert data.base is not None
-    margins, marker = margins_of(data.base, data.features, threads), data.base.forest.missing_value
+    assert data.init_model is not None
+    margins, marker = (
+        margins_of(data.init_model, data.features, threads),
+        data.init_model.forest.missing_value,
+    )
     if math.isnan(marker):
-        return replace(data, base_margins=margins)
+        return replace(data, init_model_margins=margins)
     # XGBoost's `missing` holds for the whole forest, so new trees must see it as missing too.
     features = data.features.map_values(partial(_marker_as_nan, marker))
-    return replace(data, features=features, base_margins=margins)
+    return replace(data, features=features, init_model_margins=margins)
 
 
 @np.errstate(over="ignore")

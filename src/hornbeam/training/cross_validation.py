@@ -78,7 +78,7 @@ def cross_validate(
     inputs, inherited = read_arguments(arguments, given, None, init_model)
     data, recorded = inputs.all_rows(), params_to_record(given, inputs)
     metric = choose_metrics(given.metric, data)[0]
-    if metric.follows_path:
+    if metric.is_cumulative:
         raise ValueError("cross_validate needs a metric, as the loss has no value method")
     models, scores = [], []
     sums, counts = np.zeros((data.rows, data.outputs)), np.zeros((data.rows, 1))

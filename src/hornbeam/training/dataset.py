@@ -17,7 +17,7 @@ from hornbeam.spec.model_spec import ModelSpec
 
 @dataclass(frozen=True)
 class Dataset:
-    """Encoded features and targets, with the loss and the link that they are fitted by."""
+    """Encoded features and targets, like XGBoost's `DMatrix`, with their loss and its link."""
 
     schema: Schema
     features: FeatureMatrix
@@ -26,30 +26,32 @@ class Dataset:
     loss: Objective
     link: Link
     outputs: int
-    # `init_model`, and its `(rows, outputs)` margins without the offset.
-    base: ModelSpec | None = None
-    base_margins: Floats | None = None
+    # The model being continued, and its `(rows, outputs)` margins without the offset.
+    init_model: ModelSpec | None = None
+    init_model_margins: Floats | None = None
 
     @property
     def rows(self) -> int:
-        """The rows of all the workers together."""
-        return self.targets.reductions.count(self.own_rows)
+        """The number of rows, over all the workers of a distributed fit."""
+        return self.targets.reductions.count(self.local_rows)
 
     @property
-    def own_rows(self) -> int:
+    def local_rows(self) -> int:
+        """The number of rows in this process."""
         return len(self.targets.y)
 
     @property
     def first_round(self) -> int:
-        return self.base.forest.round_count if self.base else 0
+        return self.init_model.forest.round_count if self.init_model else 0
 
     def next_rounds(self, count: int) -> range:
+        """Numbers `count` new rounds, after any that `init_model` has."""
         return range(self.first_round, self.first_round + count)
 
     def take(self, rows: Array) -> "Dataset":
-        margins = None if self.base_margins is None else self.base_margins[rows]
+        margins = None if self.init_model_margins is None else self.init_model_margins[rows]
         features, targets = self.features.take(rows), self.targets.take(rows)
-        return replace(self, features=features, targets=targets, base_margins=margins)
+        return replace(self, features=features, targets=targets, init_model_margins=margins)
 
     def splitter(self, seed: int) -> RandomSplitter:
         return RandomSplitter(self.targets, seed, by_class=self.classes is not None)
@@ -61,25 +63,25 @@ class Dataset:
     def without_features(self, folds: list[Array]) -> "Dataset":
         """Takes the rows of one fold after another, with only what a metric needs of them."""
         targets = self.targets.take_in_turn(folds)
-        return replace(self, features=FeatureMatrix([]), targets=targets, base_margins=None)
+        return replace(self, features=FeatureMatrix([]), targets=targets, init_model_margins=None)
 
     def margins_at(self, constants: Floats) -> Floats:
-        """Gives the `(outputs, rows)` margins before any new tree, from a constant for each."""
-        margins = np.empty((self.outputs, self.own_rows))
+        """Makes the `(outputs, rows)` starting margins: constant + offset + `init_model`."""
+        margins = np.empty((self.outputs, self.local_rows))
         margins[:] = constants[:, None]
         if (known := self._known_margins()) is not None:
             margins += by_output(known)
         return margins
 
     def best_constants(self) -> Floats:
-        """Finds the constant for each output that best adds to the offset and `init_model`."""
+        """Finds each output's best starting constant, given the offset and `init_model`."""
         targets = replace(self.targets, offset=self._known_margins())
         return self.loss._best_margins(targets, self.outputs)
 
     def _known_margins(self) -> Floats | None:
-        if self.base_margins is None:
+        if self.init_model_margins is None:
             return self.targets.offset
-        return by_row(add_offset(self.base_margins, self.targets.offset).T)
+        return by_row(add_offset(self.init_model_margins, self.targets.offset).T)
 
 
 def margins_of(model: ModelSpec, features: FeatureMatrix, threads: int) -> Floats:

@@ -7,7 +7,10 @@ from hornbeam.training.evaluation import Metric
 
 
 class EarlyStopping:
-    """The history of some metrics, and the best round by the first. `patience` 0 never stops."""
+    """Records metrics round by round, and tracks the best round by the first of them.
+
+    It stops after `patience` rounds without improvement, or never if that is 0.
+    """
 
     def __init__(self, metrics: list[Metric], initial_margins: Floats, patience: int) -> None:
         self._metrics, self._patience = metrics, patience
@@ -16,7 +19,7 @@ class EarlyStopping:
         # The best score, negated if higher is better.
         self.best_cost = math.inf
         for metric in metrics:
-            if metric.follows_path:
+            if metric.is_cumulative:
                 metric.score(initial_margins)
 
     def record(self, margins: Floats) -> dict[str, float]:

@@ -19,7 +19,7 @@ class Ensemble:
     training: TrainingSet
     params: Params
     given_params: Params
-    # From a count of rounds to the held-out scores, by metric.
+    # Gives the held-out scores, by metric, for a model of so many rounds.
     history: Callable[[int], Mapping[str, Sequence[float]]]
     rounds: list[Round] = field(default_factory=list)
 
@@ -27,14 +27,14 @@ class Ensemble:
         """Makes a model of the rounds so far, after those of any `init_model`."""
         data, schema = self.training.data, self.training.schema
         start = _core.constant_forest(schema.feature_count, self.training.initial_margins.tolist())
-        base = data.base or ModelSpec(schema, start, data.link, data.classes)
+        before = data.init_model or ModelSpec(schema, start, data.link, data.classes)
         loss_name = data.loss._describe()
         params = replace(self.params, loss=loss_name, n_jobs=None, verbose=None)
         is_off_scale = not data.loss.predicts_on_target_scale
         spec = replace(
-            base,
+            before,
             schema=schema,
-            forest=_core.extend_forest(base.forest, self.rounds),
+            forest=_core.extend_forest(before.forest, self.rounds),
             params=code_as_names(params),
             given_params=self.given_params,
             history={name: tuple(row) for name, row in self.history(len(self.rounds)).items()},

@@ -20,11 +20,11 @@ class Metric(NamedTuple):
     """A metric that is bound to some rows."""
 
     name: str
-    # From `(outputs, rows)` margins.
+    # Scores `(outputs, rows)` margins.
     score: Callable[[Floats], float]
     higher_is_better: bool = False
     # Whether it adds up changes from call to call, and so must see every round in turn.
-    follows_path: bool = False
+    is_cumulative: bool = False
 
 
 def choose_metrics(given: Any, data: Dataset) -> list[Metric]:
@@ -78,11 +78,13 @@ def _metric_of_loss(data: Dataset) -> Metric:
     # Margins tell more than predictions that may have saturated.
     value = value or getattr(loss, "value", None)
     if value is None:
-        return Metric("loss_change", _LossChange(data), follows_path=True)
+        return Metric("loss_change", _LossChange(data), is_cumulative=True)
     columns = data.outputs if targets.y.ndim > 1 else 1
 
     def score(margins: Floats) -> float:
-        values = np.asarray(value(targets.y, by_row(margins)) if data.own_rows else [], np.float64)
+        values = np.asarray(
+            value(targets.y, by_row(margins)) if data.local_rows else [], np.float64
+        )
         if values.ndim == 0:
             return float(values)
         return targets.mean(values.sum(axis=tuple(range(1, values.ndim)))) / columns

@@ -46,7 +46,7 @@ class Inputs:
     arguments: DataArguments
     table: Table
     target_format: TargetFormat
-    # Of every row, even one of no weight, which `training` leaves out.
+    # The targets of every row. `training` leaves out the rows of zero weight.
     all_targets: Targets
     training: Dataset
     threads: int
@@ -79,28 +79,30 @@ class Inputs:
         _require_offset_shape(targets, self.training.outputs)
         features = _encode(self.training.schema, table, arguments)
         data = replace(self.training, features=features, targets=targets)
-        return continuing.with_base_margins(data, self.threads) if data.base else data
+        return continuing.with_init_model_margins(data, self.threads) if data.init_model else data
 
 
 def read_inputs(
-    arguments: DataArguments, params: Params, task: Task | None, base: ModelSpec | None
+    arguments: DataArguments, params: Params, task: Task | None, init_model: ModelSpec | None
 ) -> Inputs:
-    """Reads the training rows. `task` is an estimator's, and `base` is `init_model`."""
+    """Reads the training rows. `task` is set only by a scikit-learn estimator."""
     threads = thread_count(params.n_jobs)
-    table = _open_rows(arguments, "X", base.schema if base else None, params.categorical or ())
+    table = _open_rows(
+        arguments, "X", init_model.schema if init_model else None, params.categorical or ()
+    )
     if isinstance(table, BatchedTable) and params.max_bins == "exact":
         problem = "'exact' needs all of X in the memory of one process"
         raise ValueError(Diagnostic(Argument("max_bins"), problem))
     y = TargetColumns(table, arguments.y, "y")
     weights = read_weights(table, arguments.sample_weight, "sample_weight")
-    target_format = choose_target_format(y, weights, params, task, base)
+    target_format = choose_target_format(y, weights, params, task, init_model)
     all_targets = target_format.read(table, y, weights, arguments.offset, arguments.group)
     kept = rows_with_weight(all_targets.weight, table.comm)
     targets = all_targets if kept is None else all_targets.take(kept)
-    schema, features = _read_features(table, arguments, kept, params, base)
-    training = _make_dataset(schema, features, targets, target_format, base)
-    if base:
-        training = continuing.start_from(base, training, threads)
+    schema, features = _read_features(table, arguments, kept, params, init_model)
+    training = _make_dataset(schema, features, targets, target_format, init_model)
+    if init_model:
+        training = continuing.start_from(init_model, training, threads)
     return Inputs(arguments, table, target_format, all_targets, training, threads)
 
 
@@ -109,10 +111,10 @@ def _read_features(
     arguments: DataArguments,
     kept: Array | None,
     params: Params,
-    base: ModelSpec | None,
+    init_model: ModelSpec | None,
 ) -> tuple[Schema, FeatureMatrix]:
-    if base:
-        schema, features = base.schema, _encode(base.schema, table, arguments)
+    if init_model:
+        schema, features = init_model.schema, _encode(init_model.schema, table, arguments)
         features = features if kept is None else features.take(kept)
     else:
         positions, threads = _feature_positions(table, arguments), thread_count(params.n_jobs)
@@ -128,10 +130,10 @@ def _make_dataset(
     features: FeatureMatrix,
     targets: Targets,
     target_format: TargetFormat,
-    base: ModelSpec | None,
+    init_model: ModelSpec | None,
 ) -> Dataset:
     loss, classes = target_format.loss, target_format.classes
-    outputs = _output_count(loss, targets.y, classes, base)
+    outputs = _output_count(loss, targets.y, classes, init_model)
     _require_offset_shape(targets, outputs)
     link = link_of(loss, len(classes or ()), outputs)
     if link.name == "exp" and _offset_span(targets) > 700:
@@ -146,10 +148,10 @@ def _named_arguments(table: Table, arguments: DataArguments) -> dict[str, Any]:
 
 
 def _output_count(
-    loss: Objective, y: Array, classes: tuple[Label, ...] | None, base: ModelSpec | None
+    loss: Objective, y: Array, classes: tuple[Label, ...] | None, init_model: ModelSpec | None
 ) -> int:
-    if classes and base:  # an imported softmax may have two outputs
-        return base.forest.output_count
+    if classes and init_model:  # an imported softmax may have two outputs
+        return init_model.forest.output_count
     if classes:
         return len(classes) if len(classes) > 2 else 1
     return loss._output_count(y)

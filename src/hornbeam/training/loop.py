@@ -14,9 +14,10 @@ def boost(
     """Runs rounds of gradient boosting on independent boosters, side by side.
 
     Args:
-        rounds: The numbers of the rounds, which key their random choices.
-        after_round: Called with a round's number. It takes each booster's `latest_trees` and its
-            scores, and returns the boosters that are to go on.
+        boosters: One for a single run; in a search, one for each member and fold.
+        rounds: The numbers of the rounds, which seed their row and column samples.
+        after_round: Called with a round's number. It collects the trees, scores the held-out rows
+            and runs callbacks. It returns the boosters that are to go on; none ends the loop.
         threads: How many boosters grow their trees at once.
     """
     for number in rounds:

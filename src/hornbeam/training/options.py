@@ -10,11 +10,11 @@ from hornbeam.training.progress import Progress
 
 @dataclass(frozen=True)
 class FitOptions:
-    """The caller's parameters, and who is told of each round."""
+    """The caller's parameters, callbacks and progress bar."""
 
-    # With those that `init_model` hands down; the preset fills in the rest.
+    # The given parameters, and those inherited from `init_model`. The preset fills in the rest.
     params: Params
-    # As the model will report them.
+    # The given parameters alone, as `model.given_params` will report them.
     given_params: Params
     callbacks: Sequence[Callback]
     progress: Progress

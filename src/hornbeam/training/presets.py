@@ -1,4 +1,7 @@
-"""Fills in the parameters that were not given, and decides which runs to make."""
+"""Fills in the parameters that were not given, and decides how to train.
+
+A *member* is one set of tree parameters that the default preset tries; see `search`.
+"""
 
 import math
 from dataclasses import replace
@@ -11,12 +14,12 @@ from hornbeam.params import PLAIN_VALUES, Params, only_given
 from hornbeam.runtime import thread_count
 from hornbeam.training.dataset import Dataset
 from hornbeam.training.options import FitOptions
-from hornbeam.training.recipe import blends_members, search_and_refit
+from hornbeam.training.search import blends_members, search_and_refit
 from hornbeam.training.single_run import train_single
 
 _PATIENCE = 30
-# Fewer held-out rows than this leaves say nothing about when to stop.
-_LEAST_ROWS_TO_STOP = 40
+# A table with fewer rows than this cannot spare enough of them for early stopping.
+_LEAST_ROWS_TO_HOLD_OUT = 40
 # Above this many rows times outputs, there is no time to try a second member.
 _MOST_CELLS_FOR_TWO_MEMBERS = 2_000_000
 
@@ -24,14 +27,20 @@ _Values = dict[str, Any]
 
 
 def run_preset(data: Dataset, validation: Dataset | None, options: FitOptions) -> Model:
-    """Trains one booster, or by the default recipe if the caller has left the rounds open."""
+    """Trains one booster, or runs the default preset's search and refit.
+
+    The search is for `preset="auto"` with no `eval_set`, `n_estimators` or `learning_rate`, and
+    with early stopping on. Every other fit is a single run, like `xgb.train`.
+    """
     given = options.params
     if given.preset == "plain":
         return train_single(data, validation, _resolve(given, PLAIN_VALUES), options)
     shared = PLAIN_VALUES | _schedule(data, validation, given) | _regularisers(data, given)
     may_search = validation is None and given.n_estimators is None and given.learning_rate is None
     if not (may_search and shared["early_stopping_rounds"]):
-        return train_single(data, validation, _resolve(given, shared | _solo_member(data)), options)
+        return train_single(
+            data, validation, _resolve(given, shared | _unblended_member(data)), options
+        )
     members = [_resolve(given, shared | member) for member in _members(data)]
     seeds = ((member["random_state"] + number) % 2**64 for number, member in enumerate(members))
     members = [replace(each, random_state=seed) for each, seed in zip(members, seeds, strict=True)]
@@ -52,8 +61,8 @@ def _max_leaves(data: Dataset) -> int:
     return min(max(round(math.sqrt(data.rows) / 3), 8), 128)
 
 
-def _solo_member(data: Dataset) -> _Values:
-    """Chooses the tree parameters that do best when they are not blended with others."""
+def _unblended_member(data: Dataset) -> _Values:
+    """Chooses the tree parameters for a booster that is not blended with others."""
     stride = 16 if data.rows < 10_000 else 1
     noise = {"split_noise": 0.5, "colsample": 0.6, "subsample": 0.9}
     return {"leaf_smoothing": 20, "threshold_stride": stride, **noise}
@@ -61,6 +70,8 @@ def _solo_member(data: Dataset) -> _Values:
 
 def _members(data: Dataset) -> list[_Values]:
     """Chooses the sets of tree parameters that the search tries."""
+    # Three unlike learners, as a blend gains from errors that differ: large best-first trees,
+    # CatBoost's symmetric trees, and trees with nearly random thresholds, like extra-trees.
     greedy: _Values = {"max_leaves": 2 * _max_leaves(data), "max_depth": 8, "leaf_smoothing": 20}
     greedy |= {"subsample": 0.9, "split_noise": 0.8}
     # Splits on sets of labels find what a target encoding cannot show. One such member is enough.
@@ -75,11 +86,11 @@ def _members(data: Dataset) -> list[_Values]:
     symmetric |= {"threshold_stride": 16, "split_noise": 0.5}
     if blends_members(data):
         return [greedy, symmetric, random]
-    # Between many classes, either may beat the other by a tenth.
+    # Without a blend, the best member wins. With many classes, either may be a tenth better.
     has_many_classes = (
         len(data.classes or ()) > 2 and data.rows * data.outputs <= _MOST_CELLS_FOR_TWO_MEMBERS
     )
-    return [_solo_member(data), random] if has_many_classes else [_solo_member(data)]
+    return [_unblended_member(data), random] if has_many_classes else [_unblended_member(data)]
 
 
 def _schedule(data: Dataset, validation: Dataset | None, given: Params) -> _Values:
@@ -89,26 +100,28 @@ def _schedule(data: Dataset, validation: Dataset | None, given: Params) -> _Valu
         can_stop = validation is not None or _can_hold_out(data)
         patience = _PATIENCE if can_stop and given.n_estimators is None else 0
     # A large table gets fewer and longer steps, to keep the wait reasonable.
-    most = 1000 if data.outputs == 1 else 400
-    most = min(most, max(round(1e6 / math.sqrt(data.rows * data.outputs)), 200))
-    rounds = given.n_estimators or (most if patience else 100)
-    rate = max(0.1, 40 / most) if patience else min(0.3, 1 / math.sqrt(rounds))
+    most_rounds = 1000 if data.outputs == 1 else 400
+    most_rounds = min(most_rounds, max(round(1e6 / math.sqrt(data.rows * data.outputs)), 200))
+    rounds = given.n_estimators or (most_rounds if patience else 100)
+    rate = max(0.1, 40 / most_rounds) if patience else min(0.3, 1 / math.sqrt(rounds))
     return {"n_estimators": rounds, "learning_rate": rate, "early_stopping_rounds": patience}
 
 
 def _can_hold_out(data: Dataset) -> bool:
+    """Whether there are enough rows, or groups, to hold some out for early stopping."""
     units = data.rows if data.targets.group is None else len(np.unique(data.targets.group))
-    return data.rows >= _LEAST_ROWS_TO_STOP and units >= max(4, 2 * len(data.classes or ()))
+    return data.rows >= _LEAST_ROWS_TO_HOLD_OUT and units >= max(4, 2 * len(data.classes or ()))
 
 
 def _regularisers(data: Dataset, given: Params) -> _Values:
-    unit = _hessian_of_a_row(data, given)
+    """Chooses the size limits and the penalties that all the members share."""
+    unit = _typical_hessian(data, given)
     return {
         "preset": "auto",
         "category_splits": "both",
         "max_depth": 0,
         "max_leaves": _max_leaves(data),
-        "min_samples_leaf": 2 if data.rows >= _LEAST_ROWS_TO_STOP else 1,
+        "min_samples_leaf": 2 if data.rows >= _LEAST_ROWS_TO_HOLD_OUT else 1,
         # Never 1, or a column of ids would be learnt by heart.
         "min_samples_category": min(max(data.rows // 500, min(data.rows // 20, 10), 2), 100),
         "min_child_weight": 1e-3 * unit,
@@ -117,7 +130,7 @@ def _regularisers(data: Dataset, given: Params) -> _Values:
     }
 
 
-def _hessian_of_a_row(data: Dataset, given: Params) -> float:
+def _typical_hessian(data: Dataset, given: Params) -> float:
     """Estimates a row's typical hessian, which under the exp link follows the target's scale."""
     mean_weight = data.targets.total_weight / data.rows
     if data.link.name != "exp" or given.method == "gradient":

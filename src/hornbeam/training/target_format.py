@@ -33,8 +33,8 @@ class TargetFormat:
     classes: tuple[Label, ...] | None
     # What `class_weight` multiplies each class's rows by.
     class_factors: Mapping[Label, float]
-    # Whether an estimator chose a loss that `hb.train` would not have.
-    is_estimators_choice: bool
+    # Whether a scikit-learn estimator chose a loss that `hb.train` would not have.
+    is_estimators_loss: bool
 
     def read(
         self,
@@ -67,24 +67,24 @@ def choose_target_format(
     weights: Floats | None,
     params: Params,
     required: Task | None,
-    base: ModelSpec | None,
+    init_model: ModelSpec | None,
 ) -> TargetFormat:
     """Chooses the loss and finds the classes. `required` is an estimator's task."""
-    task = _choose_task(y, params.loss, required, base)
+    task = _choose_task(y, params.loss, required, init_model)
     loss = params.loss or _USUAL_LOSSES[task]()
     is_chosen = bool(required) and not params.loss and required != y.suggested_task()
-    if not (task is Task.CLASSIFICATION and _holds_classes(y, required, base)):
+    if not (task is Task.CLASSIFICATION and _holds_classes(y, required, init_model)):
         if params.class_weight is not None:
             raise ValueError("class_weight needs y to be one column of classes; use sample_weight")
         return TargetFormat(loss, None, {}, is_chosen)
     present, numbers = y.find_classes(rows_with_weight(weights, y.comm))
     factors = class_factors(params.class_weight, present, numbers, weights, y.comm)
     weighted = tuple(label for label in present if factors.get(label, 1))
-    return TargetFormat(loss, (base and base.classes) or weighted, factors, is_chosen)
+    return TargetFormat(loss, (init_model and init_model.classes) or weighted, factors, is_chosen)
 
 
 def _choose_task(
-    y: TargetColumns, loss: Objective | None, required: Task | None, base: ModelSpec | None
+    y: TargetColumns, loss: Objective | None, required: Task | None, init_model: ModelSpec | None
 ) -> Task:
     if loss and loss.task:
         if required not in (None, loss.task):
@@ -92,17 +92,17 @@ def _choose_task(
             problem = f"{name!r} is for {loss.task.value}, not this estimator"
             raise ValueError(Diagnostic(Argument("loss"), problem))
         return loss.task
-    if required or (base and base.classes):
+    if required or (init_model and init_model.classes):
         return required or Task.CLASSIFICATION
-    if loss or base:
+    if loss or init_model:
         return Task.CLASSIFICATION if y.has_type_of_classes() else Task.REGRESSION
     return y.suggested_task(warn=True)
 
 
-def _holds_classes(y: TargetColumns, required: Task | None, base: ModelSpec | None) -> bool:
+def _holds_classes(y: TargetColumns, required: Task | None, init_model: ModelSpec | None) -> bool:
     """Whether a classification's target is one column of classes, and not probabilities."""
     if required and len(y.columns) > 1 and not y.is_binary():
         raise ValueError("several columns of y must be labels of 0 and 1")
     is_soft = required is None and y.has_fractions()
-    keeps_numbers = base is not None and base.classes is None
+    keeps_numbers = init_model is not None and init_model.classes is None
     return len(y.columns) == 1 and not is_soft and not keeps_numbers

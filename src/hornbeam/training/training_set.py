@@ -16,18 +16,19 @@ from hornbeam.training.dataset import Dataset
 from hornbeam.transforms.base import FitContext, Fitted
 from hornbeam.transforms.registry import transform_classes, transforms_of
 
-# In place of a feature's count of categories, for the core.
+# What `category_counts` gives for a feature that is not split by sets of categories.
 NUMERIC, UNUSED = -1, -2
-# Beyond 255 labels, sets overfit more than they add to a target encoding, and outgrow a byte.
+# By `category_splits`, the most labels of a column that trees still split into sets of labels.
+# Beyond 255, sets overfit more than they add to a target encoding, and outgrow a byte.
 _MOST_LABELS_FOR_SETS = {"sets": math.inf, "both": 255, "statistics": 0}
 
 
 class TrainingSet:
-    """What all the boosters on the same rows share.
+    """Training rows with their initial margins and transforms, which several boosters may share.
 
     Attributes:
         initial_margins: Where boosting starts, for each output.
-        schema: That of `data`, with the fitted transforms.
+        schema: The schema of `data`, with the fitted transforms.
     """
 
     def __init__(self, data: Dataset, params: Params, threads: int) -> None:
@@ -53,7 +54,7 @@ class TrainingSet:
         return batch.with_features([_derive(operators, batch)]) if operators else batch
 
     def category_counts(self, category_splits: str) -> list[int]:
-        """Tells the grower of each feature its count of categories, or NUMERIC or UNUSED."""
+        """Lists each feature's number of categories, or NUMERIC, or UNUSED if trees skip it."""
         columns = self.schema.columns
         counts = [len(each.labels) if each.kind is Kind.CATEGORY else NUMERIC for each in columns]
         counts += [NUMERIC] * (self.schema.feature_count - len(counts))
@@ -69,7 +70,7 @@ def _derive(operators: list[_core.Operator], batch: FeatureMatrix) -> Array:
 
 
 def _initial_margins(data: Dataset, params: Params) -> Floats:
-    given = 0.0 if data.base else params.initial_margin
+    given = 0.0 if data.init_model else params.initial_margin
     margins = np.ravel(data.best_constants() if given is None else given)
     if len(margins) not in (1, data.outputs) or not np.isfinite(margins).all():
         source = "the loss's best constant" if given is None else "initial_margin"
@@ -79,7 +80,7 @@ def _initial_margins(data: Dataset, params: Params) -> Floats:
 
 def _fit_transforms(data: Dataset, initial: Floats, params: Params, threads: int) -> list[Fitted]:
     """Fits every kind of transform. A model that is being continued keeps those that it has."""
-    if data.base:
+    if data.init_model:
         kept = transforms_of(data.schema)
         return [
             Fitted(kept, None, [position for each in kept for position in each.encoded_columns])
@@ -87,9 +88,9 @@ def _fit_transforms(data: Dataset, initial: Floats, params: Params, threads: int
 
     def initial_derivatives() -> tuple[Floats, Floats | None]:
         loss, margins = data.loss, data.margins_at(initial)
-        searches_line = loss._needs_line_search(data.targets, margins, params["method"])
+        uses_line_search = loss._needs_line_search(data.targets, margins, params["method"])
         gradients, hessians = loss._derivatives(data.targets, data.outputs, threads)(margins)
-        return gradients, None if searches_line else hessians
+        return gradients, None if uses_line_search else hessians
 
     context = FitContext(
         data.schema.columns,

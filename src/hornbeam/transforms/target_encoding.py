@@ -54,7 +54,7 @@ class _KeyIndex:
 
 
 def _count_keys(keys: Array, comm: Communicator) -> tuple[Array, Array, Array]:
-    """Finds all the workers' distinct keys, each own row's place among them, and their counts."""
+    """Finds all workers' distinct keys, each local row's place among them, and their counts."""
     own, slots, counts = np.unique(keys, return_inverse=True, return_counts=True)
     if comm.is_local:
         return own, slots, counts

@@ -1,4 +1,4 @@
-"""The default preset's recipe: search on held-out folds, blend, and refit on all the rows.
+"""The default preset's fit: search on held-out folds, blend, and refit on all the rows.
 
 A *member* is one set of tree parameters. The search finds each member's best round, the blend gives
 each a weight, and the refit trains them again into one model.
@@ -26,8 +26,9 @@ from hornbeam.training.training_set import TrainingSet
 
 # A small table is searched on several folds, until about this many rows have been held out.
 _FOLDS, _ROWS_TO_HOLD = 6, 15_000
-# The refit takes more and smaller steps, and goes a little further, since it sees more rows.
-_MORE_ROUNDS, _FURTHER, _LEAST_ROUNDS = 2.0, 1.15, 100
+# Against the search, the refit takes twice the rounds at a lower rate. Its distance, the rounds
+# times the rate, is a little longer, since it sees more rows.
+_REFIT_ROUNDS_FACTOR, _REFIT_DISTANCE_FACTOR, _LEAST_REFIT_ROUNDS = 2.0, 1.15, 100
 # Above this many rows times outputs, or columns, a blend gains too little for its time and size.
 _MOST_CELLS_TO_BLEND, _MOST_COLUMNS_TO_BLEND = 75_000, 500
 # Below this many rows, a thread does more good on a booster of its own than on a part of each tree.
@@ -41,10 +42,11 @@ class Trial:
     member: Params
     boosters: list[Booster]
     stopping: EarlyStopping
-    # Those of all the held-out rows, fold after fold, at the best round so far.
+    # The margins of all the held-out rows, fold after fold, at the best round so far.
     best_margins: Floats
 
     def record_round(self) -> None:
+        """Scores the round just boosted, and drops the boosters if it is time to stop."""
         margins = np.hstack([booster.validation_margins for booster in self.boosters])
         self.stopping.record(margins)
         if self.stopping.best_rounds == self.stopping.rounds:
@@ -60,9 +62,13 @@ def blends_members(data: Dataset) -> bool:
 
 
 def search_and_refit(data: Dataset, members: list[Params], options: FitOptions) -> Model:
-    """Trains by the recipe. A member's `n_estimators` and `learning_rate` are the search's."""
+    """Finds each member's best round and weight on held-out rows, then refits on all the rows.
+
+    A member's `n_estimators` and `learning_rate` are for the search; the refit derives its own.
+    """
     options.progress.begin("finding when to stop", None)
     folds = _choose_folds(data, members[0])
+    # The folds' held-out rows are pooled, so that each member has one score in each round.
     held_out = data.without_features([np.flatnonzero(fold) for fold in folds])
     trials, initial_margins = _search(data, folds, held_out, members, options.progress)
     if not blends_members(data):
@@ -93,8 +99,12 @@ def _share_threads(data: Dataset, boosters: int, params: Params) -> tuple[int, i
 def _search(
     data: Dataset, folds: list[Array], held_out: Dataset, members: list[Params], progress: Progress
 ) -> tuple[list[Trial], Floats]:
-    """Boosts every member on every fold until it stops. Also gives the held-out rows' start."""
-    at_once, threads = _share_threads(data, len(folds) * len(members), members[0])
+    """Boosts every member on every fold until it stops early.
+
+    Returns:
+        A trial for each member, and the initial margins of the held-out rows.
+    """
+    parallel_boosters, threads = _share_threads(data, len(folds) * len(members), members[0])
     splits = [data.split(fold) for fold in folds]
     sets = [(TrainingSet(rows, members[0], threads), validation) for rows, validation in splits]
     initial = np.hstack([rows.margins_at(training.initial_margins) for training, rows in sets])
@@ -105,7 +115,7 @@ def _search(
         stopping = EarlyStopping(metrics, initial, member["early_stopping_rounds"])
         trials.append(Trial(member, boosters, stopping, initial))
 
-    def at_work() -> list[Booster]:
+    def active_boosters() -> list[Booster]:
         return [booster for trial in trials for booster in trial.boosters]
 
     def after_round(_: int) -> list[Booster]:
@@ -113,18 +123,24 @@ def _search(
             if trial.boosters:
                 trial.record_round()
         progress.advance()
-        return at_work()
+        return active_boosters()
 
-    boost(at_work(), data.next_rounds(members[0]["n_estimators"]), after_round, at_once)
+    boost(
+        active_boosters(),
+        data.next_rounds(members[0]["n_estimators"]),
+        after_round,
+        parallel_boosters,
+    )
     for trial in trials:
         trial.boosters.clear()  # the refit needs their memory
     return trials, initial
 
 
 def _refit_params(leader: Params, best_rounds: list[int]) -> Params:
-    wanted = max(round(_MORE_ROUNDS * sum(best_rounds) / len(best_rounds)), _LEAST_ROUNDS)
-    count = min(wanted, leader["n_estimators"])
-    rate = leader["learning_rate"] * _FURTHER * best_rounds[0] / count
+    """Derives the refit's rounds and learning rate from the members' best rounds."""
+    wanted = round(_REFIT_ROUNDS_FACTOR * sum(best_rounds) / len(best_rounds))
+    count = min(max(wanted, _LEAST_REFIT_ROUNDS), leader["n_estimators"])
+    rate = leader["learning_rate"] * _REFIT_DISTANCE_FACTOR * best_rounds[0] / count
     no_stopping = replace(leader, early_stopping_rounds=0, validation_fraction=None)
     return replace(no_stopping, n_estimators=count, learning_rate=rate)
 
@@ -133,37 +149,40 @@ def _refit(data: Dataset, trials: list[Trial], weights: Floats, options: FitOpti
     """Boosts the members on all the rows, and adds their weighted trees to one model.
 
     All take the same number of rounds, at rates in proportion to their best rounds in the search.
-    The model reports the parameters and scores of the first, the leader.
+    The model reports the parameters and scores of the first, the leader, which has the most weight.
     """
     leader, best_rounds = trials[0], [trial.stopping.best_rounds for trial in trials]
     params = _refit_params(leader.member, best_rounds)
     count = params["n_estimators"]
-    at_once, threads = _share_threads(data, len(trials), params)
+    parallel_boosters, threads = _share_threads(data, len(trials), params)
     training = TrainingSet(data, leader.member, threads)
     boosters = [Booster(training, None, trial.member, threads) for trial in trials]
 
     def history(rounds: int) -> dict[str, list[float]]:
-        """Gives the search's scores when it had gone the same share of its way."""
+        """Stretches the leader's scores in the search over the refit's rounds."""
         places = [number * best_rounds[0] // count for number in range(rounds)]
         return {name: [row[i] for i in places] for name, row in leader.stopping.history.items()}
 
     ensemble = Ensemble(training, params, options.given_params, history)
     state = State(params["learning_rate"], ensemble.to_model)
 
-    def at_their_rates() -> list[Booster]:
+    def with_member_rates() -> list[Booster]:
         for booster, own_rounds in zip(boosters, best_rounds, strict=True):
             booster.learning_rate = state.learning_rate * own_rounds / best_rounds[0]
         return boosters
 
     def after_round(number: int) -> list[Booster]:
+        # The blend is one forest: each member's weight is multiplied into its leaves.
         pairs = zip(boosters, weights, strict=True)
         trees = [tree.rounded(weight) for booster, weight in pairs for tree in booster.latest_trees]
         ensemble.rounds.append(trees)
         options.progress.advance()
         return (
-            at_their_rates() if run_callbacks(options.callbacks, state, number, trees, {}) else []
+            with_member_rates()
+            if run_callbacks(options.callbacks, state, number, trees, {})
+            else []
         )
 
     options.progress.begin("training", count)
-    boost(at_their_rates(), data.next_rounds(count), after_round, at_once)
+    boost(with_member_rates(), data.next_rounds(count), after_round, parallel_boosters)
     return ensemble.to_model()
