@@ -1,4 +1,4 @@
-"""Where the installed C library is."""
+"""Locates the installed C library and its header."""
 
 import os
 import sys
@@ -7,11 +7,15 @@ _FOLDER = os.path.dirname(os.path.abspath(__file__))
 
 
 def get_include() -> str:
-    """The folder that holds `hornbeam.h`."""
+    """Returns the folder that holds `hornbeam.h`, for a C compiler's `-I`.
+
+    Example:
+        >>> flags = ["-I", hb.get_include(), hb.get_library()]
+    """
     return os.path.join(_FOLDER, "include")
 
 
 def get_library() -> str:
-    """The path of the shared library, which needs no Python."""
+    """Returns the path of the shared C library, which scores models without Python."""
     suffix = {"darwin": "dylib", "win32": "dll"}.get(sys.platform, "so")
     return os.path.join(_FOLDER, "lib", f"libhornbeam.{suffix}")

@@ -44,11 +44,11 @@ class Diagnostic(str):
         return self
 
     def reworded(self, word: Callable[[Part], Part]) -> "Diagnostic":
-        """The message with each part replaced by `word(part)`."""
+        """Returns the message with each part replaced by `word(part)`."""
         return Diagnostic(*map(word, self.parts))
 
 
 def diagnostic_of(problem: BaseException) -> Diagnostic:
-    """The message of an error or a warning, with its parts if it has any."""
+    """Returns the message of an error or a warning, with its parts if it has any."""
     given = problem.args[0] if len(problem.args) == 1 else None
     return given if isinstance(given, Diagnostic) else Diagnostic(str(problem))

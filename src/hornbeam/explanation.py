@@ -17,14 +17,20 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
-    """From `Model.explain`. A row's values and its base value add up to its margin.
+    """The SHAP values of some rows, from `Model.explain`.
+
+    A row's values and its base value add up to its margin.
 
     Attributes:
-        values: `(n, columns)`, or `(n, columns, K)` for K outputs.
-        base_values: `(n,)` or `(n, K)`: the mean margin in training, plus the row's offset.
-        data: `(n, columns)`, as the model read them: numbers, seconds and category codes, with NaN
-            for what is missing or unseen.
-        outputs: the class of each of K outputs, or its number; empty for one output.
+        values: The SHAP values, as `(n, columns)`, or `(n, columns, K)` for K outputs.
+        base_values: The mean margin in training plus the row's offset, as `(n,)` or `(n, K)`.
+        data: The `(n, columns)` rows as the model read them: numbers, seconds and category codes,
+            with NaN for what is missing or unseen.
+        outputs: The class of each of K outputs, or its number; empty for one output.
+
+    Example:
+        >>> explanation = model.explain(X)
+        >>> explanation[0].plot()
     """
 
     values: Floats
@@ -35,13 +41,14 @@ class Explanation:
 
     @property
     def columns(self) -> list[ColumnName]:
+        """The names of the columns, in the order of `values`."""
         return [column.name for column in self._columns]
 
     def __len__(self) -> int:
         return len(self.values)
 
     def __getitem__(self, rows: Any) -> "Explanation":
-        """Some of the rows, by a position, a slice, positions or a mask."""
+        """Selects rows by a position, a slice, a list of positions or a mask."""
         if isinstance(rows, tuple):
             raise TypeError("an explanation is indexed by rows; use .values or .for_output()")
         kept = np.atleast_1d(np.arange(len(self))[rows])
@@ -50,27 +57,53 @@ class Explanation:
         )
 
     def for_output(self, output: Label) -> "Explanation":
-        """The values for one of `outputs`."""
+        """Selects the SHAP values of one class or output.
+
+        Args:
+            output: One of `outputs`.
+
+        Returns:
+            An explanation whose `values` are `(n, columns)`.
+
+        Example:
+            >>> model.explain(X).for_output("setosa").values
+        """
         k = output_position(self.outputs, output)
         return replace(
             self, values=self.values[..., k], base_values=self.base_values[..., k], outputs=()
         )
 
     def display_data(self) -> Array:
-        """`data` as objects: labels for codes, times for seconds, and None for what is missing."""
+        """Decodes `data` for display.
+
+        Returns:
+            An `(n, columns)` array of objects: labels for codes, times for seconds, and None for
+            what is missing.
+        """
         shown = np.empty(self.data.shape, object)
         for position, column in enumerate(self._columns):
             shown[:, position] = [column.decode(x) for x in self.data[:, position].tolist()]
         return shown
 
     def plot(self, **options: Any) -> "Axes":
-        """The waterfall of a single row, or else the summary; `hb.plot` has the options."""
+        """Draws the waterfall plot of a single row, or the summary plot of several.
+
+        Args:
+            **options: The keyword arguments of `hb.plot.waterfall` or `hb.plot.summary`.
+
+        Returns:
+            The matplotlib Axes.
+        """
         from hornbeam import plot
 
         return plot.waterfall(self, **options) if len(self) == 1 else plot.summary(self, **options)
 
     def to_shap(self) -> Any:
-        """A `shap.Explanation`, for that package's plots."""
+        """Converts to a `shap.Explanation`, for the plots of the shap package.
+
+        Example:
+            >>> shap.plots.beeswarm(model.explain(X).to_shap())
+        """
         with needs_extra("shap", "Explanation.to_shap"):
             import shap
 

@@ -1,4 +1,4 @@
-"""The libraries that hornbeam can use, and does not require."""
+"""Reports a missing optional dependency, with the command that installs it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def needs_extra(extra: str, purpose: str) -> Iterator[None]:
-    """Around imports: says which extra brings a library that is absent."""
+    """Wraps imports, so that the error for a missing library names the extra that brings it."""
     try:
         yield
     except ModuleNotFoundError as error:
@@ -20,7 +20,7 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
 
 
 def _requirements_of(extra: str) -> list[str]:
-    """Whoever installed a wheel or a URL has no folder, so must name the libraries themselves."""
+    """Lists an extra's packages, for a user who has no source folder to install it from."""
     from importlib import metadata  # slow to import
 
     try:

@@ -1,4 +1,4 @@
-"""What each kind of parameter may be."""
+"""The validators of parameter values, which `params` assigns to each parameter."""
 
 import math
 from collections.abc import Callable, Iterable, Set
@@ -15,6 +15,7 @@ Check = Callable[[Any], Any]
 
 
 def apply(check: Check, name: str, value: Any) -> Any:
+    """Runs a check, and completes its error with the name and the value of the parameter."""
     try:
         return check(value)
     except (TypeError, ValueError) as error:
@@ -31,6 +32,7 @@ def one_of(*options: str) -> Check:
 
 
 def integer(low: int, high: int = 2**31 - 1, also: str | None = None) -> Check:
+    """Makes a check for an integer from `low` to `high`, or for the word `also`."""
     wanted = f"an integer from {low:,} to {high:,}" + (f", or {also!r}" if also else "")
 
     def check(value: Any) -> int | str:
@@ -48,6 +50,8 @@ def integer(low: int, high: int = 2**31 - 1, also: str | None = None) -> Check:
 
 
 def real(wanted: str, holds: Callable[[float], bool] = math.isfinite) -> Check:
+    """Makes a check for a number that passes `holds`. `wanted` describes it in the error."""
+
     def check(value: Any) -> float:
         if isinstance(value, bool) or not isinstance(value, float | Real):
             raise TypeError(wanted)
@@ -79,6 +83,8 @@ def column_names(value: Any) -> tuple[ColumnName, ...]:
 
 
 def name_or(wanted: str, holds: Callable[[Any], bool]) -> Check:
+    """Makes a check for a string, or for an instance that passes `holds`."""
+
     def check(value: Any) -> Any:
         if not isinstance(value, str) and (isinstance(value, type) or not holds(value)):
             raise TypeError(f"a name or {wanted}")
@@ -93,7 +99,7 @@ def metrics(value: Any) -> Any:
 
 
 def _pairs(value: Any, wanted: str) -> Iterable[tuple[Any, Any]]:
-    """A saved model has a list of pairs for a dict, since JSON's keys are all text."""
+    """Reads the items of a dict, or of the list of pairs that a model file stores for one."""
     if hasattr(value, "items"):
         return list(value.items())
     if not isinstance(value, list) or not all(isinstance(x, list) and len(x) == 2 for x in value):
@@ -137,6 +143,7 @@ def boolean(value: Any) -> bool:
 
 
 def switch(value: Any) -> bool | None:
+    """Checks an on-or-off value: a bool, an integer that is on above 0, or "auto" for None."""
     if isinstance(value, str) and value == "auto":
         return None
     if not isinstance(value, Integral | np.bool_):

@@ -1,1 +1,1 @@
-"""Any table in, a schema and features out. Only this package knows the libraries of tables."""
+"""Turns any table into a schema and features. Only this package knows the table libraries."""

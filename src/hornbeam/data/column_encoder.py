@@ -1,4 +1,4 @@
-"""What a schema makes of each name and value, for whole columns and for single rows alike."""
+"""Matches column names to a schema and encodes values, for whole columns and single rows."""
 
 from collections.abc import Container, Sequence
 from numbers import Real

@@ -1,4 +1,4 @@
-"""What a single value means: missing, a number, a time or a label."""
+"""Classifies and converts single values: missing, a number, a time or a label."""
 
 import datetime
 import math

@@ -1,4 +1,4 @@
-"""What the user says about a model that its source does not."""
+"""The options of an import, which supply what another library's model does not record."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from numbers import Integral, Real

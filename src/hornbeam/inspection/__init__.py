@@ -1,1 +1,1 @@
-"""A model in words: its trees, its values and its notebook card."""
+"""Describes a model to people: tree dumps, importance and the notebook card."""

@@ -1,4 +1,4 @@
-"""A model at a glance: as one line, and as a notebook's HTML."""
+"""Summarises a model, as its `repr` and as a notebook's HTML."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -26,7 +26,7 @@ def one_line(spec: ModelSpec) -> str:
 
 
 def card(spec: ModelSpec, importances: Mapping[str, Mapping[ColumnName, float]]) -> str:
-    """Ranks the columns by the first kind of importance that the model has any of."""
+    """Writes the HTML card. It ranks columns by the first kind of importance that is not all 0."""
     facts = _table((name, escape(text)) for name, text in _facts(spec).items() if text)
     rankings = [_ranking(kind, each) for kind, each in importances.items() if any(each.values())]
     given = [(name, value) for name, value in spec.params.items() if value is not None]
@@ -63,7 +63,7 @@ def _size(spec: ModelSpec) -> str:
 
 
 def _scores(spec: ModelSpec) -> list[str]:
-    """After the last round that was kept: the history goes on past an early stop."""
+    """Formats each metric at the last round kept, as the history goes on past an early stop."""
     rounds = spec.forest.round_count - spec.inherited_rounds
     return [
         f"{shortened(metric)} {rounded(scores[rounds - 1])}"
@@ -90,7 +90,7 @@ def _bar(share: float) -> str:
 
 
 def _table(rows: Iterable[tuple[str, str]]) -> str:
-    """Each row is a heading as plain text, and a cell as HTML."""
+    """Writes an HTML table from pairs of a plain-text heading and an HTML cell."""
     cells = "".join(
         f'<tr><td style="{_CELL};opacity:0.7">{escape(name)}</td>'
         f'<td style="{_CELL}">{html}</td></tr>'

@@ -1,4 +1,4 @@
-"""Words a forest's splits as conditions on the user's columns."""
+"""Turns a forest's splits into conditions on the user's columns."""
 
 from datetime import datetime, timedelta
 from math import inf, isnan

@@ -1,4 +1,4 @@
-"""A tree as text, with a line for each node."""
+"""Writes a tree as text, with a line for each node."""
 
 from hornbeam.data.schema import Column
 from hornbeam.inspection.formatting import column_title, counted, exact, rounded

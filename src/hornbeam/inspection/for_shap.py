@@ -13,7 +13,7 @@ _SECONDS_IN_YEAR = 365.2425 * 86_400
 
 
 class _Time(float):
-    """A number on an axis, and a time in a label. Given text, shap makes a tick for each row."""
+    """A float that prints as a time. Given text, shap would make a tick for each row."""
 
     text: str
 
@@ -22,13 +22,13 @@ class _Time(float):
 
 
 def name(label: Label) -> str:
-    """Names also index shap's explanations, so only one that would be a formula is escaped."""
+    """Formats a name for shap, which also indexes by it, so only a formula is escaped."""
     text = printable(label)
     return without_math(text) if text.count("$") > 1 else text
 
 
 def values(column: Column, data: Floats) -> tuple[Floats, list[Any]]:
-    """What to place and colour each row by, and what to print for it."""
+    """Converts a column to the numbers that shap plots, and the values that it prints."""
     if column.kind is Kind.NUMBER:
         return data, data.tolist()
     texts = [brief(column.decode(x)) for x in data.tolist()]

@@ -1,4 +1,4 @@
-"""Names and values as text for people."""
+"""Formats names and values as text for people."""
 
 from datetime import datetime, time, timedelta
 from typing import Any
@@ -7,12 +7,12 @@ from hornbeam._types import ColumnName
 
 
 def printable(value: Any) -> str:
-    """On one line, with control characters and lone surrogates spelled out."""
+    """Writes a value on one line, with control characters and lone surrogates spelled out."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in str(value))
 
 
 def shortened(value: Any, width: int = 32) -> str:
-    """Cut in the middle, since long names tend to differ at one end or the other."""
+    """Shortens a value by cutting its middle, since long names tend to differ at an end."""
     text = printable(value)
     if len(text) <= width:
         return text
@@ -20,17 +20,17 @@ def shortened(value: Any, width: int = 32) -> str:
 
 
 def column_title(name: ColumnName) -> str:
-    """A bare position would read as a value."""
+    """Names a column, as "column 3" for a position, which alone would read as a value."""
     return name if isinstance(name, str) else f"column {name}"
 
 
 def without_math(text: str) -> str:
-    """Matplotlib reads whatever is between two dollar signs as a formula."""
+    """Escapes dollar signs, between which matplotlib would read a formula."""
     return text.replace("$", r"\$")
 
 
 def rounded(number: float, digits: int = 4) -> str:
-    """To this many significant digits, but keeping the whole part of an everyday number."""
+    """Rounds to `digits` significant digits, but keeps the whole part of a number below 1e15."""
     return f"{number:,.0f}" if 10 ** (digits - 1) <= abs(number) < 1e15 else f"{number:.{digits}g}"
 
 
@@ -43,7 +43,7 @@ def counted(count: int, singular: str, plural: str = "") -> str:
 
 
 def brief(value: Any) -> str:
-    """A value from `Column.decode`, at a glance."""
+    """Formats a value from `Column.decode` briefly."""
     if value is None:
         return "missing"
     if isinstance(value, datetime) and value.time() == time():
@@ -52,5 +52,5 @@ def brief(value: Any) -> str:
 
 
 def exact(value: Any) -> str:
-    """A value from `Column.decode`, with every digit, and text in quotes."""
+    """Formats a value from `Column.decode` with every digit, and text in quotes."""
     return brief(value) if value is None or isinstance(value, datetime | timedelta) else repr(value)

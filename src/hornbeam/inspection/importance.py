@@ -1,4 +1,4 @@
-"""How much a model's trees use each column."""
+"""Feature importance: each column's total gain, or its count of splits."""
 
 import numpy as np
 

@@ -2,8 +2,11 @@ ctypedef pair[double, size_t] Place
 
 
 cdef void lambdarank_gradients(const LossBatch* batch) noexcept nogil:
-    """One query. The target is each row's gain over the best DCG, and the parameters are the
-    number of leading places whose pairs count, and then the discount of every place."""
+    """Computes LambdaRank's gradients and hessians for one query.
+
+    The target is each row's gain over the best DCG. The parameters are the number of leading
+    places whose pairs count, and then the discount of every place.
+    """
     cdef size_t rows = batch.rows, leaders = <size_t>batch.parameters[0], high, low
     cdef const double* discounts = batch.parameters + 1
     cdef Place* places = <Place*>batch.scratch

@@ -1,5 +1,5 @@
 cdef void aft_gradients(const LossBatch* batch) noexcept nogil:
-    """The target's columns are the logarithms of the earliest and the latest time."""
+    """Computes AFT's gradients and hessians, from the logs of the earliest and latest times."""
     cdef size_t row
     cdef double sharpness = 1 / batch.parameters[0], too_early, too_late
     for row in range(batch.rows):
@@ -20,7 +20,7 @@ cdef void aft_gradients(const LossBatch* batch) noexcept nogil:
 
 
 cdef double sum_risks(const LossBatch* batch, double* hazards, double* at_risk) noexcept nogil:
-    """Each row's hazard, and that of all who lasted as long, relative to the returned margin."""
+    """Computes each row's hazard and its risk set's total, relative to the returned margin."""
     cdef size_t row
     cdef double largest = batch.margin[0], total = 0
     for row in range(batch.rows):
@@ -92,7 +92,7 @@ cdef void add_weight(double* tree, size_t size, size_t rank, double weight) noex
 
 
 cdef void concordant_pairs(const LossBatch* batch) noexcept nogil:
-    """For each event, the weight of those who outlasted it with a lower risk, and of all who did.
+    """Sums for each event the weight of the rows that outlast it: at a lower risk, and in all.
 
     The margin is the rank of the risk, and at equal times the events come first.
     """

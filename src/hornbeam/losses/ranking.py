@@ -47,8 +47,11 @@ def checked_cutoff(k: int) -> int:
 
 @built_in
 class LambdaRank(KernelLoss):
-    """The logistic loss of each pair of a query's rows, weighted by the change in NDCG if they
-    swapped places (Burges, 2010). A pair counts if either row is in the first `k`."""
+    """The pairwise ranking loss of LambdaMART (Burges, 2010).
+
+    It is the logistic loss of each pair of a query's rows, weighted by the change in NDCG if they
+    swapped places. A pair counts if either row is in the first `k`.
+    """
 
     name = "lambdarank"
     task = Task.RANKING

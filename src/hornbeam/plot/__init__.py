@@ -1,4 +1,4 @@
-"""Pictures of a model and of its explanations. Each takes `ax=` and returns the Axes."""
+"""Plots of a model and of its explanations. Each takes `ax=` and returns the Axes."""
 
 from hornbeam.plot.columns import importance, summary
 from hornbeam.plot.curve import learning_curve

@@ -1,4 +1,4 @@
-"""What all the pictures share: colours, new figures, and text that stays text."""
+"""What all the plots share: colours, new figures, and the escaping of text."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -16,7 +16,7 @@ PLAIN: dict[str, Any] = {"usetex": False, "parse_math": True}
 
 
 def axes(ax: "Axes | None", width: float = 7.5, height: float = 4.2) -> "Axes":
-    """The given Axes, or one in a new figure of this many inches."""
+    """Returns the given Axes, or makes a figure of this size in inches."""
     if ax is None:
         with needs_extra("plot", "hb.plot"):
             from matplotlib import pyplot
@@ -27,7 +27,7 @@ def axes(ax: "Axes | None", width: float = 7.5, height: float = 4.2) -> "Axes":
 
 
 def axes_of_rows(ax: "Axes | None", labels: Sequence[str], row_height: float = 0.34) -> "Axes":
-    """With row 0 at the top. The labels come from `literal`."""
+    """Makes Axes with a labelled line for each item, from the top. `literal` makes the labels."""
     width = 6.3 + 0.085 * max(map(len, labels))
     ax = axes(ax, width, 1.3 + row_height * max(len(labels), 4))
     ax.set_yticks(range(len(labels)), labels, **PLAIN)
@@ -38,6 +38,7 @@ def axes_of_rows(ax: "Axes | None", labels: Sequence[str], row_height: float = 0
 
 
 def literal(value: Any, width: int = 32) -> str:
+    """Shortens and escapes a value, so that matplotlib shows it as plain text."""
     return without_math(shortened(value, width))
 
 

@@ -1,4 +1,4 @@
-"""Pictures that rank the columns."""
+"""Plots that rank the columns: importance, and the SHAP summary."""
 
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -28,7 +28,21 @@ def importance(
     max_columns: int = 15,
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """A bar for each column of `model.importance(kind, output=output)`."""
+    """Plots each column's importance as a bar, largest first.
+
+    Args:
+        model: A fitted model.
+        kind: Whether to add up the gain or to count the splits, as in `Model.importance`.
+        output: A class or an output, to count only its trees.
+        max_columns: The most lines to draw. The last adds up the columns that do not fit.
+        ax: The Axes to draw on; by default, those of a new figure.
+
+    Returns:
+        The matplotlib Axes.
+
+    Example:
+        >>> hb.plot.importance(model, "splits")
+    """
     amounts = np.array(list(model.importance(kind, output=output).values()))
     names = [literal(column_title(name)) for name in model.columns]
     lengths, labels, shown = fold_columns(amounts, amounts, names, max_columns)
@@ -52,7 +66,21 @@ def summary(
     max_rows: int = 2000,
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """A dot for each row's SHAP value in each column, coloured by the row's value there."""
+    """Plots SHAP values as a beeswarm: a dot for each row and column, coloured by its value.
+
+    Args:
+        explanation: The result of `Model.explain`.
+        output: The class or output to show; by default, the one with the highest mean margin.
+        max_columns: The most lines to draw. The last adds up the columns that do not fit.
+        max_rows: The most rows to draw, sampled in the same way each time.
+        ax: The Axes to draw on; by default, those of a new figure.
+
+    Returns:
+        The matplotlib Axes.
+
+    Example:
+        >>> hb.plot.summary(model.explain(X))
+    """
     explanation, suffix = one_output(explanation, output)
     sizes = np.abs(explanation.values).mean(axis=0)
     sample = some_rows(explanation, max_rows)
@@ -80,7 +108,7 @@ def summary(
 
 
 def _ranks(data: Floats) -> Floats:
-    """From 0 to 1, so that an outlier does not leave all other rows in one colour."""
+    """Ranks values from 0 to 1, so that an outlier does not leave the rest in one colour."""
     _, places, counts = np.unique(data, return_inverse=True, return_counts=True)
     if len(counts) < 2:
         return np.full(len(data), 0.5)

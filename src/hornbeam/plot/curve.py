@@ -1,4 +1,4 @@
-"""The held-out score, round by round."""
+"""The learning curve: the held-out score, round by round."""
 
 from typing import TYPE_CHECKING
 
@@ -21,10 +21,22 @@ def learning_curve(
     higher_is_better: bool | None = None,
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """One metric of `model.history`, by default the first, with its best round marked.
+    """Plots a metric of `model.history` against the round, and marks the best round.
 
-    Rounds count from 1, so that `model[:k]` is the model at round k. A model does not record which
-    way a metric of your own improves: that is inferred, unless `higher_is_better` is given.
+    Rounds count from 1, so that `model[:k]` is the model at round k.
+
+    Args:
+        model: A model that was trained with held-out rows.
+        metric: A key of `model.history`; by default, the first.
+        higher_is_better: Which way the metric improves. A model does not record that for a metric
+            of your own, so by default it is inferred.
+        ax: The Axes to draw on; by default, those of a new figure.
+
+    Returns:
+        The matplotlib Axes.
+
+    Example:
+        >>> hb.plot.learning_curve(model)
     """
     metric, scores = _scores(model, metric)
     rounds = model._spec.inherited_rounds + 1 + np.arange(len(scores))

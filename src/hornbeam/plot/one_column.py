@@ -1,4 +1,4 @@
-"""How a column's SHAP value depends on its value."""
+"""The dependence plot: a column's SHAP value against its value."""
 
 from datetime import datetime
 from difflib import get_close_matches
@@ -30,7 +30,24 @@ def dependence(
     max_rows: int = 5000,
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """A dot for each row. A category has a line of dots for each of its commonest labels."""
+    """Plots a column's SHAP value against its value, with a dot for each row.
+
+    A category column has a line of dots for each of its commonest labels.
+
+    Args:
+        explanation: The result of `Model.explain`.
+        column: The column's name, or its position if the model was trained on an array.
+        output: The class or output to show; by default, the one with the highest mean margin.
+        max_labels: The most lines for the labels of a category. The last pools the rarer ones.
+        max_rows: The most rows to draw, sampled in the same way each time.
+        ax: The Axes to draw on; by default, those of a new figure.
+
+    Returns:
+        The matplotlib Axes.
+
+    Example:
+        >>> hb.plot.dependence(model.explain(X), "size")
+    """
     require_positive(max_labels=max_labels)
     position = _position(explanation.columns, column)
     explanation, suffix = one_output(explanation, output)
@@ -109,7 +126,7 @@ def _in_units(column: Column, data: Floats) -> tuple[Array, str]:
 
 
 def _draw_beside(ax: "Axes", strips: dict[str, Floats], span: float) -> None:
-    """Values that have no place on the x axis get a narrow one of their own."""
+    """Draws missing and infinite values in narrow strips beside the x axis."""
     side = ax.inset_axes((1.02, 0, 0.1 * len(strips), 1), sharey=ax)
     side.axhline(0, color=GREY, linewidth=0.8, zorder=0)
     for place, values in enumerate(strips.values()):

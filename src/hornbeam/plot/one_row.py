@@ -1,4 +1,4 @@
-"""How one row's margin comes about."""
+"""The waterfall plot: how one row's SHAP values add up to its margin."""
 
 import operator
 from typing import TYPE_CHECKING
@@ -23,7 +23,21 @@ def waterfall(
     max_columns: int = 12,
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """A step for each column, from the base value at the top to the row's margin at the bottom."""
+    """Plots one row's SHAP values as steps from the base value to the row's margin.
+
+    Args:
+        explanation: The result of `Model.explain`.
+        row: The row's position in the explanation.
+        output: The class or output to show; by default, the one with the row's highest margin.
+        max_columns: The most lines to draw. The last adds up the columns that do not fit.
+        ax: The Axes to draw on; by default, those of a new figure.
+
+    Returns:
+        The matplotlib Axes.
+
+    Example:
+        >>> hb.plot.waterfall(model.explain(X), row=3)
+    """
     if not -len(explanation) <= operator.index(row) < len(explanation):
         raise ValueError(f"there is no row {row}: the explanation has {len(explanation):,}")
     single, suffix = one_output(explanation[row], output)

@@ -1,4 +1,4 @@
-"""A tree, from its root on the left to its leaves on the right."""
+"""The plot of one tree."""
 
 from typing import TYPE_CHECKING
 
@@ -36,9 +36,21 @@ def tree(
     start: int = 0,
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """Tree `number`, to `max_depth` levels below its split `start`; deeper branches are folded.
+    """Draws one tree, from its root on the left to its leaves on the right.
 
-    Where a leaf has a value for each of several outputs, `output` chooses one to show.
+    Args:
+        model: A fitted model.
+        number: The tree's number, from 0.
+        output: The output to show, where a leaf has a value for each of several.
+        max_depth: The levels to draw. A deeper branch is folded into a box that names its split.
+        start: The split to draw from, such as a folded one; by default, the root.
+        ax: The Axes to draw on; by default, those of a new figure.
+
+    Returns:
+        The matplotlib Axes.
+
+    Example:
+        >>> hb.plot.tree(model, 0, max_depth=3)
     """
     require_positive(max_depth=max_depth)
     described = Tree(model._spec, number)
@@ -67,7 +79,7 @@ def tree(
 
 
 def _lay_out(tree: Tree, start: int, max_depth: int) -> dict[int, tuple[int, float]]:
-    """Each end of a branch has a row, and a split is midway between its children."""
+    """Places each node at a depth and a row. A split lies midway between its children."""
     depths = dict(tree.walk(start, max_depth))
     ends = [node for node, depth in depths.items() if node < 0 or depth == max_depth]
     rows = {node: float(row) for row, node in enumerate(ends)}
@@ -78,7 +90,7 @@ def _lay_out(tree: Tree, start: int, max_depth: int) -> dict[int, tuple[int, flo
 
 
 def _sized_axes(ax: "Axes | None", places: dict[int, tuple[int, float]]) -> tuple["Axes", float]:
-    """And a size of font, which is smaller if the caller's Axes is."""
+    """Makes Axes for the tree, and a font size, which shrinks to fit the caller's Axes."""
     levels = max(depth for depth, _ in places.values()) + _LAST_LEVEL
     rows = max(row for _, row in places.values()) + 1
     scale = 1.0

@@ -1,4 +1,4 @@
-"""Chooses the output, the rows and the columns that fit in a picture."""
+"""Chooses the output, the rows and the columns that fit in a plot."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,10 @@ from hornbeam.plot.canvas import literal, require_positive
 
 
 def one_output(explanation: Explanation, output: Label | None) -> tuple[Explanation, str]:
-    """By default, that with the highest mean margin; and words to add to an axis's label."""
+    """Narrows an explanation to one output, by default that with the highest mean margin.
+
+    It also returns the words that name the output in an axis's label.
+    """
     if not len(explanation):
         raise ValueError("the explanation has no rows")
     if output is None and explanation.outputs:
@@ -25,7 +28,7 @@ def of_output(output: Label | None) -> str:
 
 
 def some_rows(explanation: Explanation, max_rows: int) -> Explanation:
-    """The same random sample each time."""
+    """Samples at most `max_rows` rows, the same ones each time."""
     require_positive(max_rows=max_rows)
     if len(explanation) <= max_rows:
         return explanation
@@ -33,7 +36,7 @@ def some_rows(explanation: Explanation, max_rows: int) -> Explanation:
 
 
 def largest(sizes: Array, most: int) -> tuple[list[int], list[int]]:
-    """The positions to show, largest first, and those to fold into the last of `most` places."""
+    """Splits positions into those to show, largest first, and those to pool in the last place."""
     order: list[int] = np.argsort(-sizes, kind="stable").tolist()
     shown = most if len(order) <= most else most - 1
     return order[:shown], order[shown:]
@@ -42,7 +45,11 @@ def largest(sizes: Array, most: int) -> tuple[list[int], list[int]]:
 def fold_columns(
     values: Floats, sizes: Floats, labels: Sequence[str], max_columns: int
 ) -> tuple[Floats, list[str], list[int]]:
-    """The values and labels of the largest columns, then of the others' sum; and who is shown."""
+    """Keeps the largest columns, and adds up the others into one.
+
+    Returns:
+        The values and the labels to draw, and the positions of the columns that were kept.
+    """
     require_positive(max_columns=max_columns)
     shown, rest = largest(sizes, max_columns)
     folded, names = values[..., shown], [labels[position] for position in shown]

@@ -16,7 +16,7 @@ CROSSES: dict[str, Any] = {**DOTS, "marker": "x", "linewidths": 0.7, "color": GR
 
 
 def spread(values: Floats, span: float) -> Floats:
-    """Offsets to either side of a line, wider where more values fall. `span` is the axis's."""
+    """Computes beeswarm offsets, wider where more values fall. `span` is the axis's range."""
     bins = np.floor((values - values.min()) / (span or 1) * _BINS)
     order = np.lexsort((np.random.default_rng(0).random(len(values)), bins))
     place = np.empty(len(values))

@@ -40,7 +40,10 @@ class Condition:
 
 
 def condition_on_labels(column: Column, goes_left: Array, derived_by: str = "") -> Condition:
-    """Lists the smaller side of a split, given the way of a missing value and then each label's."""
+    """Makes a condition that lists the labels on the smaller side of a split.
+
+    The mask tells which go left: a missing value first, and then each label.
+    """
     lists_left = 2 * goes_left[1:].sum() <= len(column.labels)
     members = np.flatnonzero(goes_left[1:] == lists_left)[:, None].astype(np.float64)
     relation = "in" if lists_left else "not in"

@@ -67,7 +67,7 @@ class Transform(ABC):
 
     @classmethod
     def from_arrays(cls, **arrays: Array) -> Self:
-        """Makes one of the flat arrays that its operator reads, which checks them."""
+        """Makes a transform from the flat arrays that its operator reads and checks."""
         named = {f"{cls.kind}_{name}": np.ravel(array) for name, array in arrays.items()}
         (operator,) = _core.read_transforms(named)
         return cls(operator)

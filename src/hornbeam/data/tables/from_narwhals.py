@@ -82,7 +82,7 @@ def _read_series(series: "nw.Series[Any]") -> RawColumn:
 
 
 def _without_string_views(series: "nw.Series[Any]") -> "nw.Series[Any]":
-    """polars exports its text as views, which few of Arrow's own functions accept."""
+    """Casts polars' string views to plain text, since few of Arrow's functions accept views."""
     import pyarrow as pa
 
     native = series.to_native()

@@ -1,4 +1,4 @@
-"""CatBoost's two layouts of a tree."""
+"""Reads CatBoost's two layouts of a tree: oblivious and nested."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from hornbeam.spec.forest import CATEGORICAL, MISSING_LEFT
 
 
 class Test(NamedTuple):
-    """True above the border, or, if there are codes, for any of them."""
+    """A split's test, which is true above `border` or, if there are `codes`, for any of them."""
 
     column: int
     border: float
@@ -25,12 +25,15 @@ _NO_TEST = Test(0, 0.0, False, ())
 
 
 def numbers_of(stored: Any) -> list[Any]:
-    """With one output, CatBoost may write a number in place of a list."""
+    """Reads a list of numbers, which CatBoost may write as a bare number for one output."""
     return stored if isinstance(stored, list) else [stored]
 
 
 def read_oblivious_tree(tree: Any, read_test: _TestReader, outputs: int) -> SourceTree:
-    """Split d gives bit d of the leaf's index, so with the last at the root they lie in order."""
+    """Expands an oblivious tree into a full binary tree.
+
+    Split d gives bit d of a leaf's index, so with the last split at the root, leaves lie in order.
+    """
     tests = [read_test(split) for split in reversed(tree["splits"] or [])]
     values = reals(tree["leaf_values"]).reshape(-1, outputs)
     if len(values) != 2 ** len(tests):
@@ -69,7 +72,7 @@ def read_nested_tree(tree: Any, read_test: _TestReader, outputs: int) -> SourceT
 
 
 def _flatten(root: Any) -> tuple[list[Any], Array]:
-    """Depth first, but a leaf before a sibling that is split: CatBoost numbers leaves so."""
+    """Lists nodes in the order that CatBoost numbers leaves: depth first, a leaf before a split."""
     nodes: list[Any] = []
     children: list[list[int]] = []
     pending = [(root, [LEAF], 0)]
@@ -93,7 +96,7 @@ def _tree(
     leaf_id: Array,
     leaf_values: Array,
 ) -> SourceTree:
-    """`children` holds each node's child for a false test, and then for a true one."""
+    """Builds the tree. `children` holds each node's child for a false test, then for a true one."""
     by_set = np.array([bool(test.codes) for test in tests])[test_of]
     nan_is_true = np.array([test.nan_is_true for test in tests])[test_of]
     borders = np.array([test.border for test in tests]).astype(np.float32)

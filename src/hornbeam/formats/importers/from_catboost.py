@@ -1,4 +1,4 @@
-"""CatBoost's JSON models, and its live objects."""
+"""Imports CatBoost's JSON models and its fitted objects."""
 
 import json
 import operator
@@ -45,13 +45,13 @@ _MAX_LABEL_LENGTH = 4096
 _TEXT_REFUSAL = "CatBoost's text and embedding features are not supported"
 
 
-def read_object(peer: Any, options: Options) -> SourceModel:
-    require_fitted(peer, peer.is_fitted())
-    if peer.get_text_feature_indices() or peer.get_embedding_feature_indices():
+def read_object(fitted: Any, options: Options) -> SourceModel:
+    require_fitted(fitted, fitted.is_fitted())
+    if fitted.get_text_feature_indices() or fitted.get_embedding_feature_indices():
         raise Refusal(_TEXT_REFUSAL)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.json")
-        peer.save_model(str(path), format="json", pool=_pool_of_labels(peer, options))
+        fitted.save_model(str(path), format="json", pool=_pool_of_labels(fitted, options))
         return _read_model(json.loads(path.read_bytes()), options)
 
 
@@ -60,10 +60,10 @@ def read_document(document: Any, options: Options) -> SourceModel:
     return _read_model(document, options)
 
 
-def _pool_of_labels(peer: Any, options: Options) -> Any:
-    """A model keeps only the hashes of its labels, and learns them back from a pool of rows."""
-    names = names_or_positions(peer.feature_names_, len(peer.feature_names_))
-    given, categorical = options.labels_by_position(names), peer.get_cat_feature_indices()
+def _pool_of_labels(fitted: Any, options: Options) -> Any:
+    """Makes a Pool of the given labels, from which CatBoost recovers the text of their hashes."""
+    names = names_or_positions(fitted.feature_names_, len(fitted.feature_names_))
+    given, categorical = options.labels_by_position(names), fitted.get_cat_feature_indices()
     if numeric := given.keys() - set(categorical):
         raise Refusal(f"categories does not apply to the numeric column {names[min(numeric)]!r}")
     labels = (label for each in given.values() for label in each)
@@ -118,7 +118,7 @@ def _classes(loss: str, stored: Any, outputs: int) -> Labels | None:
 
 
 class _Features:
-    """The columns, and codes for the labels that the splits turn out to test."""
+    """A model's columns. It gives each label a code when a split first tests it."""
 
     def __init__(self, info: Any) -> None:
         if info.get("text_features") or info.get("embedding_features"):
@@ -168,7 +168,7 @@ class _Features:
 
 
 def _by_number(entries: list[Any], key: str) -> dict[int, Any]:
-    """Integers beyond 64 bits can all have one hash, which would take quadratic time."""
+    """Indexes entries by an integer field, refusing huge ones, whose hashes could all collide."""
     return dict(zip(integers([each[key] for each in entries]).tolist(), entries, strict=True))
 
 
@@ -179,5 +179,5 @@ def _names(features: list[Any]) -> Sequence[ColumnName]:
 
 
 def _spellings(text: str) -> Labels:
-    """CatBoost hashes a value's text, so it cannot tell 7 from "7"."""
+    """Lists the labels that a text may stand for, since CatBoost hashes 7 and "7" alike."""
     return (text, int(text)) if re.fullmatch(r"0|-?[1-9][0-9]{0,19}", text) else (text,)

@@ -1,4 +1,4 @@
-"""LightGBM's text models, and its live objects."""
+"""Imports LightGBM's text models and its fitted objects."""
 
 from typing import Any
 
@@ -37,17 +37,17 @@ _NO_MISSING, _ZERO_MISSING = 0, 1
 _Fields = dict[str, str]
 
 
-def read_object(peer: Any, options: Options) -> SourceModel:
-    booster = peer
-    if derives_from(peer, "lightgbm", "LGBMModel"):
-        require_fitted(peer, peer.__sklearn_is_fitted__())
-        booster = peer.booster_
+def read_object(fitted: Any, options: Options) -> SourceModel:
+    booster = fitted
+    if derives_from(fitted, "lightgbm", "LGBMModel"):
+        require_fitted(fitted, fitted.__sklearn_is_fitted__())
+        booster = fitted.booster_
     model = read_text(booster.model_to_string(num_iteration=-1), options)
     if booster.best_iteration > 0:
         model.best_rounds = min(booster.best_iteration, model.round_count)
     # With a custom objective the classifier itself gives only raw scores.
-    if hasattr(peer, "classes_") and model.link.name != "identity":
-        model.classes = canonical_labels(peer.classes_)
+    if hasattr(fitted, "classes_") and model.link.name != "identity":
+        model.classes = canonical_labels(fitted.classes_)
     return model
 
 
@@ -116,7 +116,7 @@ def _numbers(tree: _Fields, key: str, dtype: Any, count: int | None = None) -> A
 
 
 def _read_tree(tree: _Fields, round_number: int, output: int) -> SourceTree:
-    """The nodes are the splits, and then the leaves."""
+    """Reads one tree, numbering its splits first and then its leaves."""
     if tree.get("is_linear", "0") != "0":
         raise Refusal("LightGBM's linear trees (linear_tree) are not supported")
     values = _numbers(tree, "leaf_value", np.float64, int(tree["num_leaves"]))
@@ -164,7 +164,7 @@ def _flags(decisions: Array, thresholds: Array) -> Array:
 
 
 def _read_sets(tree: _Fields, nodes: Array, thresholds: Array) -> dict[int, Array]:
-    """A categorical split's threshold is the number of its set."""
+    """Reads the category set of each of `nodes`, whose threshold is the number of its set."""
     if not len(nodes):
         return {}
     bounds = _numbers(tree, "cat_boundaries", np.int64, len(nodes) + 1).tolist()

@@ -1,4 +1,4 @@
-"""scikit-learn's fitted ensembles of trees."""
+"""Imports scikit-learn's fitted ensembles of trees."""
 
 from typing import Any
 
@@ -32,18 +32,24 @@ _LINKS = {
 }
 
 
-def read_histogram_booster(peer: Any, options: Options) -> SourceModel:
-    _check(peer, "_predictors", options)
-    names = _names(peer)
-    flagged = np.zeros(len(names), bool) if peer.is_categorical_ is None else peer.is_categorical_
+def read_histogram_booster(estimator: Any, options: Options) -> SourceModel:
+    _check(estimator, "_predictors", options)
+    names = _names(estimator)
+    flagged = (
+        np.zeros(len(names), bool)
+        if estimator.is_categorical_ is None
+        else estimator.is_categorical_
+    )
     # The trees see the categorical columns first.
     columns = np.argsort(~flagged, kind="stable")
     trees = [
         _read_predictor(predictor, columns, output, number)
-        for number, predictors in enumerate(peer._predictors)
+        for number, predictors in enumerate(estimator._predictors)
         for output, predictor in enumerate(predictors)
     ]
-    stored = peer._preprocessor.named_transformers_["encoder"].categories_ if flagged.any() else []
+    stored = (
+        estimator._preprocessor.named_transformers_["encoder"].categories_ if flagged.any() else []
+    )
     labels = {}
     for column, categories in zip(np.flatnonzero(flagged).tolist(), stored, strict=True):
         labels[column] = canonical_labels(each for each in categories if not is_missing(each))
@@ -52,46 +58,48 @@ def read_histogram_booster(peer: Any, options: Options) -> SourceModel:
     return SourceModel(
         names=names,
         trees=trees,
-        initial_margins=peer._baseline_prediction.reshape(-1),
-        link=_link(peer),
-        round_count=len(peer._predictors),
+        initial_margins=estimator._baseline_prediction.reshape(-1),
+        link=_link(estimator),
+        round_count=len(estimator._predictors),
         labels=labels,
-        classes=_classes(peer),
+        classes=_classes(estimator),
     )
 
 
-def read_booster(peer: Any, options: Options) -> SourceModel:
-    _check(peer, "estimators_", options)
-    start = peer.init_
+def read_booster(estimator: Any, options: Options) -> SourceModel:
+    _check(estimator, "estimators_", options)
+    start = estimator.init_
     is_dummy = derives_from(start, "sklearn", "DummyRegressor", "DummyClassifier")
     if not isinstance(start, str) and (not is_dummy or start.strategy == "stratified"):
         raise Refusal(f"the init estimator {start!r} is not supported: its start varies by row")
     trees = [
-        _read_tree(each.tree_, each.tree_.value[:, 0] * peer.learning_rate, number, output)
-        for (number, output), each in np.ndenumerate(peer.estimators_)
+        _read_tree(each.tree_, each.tree_.value[:, 0] * estimator.learning_rate, number, output)
+        for (number, output), each in np.ndenumerate(estimator.estimators_)
     ]
     return SourceModel(
-        names=_names(peer),
+        names=_names(estimator),
         trees=trees,
-        initial_margins=peer._raw_predict_init(np.zeros((1, peer.n_features_in_), np.float32))[0],
-        link=_link(peer),
-        round_count=len(peer.estimators_),
-        classes=_classes(peer),
+        initial_margins=estimator._raw_predict_init(
+            np.zeros((1, estimator.n_features_in_), np.float32)
+        )[0],
+        link=_link(estimator),
+        round_count=len(estimator.estimators_),
+        classes=_classes(estimator),
     )
 
 
-def read_forest(peer: Any, options: Options) -> SourceModel:
-    _check(peer, "estimators_", options)
-    if hasattr(peer, "classes_") and peer.n_outputs_ > 1:
+def read_forest(estimator: Any, options: Options) -> SourceModel:
+    _check(estimator, "estimators_", options)
+    if hasattr(estimator, "classes_") and estimator.n_outputs_ > 1:
         raise Refusal("a multi-output classifier is not supported")
-    classes = _classes(peer)
+    classes = _classes(estimator)
     first_kept = 1 if classes and len(classes) == 2 else 0
     trees = [
         _read_tree(tree, tree.value.reshape(tree.node_count, -1)[:, first_kept:], number)
-        for number, tree in enumerate(each.tree_ for each in peer.estimators_)
+        for number, tree in enumerate(each.tree_ for each in estimator.estimators_)
     ]
     return SourceModel(
-        names=_names(peer),
+        names=_names(estimator),
         trees=trees,
         initial_margins=np.zeros(trees[0].value.shape[1]),
         link=Link(),
@@ -103,23 +111,23 @@ def read_forest(peer: Any, options: Options) -> SourceModel:
     )
 
 
-def _check(peer: Any, fitted_attribute: str, options: Options) -> None:
+def _check(estimator: Any, fitted_attribute: str, options: Options) -> None:
     options.reject("a scikit-learn model", "missing", "categories")
-    require_fitted(peer, hasattr(peer, fitted_attribute))
+    require_fitted(estimator, hasattr(estimator, fitted_attribute))
 
 
-def _names(peer: Any) -> list[ColumnName]:
-    if hasattr(peer, "feature_names_in_"):
-        return [str(name) for name in peer.feature_names_in_]
-    return list(range(peer.n_features_in_))
+def _names(estimator: Any) -> list[ColumnName]:
+    if hasattr(estimator, "feature_names_in_"):
+        return [str(name) for name in estimator.feature_names_in_]
+    return list(range(estimator.n_features_in_))
 
 
-def _classes(peer: Any) -> Labels | None:
-    return canonical_labels(peer.classes_) if hasattr(peer, "classes_") else None
+def _classes(estimator: Any) -> Labels | None:
+    return canonical_labels(estimator.classes_) if hasattr(estimator, "classes_") else None
 
 
-def _link(peer: Any) -> Link:
-    name = type(peer._loss.link).__name__
+def _link(estimator: Any) -> Link:
+    name = type(estimator._loss.link).__name__
     if name not in _LINKS:
         raise Refusal(f"scikit-learn's link {name!r} is not supported")
     return Link(*_LINKS[name])
@@ -169,7 +177,10 @@ def _read_predictor(predictor: Any, columns: Array, output: int, round_number: i
 def _require_none_as_missing(
     trees: list[SourceTree], column: int, none_code: int, name: ColumnName
 ) -> None:
-    """To scikit-learn None is a category, after the others; to hornbeam it is always missing."""
+    """Refuses trees that send None and missing values different ways.
+
+    To scikit-learn None is a category, after the others; to hornbeam it is always missing.
+    """
     for tree in trees:
         for node, codes in tree.sets.items():
             missing_left = bool(tree.flags[node] & MISSING_LEFT)

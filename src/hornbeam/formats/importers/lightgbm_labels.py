@@ -73,7 +73,7 @@ def _declared_positions(footer: str) -> set[int]:
 
 
 def _describe(position: int, info: str, is_declared: bool) -> _Column:
-    """The info is `none` for an unused column, `[low:high]` for numbers, or else the codes."""
+    """Parses a feature info: `none` if unused, `[low:high]` for numbers, or else the codes."""
     if info == "none":
         return _Column(position, is_declared, 0)
     if not info.startswith("["):
@@ -84,6 +84,7 @@ def _describe(position: int, info: str, is_declared: bool) -> _Column:
 
 
 def _find_owners(columns: Sequence[_Column], lists: Sequence[Labels]) -> list[_Column] | None:
+    """Finds the column of each list of labels, or returns None if that is ambiguous."""
     earliest = _first_fits(columns, lists)
     latest = _first_fits(reversed(columns), lists[::-1])[::-1]
     if len(earliest) < len(lists):
@@ -103,7 +104,7 @@ def _find_owners(columns: Sequence[_Column], lists: Sequence[Labels]) -> list[_C
 
 
 def _numeric_positions(columns: Iterable[_Column]) -> dict[int, list[int]]:
-    """By a number of labels, the numeric columns that look like ordered ones with that many."""
+    """Groups the numeric columns that could be ordered categories by their count of labels."""
     positions = defaultdict(list)
     for column in columns:
         if not column.by_set and column.fewest_labels is not None:
@@ -112,6 +113,7 @@ def _numeric_positions(columns: Iterable[_Column]) -> dict[int, list[int]]:
 
 
 def _first_fits(columns: Iterable[_Column], lists: Sequence[Labels]) -> list[_Column]:
+    """Gives each list in turn to the next column that could own it."""
     owners: list[_Column] = []
     for column in columns:
         if len(owners) < len(lists) and column.could_own(lists[len(owners)]):

@@ -1,4 +1,4 @@
-"""Universal Binary JSON, as far as XGBoost writes it."""
+"""Parses Universal Binary JSON, as far as XGBoost writes it."""
 
 import struct
 from typing import Any
@@ -15,7 +15,7 @@ _CONSTANTS = {b"T": True, b"F": False, b"Z": None}
 
 
 def parse(content: bytes) -> Any:
-    """What `json.loads` would give, but with packed arrays as NumPy's."""
+    """Parses a document as `json.loads` would, but with packed arrays as NumPy arrays."""
     parser = _Parser(content)
     document = parser.value(0)
     if parser.remaining:

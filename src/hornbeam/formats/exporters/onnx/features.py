@@ -1,4 +1,4 @@
-"""The part of a graph that makes features of its inputs: category codes, and then transforms."""
+"""Adds the nodes that turn a graph's inputs into features: category codes, then transforms."""
 
 import math
 from itertools import groupby

@@ -20,6 +20,8 @@ class InputKind(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Input:
+    """One input tensor, and the positions of the columns that it holds."""
+
     name: str
     columns: range
     is_text: bool
@@ -27,6 +29,8 @@ class Input:
 
 @dataclass(frozen=True, slots=True)
 class Signature:
+    """A graph's inputs, and the name of its offset input if it has one."""
+
     inputs: tuple[Input, ...]
     input_kinds: tuple[InputKind, ...]  # one for each column
     offset: str | None
@@ -54,7 +58,7 @@ def signature_of(schema: Schema) -> Signature:
 
 
 def label_texts(column: Column) -> list[str]:
-    """The strings that stand for a column's labels, in the order of their codes."""
+    """Lists the strings that stand for a column's labels, in the order of their codes."""
     texts = [str(label) for label in column.labels]
     _require_utf8(texts, f"column {column.name!r} has the label")
     return texts
@@ -68,7 +72,7 @@ def _input_kind(schema: Schema, column: Column) -> InputKind:
 
 
 def _distinct_names(wanted: Sequence[ColumnName]) -> list[str]:
-    """Adds underscores to a name that is taken. To ONNX, the empty name means no tensor."""
+    """Makes names unique by adding underscores. ONNX reserves the empty name for no tensor."""
     _require_utf8(map(str, wanted), "a column has the name")
     exact, taken, names = set(wanted), {"", OUTPUT}, []
     for each in wanted:

@@ -1,4 +1,4 @@
-"""Label collisions: two labels with the same text, as 7 and "7" in a model from CatBoost."""
+"""Checks for two labels with the same text, such as 7 and "7" in a model from CatBoost."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from hornbeam.spec.model_spec import ModelSpec
 
 
 def require_collisions_harmless(spec: ModelSpec, signature: Signature) -> None:
-    """Refuses colliding labels, unless sets alone test them, each with both or neither."""
+    """Refuses labels with the same text, unless every split sends them the same way by a set."""
     for position, column in enumerate(spec.schema.columns):
         if signature.input_kinds[position] is InputKind.TEXT_LABEL and (
             collisions := _collisions(column)

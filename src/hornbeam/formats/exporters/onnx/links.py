@@ -1,4 +1,4 @@
-"""Each link in ordinary operators.
+"""Writes each link function in ordinary ONNX operators.
 
 `TreeEnsemble`'s own transforms have only float32 accuracy. In onnxruntime, `Sigmoid` loses the
 lower tail and `Softplus` takes no doubles.

@@ -1,4 +1,4 @@
-"""Rows that sit on a model's thresholds, sets, labels and look-up keys, and beside them."""
+"""Makes rows to check an export with: on and beside the model's thresholds, labels and keys."""
 
 import math
 from typing import NamedTuple
@@ -93,7 +93,7 @@ def _with_neighbours(values: Floats) -> Floats:
 
 
 def _pick(random: np.random.Generator, pool_size: int, rows: int) -> Array:
-    """Goes through the whole pool, if there are rows enough, and adds more missing values."""
+    """Draws positions in a pool: all of them if the rows suffice, and extra missing values."""
     gaps = np.full(int(rows * _MISSING_SHARE), pool_size - 1)
     return random.permutation(
         np.r_[np.resize(random.permutation(pool_size), rows - len(gaps)), gaps]

@@ -1,4 +1,4 @@
-"""What each split of a forest tests, put so that `TreeEnsemble` can test it.
+"""Rewrites a forest's split tests in the terms of `TreeEnsemble`.
 
 The operator knows none of the split flags. So each feature is prepared once for every combination
 of flags that it is tested with, and a split reads its own copy.

@@ -1,4 +1,4 @@
-"""A forest as one `TreeEnsemble` in double.
+"""Writes a forest as one `TreeEnsemble` in double precision.
 
 The operator has no initial margin, no tree of a single leaf and no vector leaf. So an initial
 margin is a first tree, which also keeps the order of the sum; a single leaf hangs below a node that
@@ -41,7 +41,7 @@ def add_margins(graph: Graph, features: str, forest: ForestView) -> str:
     (leaf_count, width), outputs = forest.leaf_value.shape, len(forest.initial_margins)
     require_room(_LEAST_NODE_BYTES * width * leaf_count)
     values, columns = add_tested_values(graph, features, forest)
-    splits, roots = _number_through(forest, columns)
+    splits, roots = _number_globally(forest, columns)
     _require_shallow(splits, roots)
     copies, roots = _copy_for_each_output(splits, roots, width, leaf_count)
     targets, weights = _leaves(forest)
@@ -66,8 +66,8 @@ def add_margins(graph: Graph, features: str, forest: ForestView) -> str:
     )
 
 
-def _number_through(forest: ForestView, columns: Array) -> tuple[_Nodes, Array]:
-    """Numbers the splits and the roots through the forest, and not from each tree's start."""
+def _number_globally(forest: ForestView, columns: Array) -> tuple[_Nodes, Array]:
+    """Renumbers splits and leaves across the whole forest, and finds each root."""
     sizes, first_splits, first_leaves = forest.tree_splits, forest.first_splits, forest.first_leaves
     shifts = np.repeat(first_splits, sizes), np.repeat(first_leaves, sizes)
     splits = _Nodes(
