@@ -1,4 +1,4 @@
-"""The ways in for a model that exists already."""
+"""`hb.load` and `hb.convert`, which open a model that exists already."""
 
 import os
 from typing import Any

@@ -13,6 +13,7 @@ import xgboost as xgb
 
 import hornbeam as hb
 from hornbeam.formats.importers.parsing import threshold_for_float32
+from hornbeam.formats.importers.recognise import require_model_head
 from importing.parity import FRAME, FRAME_TARGET
 
 PEER_FILES = ["xgboost-json", "xgboost-ubjson", "lightgbm", "catboost", "catboost-nested"]
@@ -193,3 +194,10 @@ def test_thresholds_stand_for_the_float32_cast():
         thresholds = threshold_for_float32(limits)
         assert np.all(thresholds.astype(np.float32) <= limits)
         assert np.all(np.nextafter(thresholds, np.inf).astype(np.float32) > limits)
+
+
+@pytest.mark.parametrize("name", PEER_FILES)
+def test_a_real_file_is_known_by_its_first_bytes(name, files):
+    require_model_head(files[name][:4096])
+    with pytest.raises(ValueError, match="not a model file"):
+        require_model_head(files[name][1:4096])

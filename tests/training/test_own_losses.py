@@ -118,3 +118,32 @@ def test_a_link_that_a_file_cannot_hold_is_refused():
 
     with pytest.raises(ValueError, match="link of Odd"):
         fit(X, Y, loss=Odd())
+
+
+@pytest.mark.parametrize("argument", range(4), ids=["y", "prediction", "weight", "group"])
+def test_a_metric_cannot_change_what_it_is_given(argument):
+    def careless(y, prediction, weight, group):
+        (y, prediction, weight, group)[argument][:] = 0
+        return 0.0
+
+    X, y = smooth()
+    held = {"X": X, "y": y.copy(), "sample_weight": np.ones(len(y)), "group": np.arange(len(y))}
+    with pytest.raises(ValueError, match="read-only"):
+        fit(X, y, eval_set=held, metric=careless)
+    assert np.array_equal(held["y"], y)
+    assert held["sample_weight"].all()
+
+
+@pytest.mark.parametrize("argument", range(2))
+@pytest.mark.parametrize("method", ["value", "best_constant"])
+def test_a_loss_cannot_change_what_it_is_given(method, argument):
+    def careless(self, *arrays):
+        arrays[argument][:] = 0
+        return 0.0
+
+    X, y = smooth()
+    methods = {"gradients": lambda self, y, margin: (margin - y, 1.0), method: careless}
+    loss = type("Careless", (hb.losses.Loss,), methods)()
+    with pytest.raises(ValueError, match="read-only"):
+        fit(X, y, sample_weight=np.ones(len(y)), eval_set=(X, y), loss=loss)
+    assert np.array_equal(y, smooth()[1])

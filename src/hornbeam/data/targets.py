@@ -89,3 +89,10 @@ def by_output(values: Array) -> Floats:
 def by_row(values: Floats) -> Floats:
     """Turns training's `(K, n)` array into a user's `(n,)` or `(n, K)`."""
     return values[0] if len(values) == 1 else values.T
+
+
+def read_only(values: Array) -> Array:
+    """Makes a view through which a user's code cannot change an array of the fit."""
+    view = values.view()
+    view.flags.writeable = False
+    return view

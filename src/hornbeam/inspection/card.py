@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
+from math import inf
 from typing import Any
 
 from hornbeam._types import ColumnName
@@ -26,9 +27,13 @@ def one_line(spec: ModelSpec) -> str:
 
 
 def card(spec: ModelSpec, importances: Mapping[str, Mapping[ColumnName, float]]) -> str:
-    """Writes the HTML card. It ranks columns by the first kind of importance that is not all 0."""
+    """Writes the HTML card. It ranks columns by the first kind of importance that has shares."""
     facts = _table((name, escape(text)) for name, text in _facts(spec).items() if text)
-    rankings = [_ranking(kind, each) for kind, each in importances.items() if any(each.values())]
+    rankings = [
+        _ranking(kind, each)
+        for kind, each in importances.items()
+        if 0 < sum(map(abs, each.values())) < inf
+    ]
     given = [(name, value) for name, value in spec.params.items() if value is not None]
     parameters = _table((name, escape(shortened(value, 80))) for name, value in given)
     # The two classes stop MathJax 2 and 3 from reading dollar signs as formulas.

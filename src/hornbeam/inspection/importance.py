@@ -1,10 +1,15 @@
 """Feature importance: each column's total gain, or its count of splits."""
 
+import math
+import sys
+from collections.abc import Iterable
+
 import numpy as np
 
 from hornbeam._types import ColumnName, Floats, Label
 from hornbeam.spec.forest import ForestView
 from hornbeam.spec.model_spec import ModelSpec, output_position
+from hornbeam.warn import warn_user
 
 
 def importance(spec: ModelSpec, kind: str, output: Label | None) -> dict[ColumnName, float]:
@@ -15,7 +20,20 @@ def importance(spec: ModelSpec, kind: str, output: Label | None) -> dict[ColumnN
     for sources, amount in zip(spec.schema.feature_sources(), amounts, strict=True):
         for position in sources:
             totals[names[position]] += amount / len(sources)
+    if kind == "gain" and not _has_gains_in_range(spec, totals.values()):
+        warn_user(
+            "gain is in the square of the target's units, which float64 cannot hold for this "
+            "model; use kind='splits', or train on a target and weights that are nearer to 1"
+        )
     return totals
+
+
+def _has_gains_in_range(spec: ModelSpec, totals: Iterable[float]) -> bool:
+    if any(map(math.isinf, totals)):
+        return False
+    # Training takes no split that gains nothing, but an imported model may have no gains.
+    gains, is_trained = ForestView.of(spec.forest).split_gain, spec.params.loss is not None
+    return not (is_trained and len(gains) and gains.max() < sys.float_info.min)
 
 
 def _by_feature(spec: ModelSpec, kind: str, output: Label | None) -> Floats:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam._types import Array, Floats
-from hornbeam.data.targets import Targets, by_output, by_row
+from hornbeam._types import Floats
+from hornbeam.data.targets import Targets, by_output, by_row, read_only
 from hornbeam.diagnostics import Diagnostic, Row
 from hornbeam.distributed.reductions import GroupedRows
 from hornbeam.losses.base import Derivatives, Loss, Objective, Task
@@ -89,7 +89,7 @@ class CustomObjective(Objective):
     def _best_margins(self, targets: Targets, outputs: int) -> Floats:
         if targets.offset is None and (best_constant := self._user_method("best_constant")):
             whole = targets.gathered()
-            return np.ravel(best_constant(whole.y, whole.weights_or_ones()))
+            return np.ravel(best_constant(read_only(whole.y), read_only(whole.weights_or_ones())))
         if self._tied_parent:
             return self._tied_parent._best_margins(targets, outputs)
         offsets = 0.0 if targets.offset is None else by_output(targets.offset)
@@ -139,10 +139,3 @@ class CustomObjective(Objective):
                 row = Row(targets.position_in_table(int(np.argmin(holds.all(axis=0)))))
                 raise ValueError(Diagnostic(f"{self._describe()} gave {problem} at training ", row))
         return gradients, hessians
-
-
-def read_only(values: Array) -> Array:
-    """Makes a view through which a user's code cannot change an array of the fit."""
-    view = values.view()
-    view.flags.writeable = False
-    return view

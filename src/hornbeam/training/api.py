@@ -89,6 +89,7 @@ def fit_model(
     with closing(progress or Progress(params.verbose)) as shown:
         model = run_preset(data, validation, FitOptions(params, recorded, callbacks, shown))
     _warn_if_weights_forbid_splits(data, model)
+    warn_of_overshoot(params.learning_rate)
     return model
 
 
@@ -96,7 +97,7 @@ def read_arguments(
     arguments: DataArguments, params: Params, task: Task | None, init_model: Any
 ) -> tuple[Inputs, Params]:
     """Reads the training rows, and completes the parameters with those of `init_model`."""
-    if init_spec := continuing.open_base(init_model):
+    if init_spec := continuing.open_init_model(init_model):
         params = continuing.inherit(init_spec, params)
         if arguments.offset is None and init_spec.schema.offset:
             arguments = arguments._replace(offset=init_spec.schema.offset.column)
@@ -115,6 +116,13 @@ def params_to_record(given: Params, inputs: Inputs) -> Params:
     if inputs.target_format.is_estimators_loss or (is_object and saved_loss(name)):
         loss = name
     return replace(given, loss=loss, n_jobs=None, verbose=None)
+
+
+def warn_of_overshoot(learning_rate: float | None) -> None:
+    """Warns of a rate above 2, at which a Newton step ends farther from the minimum."""
+    if learning_rate is not None and learning_rate > 2:
+        problem = f"{learning_rate:g} overshoots by more than it corrects, so the fit may diverge"
+        warn_user(Diagnostic(Argument("learning_rate"), f"{problem}; use at most 1"))
 
 
 def _warn_if_weights_forbid_splits(data: Dataset, model: Model) -> None:

@@ -24,7 +24,7 @@ from hornbeam.warn import warn_user
 _INHERITED = ("loss", "monotone", "interactions", "class_weight")
 
 
-def open_base(init_model: Any) -> ModelSpec | None:
+def open_init_model(init_model: Any) -> ModelSpec | None:
     """Reads `init_model`, which may be a model, an estimator, a file or another library's model."""
     if init_model is None:
         return None

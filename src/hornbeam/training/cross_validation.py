@@ -17,7 +17,7 @@ from hornbeam.keywords import Keywords
 from hornbeam.model import Model
 from hornbeam.params import Params, documents_parameters, parse_params
 from hornbeam.runtime import thread_count
-from hornbeam.training.api import params_to_record, read_arguments
+from hornbeam.training.api import params_to_record, read_arguments, warn_of_overshoot
 from hornbeam.training.callbacks import checked_callbacks
 from hornbeam.training.dataset import Dataset, add_offset, margins_of
 from hornbeam.training.evaluation import choose_metrics
@@ -91,6 +91,7 @@ def cross_validate(
             counts[test] += 1
             scores.append(score)
             models.append(model)
+    warn_of_overshoot(inherited.learning_rate)
     predictions = np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0)
     return CrossValidation(metric.name, np.array(scores), by_row(predictions.T), models)
 

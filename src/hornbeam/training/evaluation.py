@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam._types import Floats
-from hornbeam.data.targets import by_row
+from hornbeam.data.targets import by_row, read_only
 from hornbeam.distributed.reductions import metrics_using
 from hornbeam.metric_names import ROW_WISE, parse_metric, with_options
 from hornbeam.params import name_of_code
@@ -41,13 +41,15 @@ def _bind(given: Any, data: Dataset) -> Metric:
     function, targets = parse_metric(given) if isinstance(given, str) else given, data.targets
     if not targets.comm.is_local and function not in ROW_WISE:
         return _on_gathered_rows(partial(_bind, given), data)
-    measure, weights = with_options(function, data.loss, targets.group), targets.weights_or_ones()
+    y, weights = read_only(targets.y), read_only(targets.weights_or_ones())
+    group = None if targets.group is None else read_only(targets.group)
+    measure = with_options(function, data.loss, group)
 
     def score(margins: Floats) -> float:
         predictions = by_row(data.link.apply(margins.T).T)
         try:
             with metrics_using(targets.reductions):
-                return float(measure(targets.y, predictions, weights))
+                return float(measure(y, read_only(predictions), weights))
         except ValueError as error:
             if not isinstance(given, str):
                 raise
@@ -83,7 +85,8 @@ def _metric_of_loss(data: Dataset) -> Metric:
 
     def score(margins: Floats) -> float:
         values = np.asarray(
-            value(targets.y, by_row(margins)) if data.local_rows else [], np.float64
+            value(read_only(targets.y), read_only(by_row(margins))) if data.local_rows else [],
+            np.float64,
         )
         if values.ndim == 0:
             return float(values)

@@ -26,7 +26,7 @@ from hornbeam.training.dataset import Dataset
 from hornbeam.training.eval_sets import unpack_eval_set
 from hornbeam.training.target_columns import TargetColumns
 from hornbeam.training.target_format import TargetFormat, choose_target_format
-from hornbeam.training.weights import read_weights, rows_with_weight
+from hornbeam.training.weights import read_weights, require_workable_scale, rows_with_weight
 
 
 class DataArguments(NamedTuple):
@@ -99,6 +99,7 @@ def read_inputs(
     all_targets = target_format.read(table, y, weights, arguments.offset, arguments.group)
     kept = rows_with_weight(all_targets.weight, table.comm)
     targets = all_targets if kept is None else all_targets.take(kept)
+    require_workable_scale(targets)
     schema, features = _read_features(table, arguments, kept, params, init_model)
     training = _make_dataset(schema, features, targets, target_format, init_model)
     if init_model:

@@ -1,5 +1,6 @@
 """The weights and the groups of the rows."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,9 +10,13 @@ from hornbeam._types import Array, Floats, Label
 from hornbeam.data.columns import NumericColumn
 from hornbeam.data.row_values import as_numbers, first_row, read_column, require_present
 from hornbeam.data.tables.base import Table
+from hornbeam.data.targets import Targets
 from hornbeam.diagnostics import Diagnostic
 from hornbeam.distributed.communicator import Communicator
 from hornbeam.distributed.reductions import Reductions
+
+# Below this, a small share of a value is subnormal, and sums over rows lose it.
+_LEAST_SCALE = 1e-306
 
 
 def read_weights(table: Table, value: Any, argument: str) -> Floats | None:
@@ -28,8 +33,24 @@ def read_weights(table: Table, value: Any, argument: str) -> Floats | None:
 def require_usable(weights: Floats, argument: str, comm: Communicator) -> None:
     if not comm.any(weights.any()):
         raise ValueError(f"{argument} is zero for every row")
-    if not np.isfinite(Reductions(comm).total(weights)):
+    reductions = Reductions(comm)
+    if (largest := reductions.maximum(weights)) < _LEAST_SCALE:
+        raise ValueError(f"{argument} is at most {largest:.1e}, too small for float64; scale it up")
+    if not np.isfinite(reductions.total(weights)):
         raise ValueError(f"the sum of {argument} is too large for float64")
+
+
+def require_workable_scale(targets: Targets) -> None:
+    """Refuses targets that float64 cannot fit, alone or once they are multiplied by weights."""
+    size = targets.maximum(np.abs(targets.y))
+    weight = 1.0 if targets.weight is None else targets.maximum(targets.weight)
+    if 0 < size < _LEAST_SCALE:
+        raise ValueError(f"y is at most {size:.1e} in size, too small for float64; scale it up")
+    if 0 < size < math.inf and not _LEAST_SCALE <= size * weight < math.inf:
+        raise ValueError(
+            f"y of up to {size:.1e} times sample_weight of up to {weight:.1e} is out of the range "
+            "of float64; scale one of them towards 1"
+        )
 
 
 def rows_with_weight(weights: Floats | None, comm: Communicator) -> Array | None:

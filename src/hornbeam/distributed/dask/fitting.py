@@ -19,7 +19,7 @@ from hornbeam.losses.names import as_objective, saved_loss
 from hornbeam.model import Model
 from hornbeam.params import Params, documents_parameters, parse_params
 from hornbeam.training.callbacks import Callback, State, checked_callbacks, run_callbacks
-from hornbeam.training.continuing import open_base
+from hornbeam.training.continuing import open_init_model
 from hornbeam.training.eval_sets import unpack_eval_set
 from hornbeam.training.progress import Progress
 from hornbeam.warn import warn_user
@@ -54,16 +54,18 @@ def train(
     if not isinstance(client, distributed.Client) or client.asynchronous:
         raise TypeError(f"client must be a distributed.Client that is not asynchronous: {client!r}")
     callbacks = checked_callbacks(callbacks)
-    base = Model(parts) if (parts := open_base(init_model)) else None
+    init_model = Model(spec) if (spec := open_init_model(init_model)) else None
     arguments = {"X": X, "y": y, "sample_weight": sample_weight, "offset": offset, "group": group}
     held, is_pair = ({}, False) if eval_set is None else unpack_eval_set(eval_set)
-    _refuse_what_needs_all_rows(given, base, group is not None or held.get("group") is not None)
+    _refuse_what_needs_all_rows(
+        given, init_model, group is not None or held.get("group") is not None
+    )
     # In a fresh context, as Dask warns of any frame that is made under the caller's annotations.
     arguments, held = Context().run(without_unused_columns, arguments, held)
     layout, training = take_apart(arguments, "")
     held_layout, validation = take_apart(held, "eval_set's ") if held else (None, [])
-    job = Job(uuid.uuid4().hex, layout, held_layout, is_pair, given, base, bool(callbacks))
-    checkpoint = Checkpoint(base)
+    job = Job(uuid.uuid4().hex, layout, held_layout, is_pair, given, init_model, bool(callbacks))
+    checkpoint = Checkpoint(init_model)
     try:
         with client.as_current(), closing(_Fit(client, job, checkpoint, callbacks)) as fit:
             fit.start(training, validation)
@@ -73,8 +75,8 @@ def train(
         raise
 
 
-def _refuse_what_needs_all_rows(params: Params, base: Model | None, has_groups: bool) -> None:
-    given = params.loss or (base.params.loss if base else None)
+def _refuse_what_needs_all_rows(params: Params, init_model: Model | None, has_groups: bool) -> None:
+    given = params.loss or (init_model.params.loss if init_model else None)
     # The workers report an unknown name.
     loss = saved_loss(given) if given is None or isinstance(given, str) else as_objective(given)
     if loss and not loss.is_row_wise:

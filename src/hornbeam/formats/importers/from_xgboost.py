@@ -42,18 +42,18 @@ _UNSIGNED_BITS = {10: 8, 12: 16, 14: 32, 16: 64}
 _MAX_CATEGORIES = 2**24
 
 
-def read_object(peer: Any, options: Options) -> SourceModel:
-    if derives_from(peer, "xgboost", "Booster"):
-        return _read_learner(ubjson.parse(bytes(peer.save_raw("ubj")))["learner"], options, False)
-    require_fitted(peer, peer.__sklearn_is_fitted__())
-    document = ubjson.parse(bytes(peer.get_booster().save_raw("ubj")))
+def read_object(fitted: Any, options: Options) -> SourceModel:
+    if derives_from(fitted, "xgboost", "Booster"):
+        return _read_learner(ubjson.parse(bytes(fitted.save_raw("ubj")))["learner"], options, False)
+    require_fitted(fitted, fitted.__sklearn_is_fitted__())
+    document = ubjson.parse(bytes(fitted.get_booster().save_raw("ubj")))
     model = _read_learner(document["learner"], options, True)
-    if options.missing is None and peer.missing is not None:
-        model.missing_value = float(peer.missing)
+    if options.missing is None and fitted.missing is not None:
+        model.missing_value = float(fitted.missing)
     # Several outputs without classes are several yes-or-no targets, and no one of them wins.
     has_one_target = model.classes is not None or len(model.initial_margins) == 1
-    if has_one_target and len(getattr(peer, "classes_", ())) > 1:
-        model.classes = canonical_labels(peer.classes_)
+    if has_one_target and len(getattr(fitted, "classes_", ())) > 1:
+        model.classes = canonical_labels(fitted.classes_)
     return model
 
 
@@ -63,7 +63,7 @@ def read_document(document: Any, options: Options) -> SourceModel:
 
 
 def _read_learner(learner: Any, options: Options, is_wrapper: bool) -> SourceModel:
-    """The scikit-learn wrappers stop at the best round, and a Booster does not."""
+    """Reads XGBoost's `learner`. Its estimators stop at the best round, and a Booster does not."""
     settings, objective = learner["learner_model_param"], learner["objective"]["name"]
     forest, weights = _forest_and_weights(learner["gradient_booster"])
     if objective not in _LINKS:
@@ -101,7 +101,7 @@ def _forest_and_weights(booster: Any) -> tuple[Any, Floats]:
 
 
 def _float32s(values: Any) -> Floats:
-    """JSON holds the shortest decimal of each float32, which is not the same number."""
+    """Reads float32 values. JSON holds the shortest decimal of each, which is another double."""
     return reals(values).astype(np.float32).astype(np.float64)
 
 
@@ -207,7 +207,7 @@ def _read_labels(
 
 
 def _text_labels(stored: Any, name: ColumnName) -> Labels:
-    """From pandas, XGBoost counts characters but cuts bytes, which spoils all but ASCII."""
+    """Reads text labels. From pandas, XGBoost spoils all but ASCII, by cutting bytes short."""
     text = integers(stored["values"]).astype(np.uint8).tobytes()
     offsets = integers(stored["offsets"]).tolist()
     if offsets != sorted(offsets) or offsets[0] != 0 or offsets[-1] != len(text):

@@ -14,16 +14,16 @@ from hornbeam.formats.options import Labels, Refusal
 _MAX_COUNTS = {"columns": 2**22, "outputs": 2**16}
 
 
-def derives_from(peer: Any, library: str, *classes: str) -> bool:
+def derives_from(fitted: Any, library: str, *classes: str) -> bool:
     return any(
         base.__name__ in classes and base.__module__.partition(".")[0] == library
-        for base in type(peer).__mro__
+        for base in type(fitted).__mro__
     )
 
 
-def require_fitted(peer: Any, is_fitted: bool) -> None:
+def require_fitted(fitted: Any, is_fitted: bool) -> None:
     if not is_fitted:
-        raise Refusal(f"this {type(peer).__name__} is not fitted")
+        raise Refusal(f"this {type(fitted).__name__} is not fitted")
 
 
 def declared_count(value: Any, what: str) -> int:
@@ -42,7 +42,7 @@ def reals(values: Any) -> Floats:
 
 
 def _packed(values: Any, code: str, what: str) -> Array:
-    """NumPy must not guess a list's type: it would widen every item to the longest text there."""
+    """Makes an array of one type. Left to guess, NumPy would widen items to the longest text."""
     if isinstance(values, np.ndarray) and (np.can_cast(values.dtype, code) or not values.size):
         return values.astype(code)
     try:
@@ -58,7 +58,7 @@ def canonical_labels(values: Iterable[Any]) -> Labels:
 
 
 def names_or_positions(names: Sequence[Any], count: int, prefix: str = "") -> Sequence[ColumnName]:
-    """Positions stand in for absent names, and for those made of a prefix and a position."""
+    """Gives the names, or positions if they are absent or made of a prefix and a position."""
     if len(names) not in (0, count) or not all(isinstance(name, str) for name in names):
         raise ValueError("its column names do not match its columns")
     if all(name in ("", str(index), f"{prefix}{index}") for index, name in enumerate(names)):
@@ -67,7 +67,7 @@ def names_or_positions(names: Sequence[Any], count: int, prefix: str = "") -> Se
 
 
 def threshold_for_float32(limits: Array) -> Floats:
-    """The T for which `x <= T` holds exactly when `float32(x) <= limit`."""
+    """Finds the T for which `x <= T` holds exactly when `float32(x) <= limit`."""
     nearest = limits.astype(np.float32)
     below = np.where(nearest > limits, np.nextafter(nearest, np.float32(-np.inf)), nearest)
     above = np.nextafter(below, np.float32(np.inf))
