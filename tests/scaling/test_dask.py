@@ -227,6 +227,8 @@ def test_an_error_mid_fit_carries_the_finished_rounds(client):
 
 
 def test_ctrl_c_leaves_the_cluster_usable(client):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+
     def interrupt_soon(state):
         if state.round == 2:
             threading.Timer(0.05, _thread.interrupt_main).start()
