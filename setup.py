@@ -16,6 +16,8 @@ core = Extension(
     sorted(path.as_posix() for path in Path("csrc").rglob("*.cpp")),
     include_dirs=["csrc"],
     extra_compile_args=["-isystem", pybind11.get_include(), "-Wextra", "-Wshadow"],
+    # csrc/bindings/thread_exit.cpp says why.
+    extra_link_args=["-Wl,--wrap=__gxx_personality_v0"] if sys.platform == "linux" else [],
     language="c++",
 )
 loss_kernels = Extension(

@@ -139,7 +139,8 @@ def _link_library(core: Extension, package: Path) -> None:
 class BuildExtensions(build_ext):
     def build_extension(self, ext: Extension) -> None:
         target = Path(self.get_ext_fullpath(ext.name))
-        _link(_module_flags(), compile_objects(ext, self.parallel), target)
+        flags = [*_module_flags(), *ext.extra_link_args]
+        _link(flags, compile_objects(ext, self.parallel), target)
 
     def run(self) -> None:
         super().run()

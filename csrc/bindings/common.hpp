@@ -1,4 +1,4 @@
-// What the bindings share: array conversions, and running long work without the GIL.
+// What the bindings share: pybind11, and conversions of arrays.
 #pragma once
 
 #include <pybind11/numpy.h>
@@ -7,8 +7,9 @@
 
 #include <optional>
 
+#include "bindings/classes.hpp"
+#include "bindings/gil.hpp"
 #include "support/table.hpp"
-#include "support/thread_pool.hpp"
 
 namespace hornbeam {
 
@@ -38,26 +39,6 @@ inline double* checked_output(Array<double>& array, size_t size) {
 template <class T>
 Array<T> to_array(const std::vector<T>& values) {
   return Array<T>(static_cast<py::ssize_t>(values.size()), values.data());
-}
-
-// While one lives, other Python threads run, and Ctrl-C stops parallel loops.
-class LongWork {
- public:
-  LongWork()
-      : interrupts_([] {
-          const py::gil_scoped_acquire gil;
-          if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-        }) {}
-
- private:
-  InterruptScope interrupts_;
-  py::gil_scoped_release released_;
-};
-
-template <class Work>
-auto long_work(const Work& work) {
-  const LongWork scope;
-  return work();
 }
 
 void bind_model(py::module_& module);

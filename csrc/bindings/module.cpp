@@ -26,6 +26,8 @@ PYBIND11_MODULE(_core, module) {
   bind_scoring(module);
   bind_row_reader(module);
   bind_training(module);
+  seal_classes(module);
+  find_main_thread();
 }
 
 }  // namespace hornbeam

@@ -17,6 +17,8 @@ class Scratch {
   std::vector<double> heap_;
 };
 
+}  // namespace
+
 class RowReader {
  public:
   // Each column reads as None (a number), a dict (codes by label) or anything else (always ask).
@@ -113,8 +115,6 @@ class RowReader {
   size_t width_;
   bool arrange_sequences_;
 };
-
-}  // namespace
 
 void bind_row_reader(py::module_& module) {
   py::class_<RowReader>(module, "RowReader")

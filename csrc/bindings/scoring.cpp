@@ -43,10 +43,7 @@ py::tuple explain(const Scorer& scorer, py::handle features, size_t threads) {
 
 using Operators = std::vector<std::shared_ptr<Transform>>;
 
-TransformList to_list(const Operators& operators) {
-  if (std::count(operators.begin(), operators.end(), nullptr)) throw py::type_error("no operator");
-  return {operators.begin(), operators.end()};
-}
+TransformList to_list(const Operators& operators) { return {operators.begin(), operators.end()}; }
 
 // The derived features alone, as (features, rows).
 Array<double> derive_features(const Operators& operators, py::handle columns) {
@@ -80,13 +77,16 @@ void bind_scoring(py::module_& module) {
       .value("AUTOMATIC", Engine::kAutomatic)
       .value("WALK", Engine::kWalk)
       .value("ROW", Engine::kRow)
-      .value("BLOCK", Engine::kBlock);
+      .value("BLOCK", Engine::kBlock)
+      .def("__reduce__", [](const py::object& self) {
+        return py::make_tuple(py::type::of(self), py::make_tuple(py::int_(self)));
+      });
 
   py::class_<Scorer>(module, "Scorer")
       .def(py::init([](std::shared_ptr<Forest> forest, const Operators& transforms) {
              return std::make_unique<Scorer>(std::move(forest), to_list(transforms));
            }),
-           "forest"_a.none(false), "transforms"_a = py::tuple())
+           "forest"_a, "transforms"_a = py::tuple())
       .def("predict", &predict, "features"_a, "link"_a, "threads"_a, "engine"_a,
            "offsets"_a = py::none())
       .def("explain", &explain)

@@ -6,16 +6,17 @@
 #include "support/loss_kernel.hpp"
 
 namespace hornbeam {
-namespace {
-
-using Doubles = Array<double>;
-using Trees = std::vector<const GrownTree*>;
 
 // The handle through which Python owns a binning, as pybind11 would turn the bare vector into a
 // list.
 struct SharedBinning {
   std::shared_ptr<const Binning> features;
 };
+
+namespace {
+
+using Doubles = Array<double>;
+using Trees = std::vector<const GrownTree*>;
 
 // Makes the shard of a worker with `local_rows` rows. The communicator must outlive it.
 RowShard shard_of(py::handle communicator, size_t local_rows) {
@@ -30,7 +31,7 @@ RowShard shard_of(py::handle communicator, size_t local_rows) {
   if ((shard.segments.empty() ? 0 : shard.segments.back().end) != local_rows)
     throw py::value_error("wrong rows");
   shard.communicator = [communicator](int64_t* values, size_t count, size_t maxima) {
-    const py::gil_scoped_acquire gil;
+    const PythonCallback callback;
     const Array<int64_t> view(static_cast<py::ssize_t>(count), values, communicator);
     communicator.attr("allreduce")(view, maxima);
   };

@@ -268,6 +268,13 @@ class Model:
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (self.to_bytes(),)
 
+    # skops, and so MLflow, will not call a function to open an object. It uses these two.
+    def __getstate__(self) -> bytes:
+        return self.to_bytes()
+
+    def __setstate__(self, content: bytes) -> None:
+        Model.__init__(self, native.read(content))
+
     def __repr__(self) -> str:
         from hornbeam.inspection.card import one_line
 
