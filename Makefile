@@ -3,13 +3,13 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
-CPP_FILES = $(shell find csrc tests/native examples benchmarks \
+CPP_FILES = $(shell find csrc fuzz tests/native examples benchmarks \
 	-name '*.[ch]' -o -name '*.[ch]pp' -o -name '*.inc')
 # $(call without,TESTS) leaves out single tests, and does not even import whole files and folders.
 without = $(foreach test,$(1),$(if $(findstring ::,$(test)),--deselect,--ignore)=$(test))
 
 .PHONY: demo test test-library lint format sanitize sanitize-memory sanitize-threads fuzz bench
-.PHONY: build build-sanitized wheel test-installs test-oldest clean
+.PHONY: build build-sanitized build-fuzzed fuzz-c_reader wheel test-installs test-oldest clean
 .PRECIOUS: $(VENV)/has-%
 
 demo: $(VENV)/has-demo build
@@ -23,7 +23,7 @@ test-installs: wheel
 	$(BIN)/python build_tools/check_installs.py
 
 # These are slow, and test the compiled core far more than any library.
-NEWEST_ONLY_TESTS := tests/scoring tests/test_faults.py tests/test_process.py \
+NEWEST_ONLY_TESTS := tests/scoring tests/test_faults.py tests/test_process.py tests/test_exit.py \
 	tests/test_resources.py tests/test_docs.py tests/cli/test_process.py \
 	tests/explaining/test_shap.py tests/exporting/test_c_bits.py tests/exporting/test_c_guest.py \
 	tests/exporting/test_c_interface.py tests/scaling/test_workers.py \
@@ -40,18 +40,24 @@ test-oldest: wheel
 		--requirement build/oldest/pins.txt "pyparsing<3.3" dist/*.whl
 	OMP_WAIT_POLICY=passive build/oldest/bin/python -m pytest $(call without,$(NEWEST_ONLY_TESTS)) $(ARGS)
 
-# The C library as `make library` builds it: static here, and shared for ARM under emulation.
-ARM := aarch64-linux-gnu
+# $(call test_emulated,PROCESSOR,EMULATOR) builds the shared library for it, and compares its bits.
+define test_emulated
+@$(MAKE) --no-print-directory -j2 library LIBRARY_DIR=build/$(1) \
+	CXX=$(1)-linux-gnu-g++ AR=$(1)-linux-gnu-ar
+HORNBEAM_TEST_LIBRARY=build/$(1)/libhornbeam.so HORNBEAM_TEST_CC=$(1)-linux-gnu-gcc \
+	HORNBEAM_TEST_RUNNER="$(2) -L /usr/$(1)-linux-gnu" \
+	$(BIN)/python -m pytest tests/exporting/test_c_bits.py
+endef
+
+# The C library as `make library` builds it: static here, and shared for ARM and for 32-bit x86.
 test-library: $(VENV)/has-test build
 	@$(MAKE) --no-print-directory -j2 library
-	@$(MAKE) --no-print-directory -j2 library LIBRARY_DIR=build/arm CXX=$(ARM)-g++ AR=$(ARM)-ar
 	HORNBEAM_TEST_LIBRARY=build/library/libhornbeam.so \
 		$(BIN)/python -m pytest tests/exporting/test_c_guest.py
 	HORNBEAM_TEST_LIBRARY=build/library/libhornbeam.a \
 		$(BIN)/python -m pytest tests/exporting/test_c_bits.py
-	HORNBEAM_TEST_LIBRARY=build/arm/libhornbeam.so HORNBEAM_TEST_CC=$(ARM)-gcc \
-		HORNBEAM_TEST_RUNNER="qemu-aarch64 -L /usr/$(ARM)" \
-		$(BIN)/python -m pytest tests/exporting/test_c_bits.py
+	+$(call test_emulated,aarch64,qemu-aarch64)
+	+$(call test_emulated,i686,qemu-i386)
 
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .
@@ -99,22 +105,37 @@ sanitize-threads: $(VENV)/has-tools
 		$(BIN)/python build_tools/program.py tests/native/threads.cpp build/threads
 	TSAN_OPTIONS=halt_on_error=1 setarch -R build/threads
 
-FUZZERS ?= own_file peer_files
+PYTHON_FUZZERS := own_file peer_files
+FUZZERS ?= $(PYTHON_FUZZERS) c_reader
 FUZZ_SECONDS ?= 600
 FUZZ_CHECKS := -fsanitize=fuzzer-no-link,address
+# $(call fuzz_options,NAME)
+fuzz_options = -max_total_time=$(FUZZ_SECONDS) -max_len=16384 -timeout=10 -malloc_limit_mb=512 \
+	-print_final_stats=1 -artifact_prefix=build/fuzz/$(1)- $(ARGS)
 
-# LD_PRELOAD would pass to the sanitizer's symbolizer, which cannot load a part of Atheris.
-fuzz: $(VENV)/has-fuzz
+fuzz: $(FUZZERS:%=fuzz-%)
+
+build-fuzzed: $(VENV)/has-fuzz
 	$(call instrumented,build/fuzz/package,clang++,$(FUZZ_CHECKS))
 	$(BIN)/python fuzz/seeds.py build/fuzz/corpus
-	for name in $(FUZZERS); do \
-		PYTHONPATH="$(CURDIR)/build/fuzz/package:$$PYTHONPATH" \
+
+# LD_PRELOAD would pass to the sanitizer's symbolizer, which cannot load a part of Atheris.
+$(PYTHON_FUZZERS:%=fuzz-%): fuzz-%: build-fuzzed
+	PYTHONPATH="$(CURDIR)/build/fuzz/package:$$PYTHONPATH" \
 		ASAN_OPTIONS=detect_leaks=0:quarantine_size_mb=32 \
 		ld.so --preload "$$($(BIN)/python fuzz/preload.py)" \
-		$(BIN)/python fuzz/$$name.py build/fuzz/corpus/$$name \
-			-max_total_time=$(FUZZ_SECONDS) -max_len=16384 -timeout=10 -malloc_limit_mb=512 \
-			-detect_leaks=0 -print_final_stats=1 -artifact_prefix=build/fuzz/$$name- $(ARGS) || exit 1; \
-	done
+		$(BIN)/python fuzz/$*.py build/fuzz/corpus/$* -detect_leaks=0 $(call fuzz_options,$*)
+
+C_FUZZ_FLAGS := -O1 -g1 -D_GLIBCXX_ASSERTIONS -DHORNBEAM_EMULATE_AVX512 $(MEMORY_CHECKS)
+
+fuzz-c_reader:
+	@$(MAKE) --no-print-directory -j2 build/fuzz/library/libhornbeam.a LIBRARY_DIR=build/fuzz/library \
+		CXX=clang++ CXXFLAGS="$(C_FUZZ_FLAGS) -fsanitize=fuzzer-no-link" HORNBEAM_WERROR=0
+	clang++ -std=c++17 -Icsrc $(C_FUZZ_FLAGS) -fsanitize=fuzzer fuzz/c_reader.cpp \
+		build/fuzz/library/libhornbeam.a -o build/fuzz/c_reader
+	mkdir -p build/fuzz/corpus/c_reader
+	cp tests/promises/version_1/*.hbm build/fuzz/corpus/c_reader
+	build/fuzz/c_reader build/fuzz/corpus/c_reader $(call fuzz_options,c_reader)
 
 bench: $(VENV)/has-bench build
 	$(BIN)/python benchmarks/training.py leaves --peers XGBoost LightGBM

@@ -11,6 +11,7 @@ The kernels need GCC's vector extensions, so on Windows the compiler is MinGW-w6
 import functools
 import hashlib
 import os
+import platform
 import re
 import shlex
 import shutil
@@ -27,6 +28,7 @@ from setuptools.command.build_ext import build_ext
 COMPILE_FLAGS = Path(__file__).with_name("compiler.flags").read_text().split()
 _MACOS = sys.platform == "darwin"
 _WINDOWS = sys.platform == "win32"
+_X86_32 = sys.maxsize < 2**32 and bool(re.search("86|amd64", platform.machine().lower()))
 
 
 def _switched_on(name: str) -> bool:
@@ -88,6 +90,7 @@ def _compile_command(extension: Extension) -> list[str]:
     return [
         *_compiler(),
         *COMPILE_FLAGS,
+        *(["-msse2", "-mfpmath=sse"] if _X86_32 else []),  # the x87 rounds differently
         *(_windows_flags() if _WINDOWS else []),
         *(["-g"] if _switched_on("HORNBEAM_DEBUG") else []),
         *(["-Werror"] if _switched_on("HORNBEAM_WERROR") else []),

@@ -2,8 +2,11 @@
 LIBRARY_DIR ?= build/library
 LIBRARY_SOURCES := $(wildcard $(patsubst %,csrc/%/*.cpp,support transform score runtime))
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.cpp=$(LIBRARY_DIR)/objects/%.o)
+# 32-bit x86 would otherwise compute on the x87, which rounds differently.
+SSE_FLAGS = $(if $(findstring __i386__,$(shell $(CXX) $(CXXFLAGS) -dM -E -x c++ /dev/null)), \
+	-msse2 -mfpmath=sse)
 # In the order of the package's own build, so that a compiler cache serves both.
-LIBRARY_FLAGS := $(shell cat build_tools/compiler.flags) \
+LIBRARY_FLAGS = $(shell cat build_tools/compiler.flags) $(SSE_FLAGS) \
 	$(if $(filter 1,$(HORNBEAM_WERROR)),-Werror) -Icsrc -Wextra -Wshadow
 
 ifeq ($(shell uname -s),Darwin)

@@ -41,6 +41,8 @@ int guarded(int invalid, const Work& work) {
     return fail(HORNBEAM_UNREADABLE_FILE, error.what());
   } catch (const std::bad_alloc&) {
     return fail(HORNBEAM_OUT_OF_MEMORY, "out of memory");
+  } catch (const std::length_error& error) {  // more than a 32-bit target can address
+    return fail(HORNBEAM_OUT_OF_MEMORY, error.what());
   } catch (const std::exception& error) {
     return fail(HORNBEAM_INTERNAL_ERROR, error.what());
   }

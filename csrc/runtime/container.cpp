@@ -36,22 +36,6 @@ constexpr auto kRemainders = [] {
   return tables;
 }();
 
-uint32_t crc32(std::string_view bytes) {
-  uint32_t remainder = UINT32_MAX;
-  for (; bytes.size() >= kBytesPerStep; bytes.remove_prefix(kBytesPerStep)) {
-    uint32_t next = 0;
-    for (size_t i = 0; i < kBytesPerStep; ++i) {
-      const uint32_t carried = i < 4 ? remainder >> 8 * i : 0;
-      next ^= kRemainders[kBytesPerStep - 1 - i][(static_cast<uint8_t>(bytes[i]) ^ carried) & 255];
-    }
-    remainder = next;
-  }
-  for (const char byte : bytes) {
-    remainder = remainder >> 8 ^ kRemainders[0][(static_cast<uint8_t>(byte) ^ remainder) & 255];
-  }
-  return ~remainder;
-}
-
 void require(bool condition, const std::string& problem) {
   if (!condition) throw std::invalid_argument(problem);
 }
@@ -94,12 +78,29 @@ NamedArray take_array(std::string_view& rest) {
   if (type >= std::size(kItemBytes) || count > rest.size() / 8 * 8 / kItemBytes[type]) {
     refuse_model("the array '" + name + "' is malformed");
   }
-  const std::string_view bytes = rest.substr(0, count * kItemBytes[type]);
+  const auto items = static_cast<size_t>(count);
+  const std::string_view bytes = rest.substr(0, items * kItemBytes[type]);
   rest.remove_prefix(round_up(bytes.size(), 8));
-  return {name, static_cast<ItemType>(type), is_optional, count, bytes};
+  return {name, static_cast<ItemType>(type), is_optional, items, bytes};
 }
 
 }  // namespace
+
+uint32_t crc32(std::string_view bytes) {
+  uint32_t remainder = UINT32_MAX;
+  for (; bytes.size() >= kBytesPerStep; bytes.remove_prefix(kBytesPerStep)) {
+    uint32_t next = 0;
+    for (size_t i = 0; i < kBytesPerStep; ++i) {
+      const uint32_t carried = i < 4 ? remainder >> 8 * i : 0;
+      next ^= kRemainders[kBytesPerStep - 1 - i][(static_cast<uint8_t>(bytes[i]) ^ carried) & 255];
+    }
+    remainder = next;
+  }
+  for (const char byte : bytes) {
+    remainder = remainder >> 8 ^ kRemainders[0][(static_cast<uint8_t>(byte) ^ remainder) & 255];
+  }
+  return ~remainder;
+}
 
 std::vector<NamedArray> unpack(std::string_view content) {
   check_envelope(content);

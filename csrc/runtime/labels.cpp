@@ -63,8 +63,9 @@ std::vector<Label> read_labels(ArrayReader& reader, const std::string& prefix) {
   }
   std::vector<Label> labels;
   labels.reserve(types.size());
-  for (size_t index = 0, begin = 0; index < types.size(); begin = ends[index++]) {
-    auto label = make_label(types[index], std::string(text.substr(begin, ends[index] - begin)));
+  for (size_t index = 0, begin = 0, end; index < types.size(); ++index, begin = end) {
+    end = static_cast<size_t>(ends[index]);
+    auto label = make_label(types[index], std::string(text.substr(begin, end - begin)));
     if (!label) refuse_model(problem);
     labels.push_back(std::move(*label));
   }

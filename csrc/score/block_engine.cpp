@@ -17,7 +17,7 @@ constexpr size_t kSlotsPerRun = 16;
 
 BlockEngine::BlockEngine(const BlockPlan& plan)
     : plan_(plan),
-      memory_{Buffer<char>(plan.test_count * kMaxBlockRows / 8),
+      memory_{Buffer<char>(uint64_t{plan.test_count} * kMaxBlockRows / 8),
               Buffer<char>((plan.most_slots + kSlotsPerRun) * kMaxBlockRows / 8),
               Buffer<double>(plan.forest.output_count() * kMaxBlockRows)} {}
 

@@ -19,7 +19,7 @@ struct ShapMemory {
   explicit ShapMemory(const ShapPlan& plan)
       : products(plan.most_level_points * kShapRows),
         sums(Buffer<double>::zeroed(plan.most_level_points * kShapRows)),
-        credits(plan.forest.output_count() * plan.player_count * kShapRows),
+        credits(uint64_t{plan.forest.output_count()} * plan.player_count * kShapRows),
         lefts(plan.most_levels * kShapRows),
         taken(plan.most_levels * kShapRows),
         path(plan.most_levels) {}

@@ -37,8 +37,9 @@ void validate_shape(const Tree& tree) {
 }
 
 void validate_tree(const Tree& tree, const Forest& forest) {
-  require(tree.output + forest.leaf_width <= forest.output_count(), "an output is out of range");
-  require(tree.leaf_values.size() == tree.leaf_count() * forest.leaf_width &&
+  require(uint64_t{tree.output} + forest.leaf_width <= forest.output_count(),
+          "an output is out of range");
+  require(tree.leaf_values.size() == uint64_t{tree.leaf_count()} * forest.leaf_width &&
               tree.leaf_covers.size() == tree.leaf_count() &&
               tree.leaf_ids.size() == tree.leaf_count(),
           "a tree's leaves do not match its splits");

@@ -18,8 +18,9 @@ class Cursor {
  public:
   explicit Cursor(const std::vector<T>& values) : next_(values.data()), left_(values.size()) {}
 
-  void take(size_t count, std::vector<T>& to) {
-    if (count > left_) throw std::invalid_argument(kBadLengths);
+  void take(uint64_t wanted, std::vector<T>& to) {
+    if (wanted > left_) throw std::invalid_argument(kBadLengths);
+    const auto count = static_cast<size_t>(wanted);
     append(to, next_, count);
     next_ += count;
     left_ -= count;
@@ -48,9 +49,9 @@ void fill_optional(ForestArrays& arrays) {
 }
 
 void check_lengths(const ForestArrays& arrays) {
-  size_t splits = 0;
+  uint64_t splits = 0;
   for (const uint32_t count : arrays.tree_splits) splits += count;
-  const auto have_size = [](size_t size, const auto&... each) {
+  const auto have_size = [](uint64_t size, const auto&... each) {
     return ((each.size() == size) && ...);
   };
   if (!have_size(3, arrays.forest_shape) || !have_size(1, arrays.missing_value) ||
@@ -125,7 +126,7 @@ Forest from_arrays(ForestArrays arrays) {
       split = split_at(arrays, next_split, static_cast<uint32_t>(tree.set_words.size()));
       words.take(arrays.split_set_words[next_split++], tree.set_words);
     }
-    values.take(tree.leaf_count() * forest.leaf_width, tree.leaf_values);
+    values.take(uint64_t{tree.leaf_count()} * forest.leaf_width, tree.leaf_values);
     covers.take(tree.leaf_count(), tree.leaf_covers);
     ids.take(tree.leaf_count(), tree.leaf_ids);
   }

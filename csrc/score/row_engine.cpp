@@ -88,7 +88,7 @@ uint64_t RowEngine::add_set(const Tree& tree, const Split& split) {
     carried = ~tree.set_words[word] >> 31;
   }
   goes_right_.push_back(2 | carried);
-  return (split.set_bits() + 1) << 32 | first_word;
+  return (uint64_t{split.set_bits()} + 1) << 32 | first_word;
 }
 
 uint64_t RowEngine::key_of(double value, SplitInput input) const {

@@ -82,7 +82,7 @@ double Scorer::block_engine_cost(size_t rows) const {
   const auto blocks = static_cast<double>(divide_up(rows, BlockEngine::block_rows()));
   const auto features = std::min(static_cast<double>(forest_->feature_count), splits_);
   return blocks * (4 * splits_ + 12 * set_splits_ + 200 * features + 2000) +
-         static_cast<double>(rows * forest_->trees.size());
+         static_cast<double>(rows) * static_cast<double>(forest_->trees.size());
 }
 
 // Calls task(features, begin, end, thread) for ranges of rows.

@@ -79,7 +79,7 @@ void ShapPlan::add_tree(const Tree& tree, const std::vector<uint32_t>& player_of
   climb_to(1);
 
   const size_t points = divide_up(most_players, 2);
-  if (levels * points > kMostLevelPoints) {
+  if (uint64_t{levels} * points > kMostLevelPoints) {
     throw std::invalid_argument("this model cannot be explained: a tree is too deep");
   }
   if (!rules_.count(points)) rules_[points] = gauss_legendre(points);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <memory>
 #include <new>
@@ -17,8 +18,10 @@ class Buffer {
  public:
   Buffer() = default;
 
-  explicit Buffer(size_t size) : size_(size) {
-    const size_t bytes = size * sizeof(T);
+  // The size has 64 bits on any target, so that a product too large for memory is refused.
+  explicit Buffer(uint64_t size) : size_(static_cast<size_t>(size)) {
+    if (size > PTRDIFF_MAX / sizeof(T)) throw std::bad_alloc();
+    const size_t bytes = size_ * sizeof(T);
     const size_t alignment = bytes >= kHugePage ? kHugePage : kCacheLine;
     void* memory = ::operator new(bytes, std::align_val_t{alignment});
     data_ = {static_cast<T*>(memory), Release{alignment}};

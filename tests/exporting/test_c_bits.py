@@ -15,6 +15,7 @@ import hornbeam as hb
 from helpers import fit, mixed
 from hornbeam import _core
 from hornbeam.data.schema import Column, Schema
+from hornbeam.formats import container
 from hornbeam.spec.model_spec import ModelSpec
 from importing import parity
 from scoring.random_forests import make_forest, make_rows, make_thresholds
@@ -48,9 +49,13 @@ def as_matrix(model, frame):
 
 
 @pytest.fixture(scope="module")
-def assert_same_bits(tmp_path_factory):
+def run(tmp_path_factory):
+    return c_programs.build("tests/native/score.c", tmp_path_factory.mktemp("program"))
+
+
+@pytest.fixture(scope="module")
+def assert_same_bits(run, tmp_path_factory):
     folder = tmp_path_factory.mktemp("c")
-    run = c_programs.build("tests/native/score.c", folder)
 
     def compare(model, X, offset=None, **environment):
         matrix = X if isinstance(X, np.ndarray) else as_matrix(model, X)
@@ -138,6 +143,40 @@ def test_imported_categories(peer, assert_same_bits):
     model = hb.convert(peer.fit(parity.FRAME, parity.FRAME_TARGET))
     frame = parity.recoded_frame(unseen=True, gaps=True)
     assert_same_bits(model, frame.set_axis(model.columns, axis=1))
+
+
+def with_wide_leaves(arrays):
+    """One tree whose leaves, times their width, make 2^32 values, of which the file has none."""
+    splits = 2**16 - 1
+    nodes = np.arange(1, 2 * splits + 1)
+    children = np.where(nodes < splits, nodes, ~(nodes - splits)).astype(np.int32)
+    return {
+        **{name: np.zeros(splits, x.dtype) for name, x in arrays.items() if name[:6] == "split_"},
+        **{name: x[:0] for name, x in arrays.items() if name[:5] == "leaf_"},
+        **{name: np.uint32([0]) for name in ("tree_output", "tree_round")},
+        "forest_shape": np.uint32([1, 2**16, 2]),
+        "initial_margins": np.zeros(2**16),
+        "tree_splits": np.uint32([splits]),
+        "split_left": children[::2],
+        "split_right": children[1::2],
+    }
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        (lambda x: {"tree_output": np.uint32([0, 2**32 - 1])}, b"an output is out of range"),
+        (lambda x: {"tree_splits": x["tree_splits"] + np.uint32(2**31)}, b"do not agree"),
+        (with_wide_leaves, b"do not agree"),
+    ],
+    ids=["output", "splits", "leaf values"],
+)
+def test_sizes_that_wrap_in_32_bits_are_refused(changes, message, run, tmp_path):
+    model = fit(np.arange(99.0)[:, None], np.arange(99) / 2, n_estimators=2)
+    arrays, optional = _core.unpack(model.to_bytes())
+    (tmp_path / "model").write_bytes(container.pack(arrays | changes(arrays), optional))
+    np.zeros(1).tofile(tmp_path / "rows")
+    assert message in run(tmp_path / "model", tmp_path / "rows").stderr
 
 
 def test_the_example(tmp_path):
