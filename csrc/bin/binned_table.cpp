@@ -86,7 +86,7 @@ void BinnedTable::fill_sparse(const Table& table, size_t threads) {
   sparse_.resize(sparse_features_.size());
   parallel_for(sparse_.size(), threads, [&](size_t slot, size_t) {
     const size_t feature = sparse_features_[slot];
-    sparse_[slot] = SparseColumn(table.columns[feature], (*binning_)[feature]);
+    sparse_[slot] = SparseColumn(table.columns[feature], rows_, (*binning_)[feature]);
   });
   if (purpose_ == Purpose::kGrowing) sparse_rows_ = SparseRows(sparse_, rows_, threads);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <stdexcept>
 
 #include "bin/edges.hpp"
@@ -51,9 +52,10 @@ void fit_sparse(const Column& column, const Sample& sample,
                 const std::vector<double>& weight_of_row, FeatureBins& bins) {
   std::vector<double> values(column.stored_count), weights;
   column.stored_values().read(0, values.size(), values.data());
+  const std::vector<uint32_t> rows = checked_stored_rows(column, weight_of_row.size());
   double absent_weight = sample.total_weight;
   for (size_t i = 0; i < values.size(); ++i) {
-    const double weight = weight_of_row[static_cast<size_t>(column.stored_rows[i])];
+    const double weight = weight_of_row[rows[i]];
     if (weight == 0) continue;
     values[weights.size()] = values[i];
     weights.push_back(weight);
@@ -81,6 +83,14 @@ void FeatureBins::find_bins(const double* values, size_t count, uint32_t* bins) 
   } else {
     for (size_t i = 0; i < count; ++i) ++bins[i];
   }
+}
+
+std::vector<uint32_t> checked_stored_rows(const Column& column, size_t rows) {
+  std::vector<uint32_t> copy(column.stored_rows, column.stored_rows + column.stored_count);
+  const bool rises =
+      std::adjacent_find(copy.begin(), copy.end(), std::greater_equal()) == copy.end();
+  if (rises && (copy.empty() || copy.back() < rows)) return copy;
+  throw std::invalid_argument("a sparse column's indices are out of order or out of range");
 }
 
 Table binned_columns(const Table& table, const Binning& binning) {

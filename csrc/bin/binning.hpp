@@ -34,6 +34,10 @@ constexpr size_t kMaxTrainingRows = INT32_MAX;
 
 constexpr int64_t kNumericColumn = -1, kUnusedColumn = -2;
 
+// Copies a sparse column's rows, which another thread may be changing. Throws std::invalid_argument
+// unless the copy rises and stays below `rows`.
+std::vector<uint32_t> checked_stored_rows(const Column& column, size_t rows);
+
 // Returns the columns that have bins, in their order.
 Table binned_columns(const Table& table, const Binning& binning);
 

@@ -24,20 +24,21 @@ void visit_entries(const std::vector<SparseColumn>& columns, size_t rows, size_t
 
 }  // namespace
 
-SparseColumn::SparseColumn(const Column& column, const FeatureBins& mapping)
-    : rows(column.stored_count + 1), bins(column.stored_count) {
+SparseColumn::SparseColumn(const Column& column, size_t row_count, const FeatureBins& mapping)
+    : rows(checked_stored_rows(column, row_count)), bins(column.stored_count) {
   std::vector<double> values(column.stored_count);
   column.stored_values().read(0, values.size(), values.data());
   mapping.find_bins(values.data(), values.size(), bins.data());
   mapping.find_bins(&column.absent, 1, &zero_bin);
   size_t kept = 0;
   for (size_t i = 0; i < values.size(); ++i) {
-    rows[kept] = static_cast<uint32_t>(column.stored_rows[i]);
+    rows[kept] = rows[i];
     bins[kept] = bins[i];
     kept += bins[i] != zero_bin;
   }
   bins.resize(kept);
   rows.resize(kept);
+  rows.reserve(kept + 1);  // or the last item could double the memory
   rows.push_back(UINT32_MAX);
 }
 

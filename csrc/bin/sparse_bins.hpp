@@ -12,7 +12,7 @@ struct SparseColumn {
   std::vector<uint32_t> rows, bins;  // `rows` rise, and end with UINT32_MAX
 
   SparseColumn() = default;
-  SparseColumn(const Column& column, const FeatureBins& mapping);
+  SparseColumn(const Column& column, size_t row_count, const FeatureBins& mapping);
 };
 
 // The entries of all sparse features, row after row.

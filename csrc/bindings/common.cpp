@@ -39,17 +39,19 @@ Array<T> exact_array(py::handle object) {
   return py::reinterpret_borrow<Array<T>>(object);
 }
 
-// SparseBlock has checked its indices.
+// The rows' indices are not trusted either: the core checks each where it uses it.
 size_t append_sparse(py::handle sparse, std::vector<Column>& columns) {
   const py::array values = as_array(sparse.attr("values"));
-  const auto starts = exact_array<int64_t>(sparse.attr("starts"));
   const auto rows = exact_array<int32_t>(sparse.attr("stored_rows"));
   const auto absent = sparse.attr("absent").cast<double>();
   const NumberType type = number_type(values);
-  for (const int64_t* start = starts.data(); start + 1 < starts.data() + starts.size(); ++start) {
-    columns.push_back({static_cast<const char*>(values.data()) + *start * values.strides(0),
-                       values.strides(0), type, rows.data() + *start,
-                       static_cast<size_t>(start[1] - *start), absent});
+  const std::vector<int64_t> starts = checked_bounds(exact_array<int64_t>(sparse.attr("starts")),
+                                                     std::min(values.shape(0), rows.size()));
+  for (size_t index = 0; index + 1 < starts.size(); ++index) {
+    const int64_t start = starts[index];
+    columns.push_back({static_cast<const char*>(values.data()) + start * values.strides(0),
+                       values.strides(0), type, rows.data() + start,
+                       static_cast<size_t>(starts[index + 1] - start), absent});
   }
   return sparse.attr("rows").cast<size_t>();
 }
@@ -63,6 +65,15 @@ void append_columns(py::handle part, Table& table) {
 }
 
 }  // namespace
+
+std::vector<int64_t> checked_bounds(const Array<int64_t>& bounds, int64_t size) {
+  std::vector<int64_t> copy(bounds.data(), bounds.data() + bounds.size());
+  if (copy.empty() || copy.front() < 0 || copy.back() > size ||
+      !std::is_sorted(copy.begin(), copy.end())) {
+    throw py::value_error("the bounds of columns or groups are out of order or out of range");
+  }
+  return copy;
+}
 
 Table view_table(py::handle features) {
   Table table;

@@ -22,6 +22,10 @@ using Array = py::array_t<T, py::array::c_style>;
 // Views an array, or a FeatureMatrix that is in memory. `features` must outlive the result.
 Table view_table(py::handle features);
 
+// Copies the bounds of consecutive ranges, so that no other thread can change them once they are
+// checked. Throws unless they never fall, and lie from 0 to `size`.
+std::vector<int64_t> checked_bounds(const Array<int64_t>& bounds, int64_t size);
+
 // The array's data, or null for None. Throws unless it has `size` items.
 template <class T>
 const T* checked_data(const std::optional<Array<T>>& array, size_t size) {

@@ -212,10 +212,9 @@ void run_loss_kernel(const py::capsule& capsule, const std::vector<double>& para
                       rows,
                       parameters.data(),
                       &vector_math()};
-  const int64_t* starts = bounds ? bounds->data() : nullptr;
-  const auto groups = static_cast<size_t>(bounds ? bounds->size() - 1 : 0);
-  const LongWork work;
-  starts ? run_on_groups(kernel, all, starts, groups, threads) : run_on_rows(kernel, all, threads);
+  if (!bounds) return long_work([&] { run_on_rows(kernel, all, threads); });
+  const std::vector<int64_t> starts = checked_bounds(*bounds, margins.shape(1));
+  long_work([&] { run_on_groups(kernel, all, starts.data(), starts.size() - 1, threads); });
 }
 
 void bind_row_work(py::module_& module) {

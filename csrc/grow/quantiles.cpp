@@ -31,7 +31,7 @@ class QuantileFinder {
                                  52 - bit_width(input.shard.global_rows))) {
     for (uint32_t row = 0; row < input.shard.local_rows; ++row) {
       candidates_[candidate_count_] = row;
-      candidate_count_ += !input.groups || input.groups[row] >= 0;
+      candidate_count_ += input.group_of(row) < input.group_count;
     }
   }
 
@@ -55,19 +55,17 @@ class QuantileFinder {
     return search.weight && static_cast<double>(search.weight) == search.wanted;
   }
 
-  size_t group_of(size_t row) const {
-    return input_.groups ? static_cast<size_t>(input_.groups[row]) : 0;
-  }
-
   // Sums the weight at each value of the next digit, over all workers. Also drops the candidates
   // that the last digit ruled out.
   std::vector<int64_t> weigh_digits(int shift) {
     const uint64_t digits = (uint64_t{1} << digit_bits_) - 1;
     std::vector<int64_t> weights(searches_.size() << digit_bits_);
+    const size_t last_group = searches_.size() - 1;
     size_t kept = 0;
     for (size_t index = 0; index < candidate_count_; ++index) {
       const uint32_t row = candidates_[kept] = candidates_[index];
-      const size_t group = group_of(row);
+      // Another thread may have changed the group since the row became a candidate.
+      const size_t group = std::min(input_.group_of(row), last_group);
       const uint64_t key = ordered_key(input_.values[row]);
       const bool matches = (key ^ searches_[group].key) >> shift <= digits;
       const auto weight = input_.weights ? static_cast<int64_t>(input_.weights[row] * scale_) : 1;
@@ -98,8 +96,8 @@ class QuantileFinder {
     const auto reversed = [](uint64_t key) { return static_cast<int64_t>(~key ^ kSignBit); };
     std::vector<int64_t> next(searches_.size(), INT64_MIN);
     for (size_t row = 0; row < input_.shard.local_rows; ++row) {
-      if (input_.groups && input_.groups[row] < 0) continue;
-      const size_t group = group_of(row);
+      const size_t group = input_.group_of(row);
+      if (group >= next.size()) continue;
       const uint64_t key = ordered_key(input_.values[row]);
       next[group] = std::max(next[group], key > searches_[group].key ? reversed(key) : INT64_MIN);
     }

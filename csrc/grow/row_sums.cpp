@@ -28,9 +28,10 @@ std::vector<double> grouped_sums(const GroupedValues& input, size_t threads) {
                       sums[thread][0] += sum;
                       return;
                     }
+                    const size_t group_count = input.group_count;
                     for (size_t row = begin; row < end; ++row) {
-                      if (input.groups[row] >= 0)
-                        sums[thread].begin()[input.groups[row]].add(term(row));
+                      const size_t group = input.group_of(row);
+                      if (group < group_count) sums[thread][group].add(term(row));
                     }
                   });
   std::vector<WideSum>& totals = sums[0];

@@ -13,9 +13,12 @@ namespace hornbeam {
 struct GroupedValues {
   const double* values;
   const double* weights;  // null for equal weights
-  const int32_t* groups;  // null for one group; a row with a negative group is left out
+  const int32_t* groups;  // null for one group
   const RowShard& shard;
   size_t group_count;
+
+  // Returns a row's group. Unless that is below `group_count`, as -1 is not, the row is left out.
+  size_t group_of(size_t row) const { return groups ? static_cast<size_t>(groups[row]) : 0; }
 };
 
 // Returns each group's sum of value times weight. All are NaN if any term is not finite.

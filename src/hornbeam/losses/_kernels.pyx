@@ -7,7 +7,7 @@ whole group at a time.
 """
 
 from cpython.pycapsule cimport PyCapsule_New
-from libc.math cimport fabs
+from libc.math cimport INFINITY, fabs
 from libcpp.algorithm cimport sort
 from libcpp.utility cimport pair
 
@@ -33,6 +33,11 @@ cdef extern from "support/loss_kernel.hpp" namespace "hornbeam" nogil:
 
     enum:
         MAX_ROWS "hornbeam::LossBatch::kMaxRows"
+
+
+cdef inline size_t index_below(double number, size_t count) noexcept nogil:
+    """Makes an index of a number, which another thread may have changed since it was checked."""
+    return <size_t>number if 0 <= number < count else 0
 
 
 cdef void squared_gradients(const LossBatch* batch) noexcept nogil:
@@ -157,7 +162,7 @@ cdef void softmax_values(const LossBatch* batch) noexcept nogil:
         add_powers(batch, output, largest, powers, batch.first)
     batch.math.log(batch.first, batch.rows)
     for row in range(batch.rows):
-        output = <size_t>batch.target[row]
+        output = index_below(batch.target[row], batch.outputs)
         batch.first[row] += largest[row] - batch.margin[output * batch.stride + row]
 
 

@@ -14,12 +14,15 @@ cdef void lambdarank_gradients(const LossBatch* batch) noexcept nogil:
     cdef double* gradients = gains + rows
     cdef double* hessians = gradients + rows
     cdef double* doubts = hessians + rows
-    cdef double change, gap
+    cdef double change, gap, margin
     for low in range(rows):
-        places[low].first, places[low].second = -batch.margin[low], low
+        # NaN has no order, and could lead the sort out of its array.
+        margin = batch.margin[low]
+        places[low].first, places[low].second = -margin if margin == margin else INFINITY, low
         gradients[low] = hessians[low] = 0
     sort(places, places + rows)
     for low in range(rows):
+        places[low].first = -batch.margin[places[low].second]
         gains[low] = batch.target[places[low].second]
     for high in range(min(leaders, rows)):
         # The probability that the margins give to the wrong order of each pair.

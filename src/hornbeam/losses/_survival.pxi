@@ -107,7 +107,8 @@ cdef void concordant_pairs(const LossBatch* batch) noexcept nogil:
             batch.target[waiting - 1] > batch.target[row] or not events[waiting - 1]
         ):
             waiting -= 1
-            add_weight(tree, batch.rows, <size_t>batch.margin[waiting], weights[waiting])
-        rank = <size_t>batch.margin[row]
+            rank = index_below(batch.margin[waiting], batch.rows)
+            add_weight(tree, batch.rows, rank, weights[waiting])
+        rank = index_below(batch.margin[row], batch.rows)
         batch.first[row] = events[row] * (weight_below(tree, rank) + weight_below(tree, rank + 1)) / 2
         batch.second[row] = events[row] * weight_below(tree, batch.rows)

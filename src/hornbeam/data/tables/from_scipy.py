@@ -37,13 +37,25 @@ class SparseTable(Table):
         return self._features.columns(start, stop)
 
 
+def _with_own_indices(matrix: Any) -> Any:
+    """Copies a matrix's indices, and then checks them.
+
+    SciPy's routines trust them without the GIL, while another thread may be changing the caller's.
+    """
+    if matrix.format not in ("csr", "csc", "bsr"):
+        return matrix.copy()
+    arrays = matrix.data, matrix.indices.copy(), matrix.indptr.copy()
+    own = type(matrix)(arrays, shape=matrix.shape)
+    # SciPy skips this check where the last pointer says that there are no entries.
+    if (own.indptr[1:] < own.indptr[:-1]).any():
+        raise ValueError("the indptr of a sparse X must never fall")
+    own.check_format(full_check=True)
+    return own
+
+
 def _canonical_columns(matrix: Any) -> Any:
     """Makes a CSC matrix whose indices are checked, rising and distinct; the given one stays."""
-    if matrix.format in ("csr", "csc"):
-        # A second matrix that shares the arrays, since checking may replace them.
-        matrix = type(matrix)((matrix.data, matrix.indices, matrix.indptr), shape=matrix.shape)
-        matrix.check_format(full_check=True)
-    columns = matrix.tocsc()
+    columns = _with_own_indices(matrix).tocsc()
     if not columns.has_canonical_format:
         columns = columns.copy()
         columns.sum_duplicates()
