@@ -14,7 +14,7 @@ NumberType number_type(const py::array& array) {
   if (kind == 'i' && size == 2) return NumberType::kInt16;
   if (kind == 'i' && size == 1) return NumberType::kInt8;
   if ((kind == 'u' || kind == 'b') && size == 1) return NumberType::kUint8;
-  throw py::type_error("the core cannot read arrays of " + std::string(py::str(dtype)));
+  throw py::type_error("the core cannot read arrays of " + std::string(py::str(py::handle(dtype))));
 }
 
 py::array as_array(py::handle object) {
