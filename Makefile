@@ -42,7 +42,7 @@ test-oldest: wheel
 
 # $(call test_emulated,PROCESSOR,EMULATOR) builds the shared library for it, and compares its bits.
 define test_emulated
-@$(MAKE) --no-print-directory -j2 library LIBRARY_DIR=build/$(1) \
++@$(MAKE) --no-print-directory -j2 library LIBRARY_DIR=build/$(1) \
 	CXX=$(1)-linux-gnu-g++ AR=$(1)-linux-gnu-ar
 HORNBEAM_TEST_LIBRARY=build/$(1)/libhornbeam.so HORNBEAM_TEST_CC=$(1)-linux-gnu-gcc \
 	HORNBEAM_TEST_RUNNER="$(2) -L /usr/$(1)-linux-gnu" \
@@ -56,8 +56,8 @@ test-library: $(VENV)/has-test build
 		$(BIN)/python -m pytest tests/exporting/test_c_guest.py
 	HORNBEAM_TEST_LIBRARY=build/library/libhornbeam.a \
 		$(BIN)/python -m pytest tests/exporting/test_c_bits.py
-	+$(call test_emulated,aarch64,qemu-aarch64)
-	+$(call test_emulated,i686,qemu-i386)
+	$(call test_emulated,aarch64,qemu-aarch64)
+	$(call test_emulated,i686,qemu-i386)
 
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .
@@ -85,8 +85,8 @@ MEMORY_RUNTIME = $(shell g++ -print-file-name=libasan.so) $(shell g++ -print-fil
 
 # The first limits and measures memory. The others take minutes here, and repeat the same kernels.
 UNSANITIZED_TESTS := tests/test_resources.py tests/test_faults.py tests/test_docs.py \
-	tests/test_process.py::test_ctrl_c tests/data/test_random_frames.py \
-	tests/model/test_estimators.py tests/training/test_composition.py \
+	tests/test_process.py::test_ctrl_c tests/test_exit.py tests/data/test_random_frames.py \
+	tests/model/test_estimators.py tests/model/test_skops.py tests/training/test_composition.py \
 	tests/training/test_default_preset.py tests/exporting/test_c_bits.py \
 	tests/exporting/test_c_guest.py tests/exporting/test_onnx.py tests/exporting/test_service.py \
 	tests/explaining/test_pictures.py tests/scaling/test_dask.py tests/cli
