@@ -25,7 +25,7 @@ _MOMENT = (
     r"(?i)^(?<date>[0-9a-z]+[-/., ]+[0-9a-z]+[-/., ]+[0-9]+)"
     r"(?:(?:T|,? +)(?<hour>[01]?[0-9]|2[0-3]):(?<minute>[0-5][0-9])"
     r"(?::(?<second>[0-5][0-9])(?:[.,](?<fraction>[0-9]+))?)? ?(?<half>[ap]m)?"
-    r" ?(?:Z|UTC|GMT)?(?:(?<sign>[+-])(?<zone_hour>[0-9]{2}):?(?<zone_minute>[0-9]{2})?)?)?$"
+    r" ?(?:Z|UTC|GMT)?(?<zone>[+-][0-9]{2}:?(?:[0-9]{2})?)?)?$"
 )
 # polars reads these several times as fast by itself.
 _COMMON_DATES = {
@@ -103,7 +103,7 @@ def dates(text: pl.Series, first: str) -> pl.Series:
             return text.str.to_datetime(form, time_unit="us", strict=False)
     distinct = text.unique().drop_nulls()
     parts = distinct.str.extract_groups(_MOMENT).struct.unnest()
-    moments = parts.select(_day(first).cast(pl.Datetime("us")) + _time_of_day()).to_series()
+    moments = parts.select(_moment(_day(first))).to_series()
     return text.replace_strict(distinct, moments, default=None).cast(pl.Datetime("us"))
 
 
@@ -125,13 +125,10 @@ def _day(first: str) -> pl.Expr:
     )
 
 
-def _time_of_day() -> pl.Expr:
-    def number(name: str) -> pl.Expr:
-        return pl.col(name).cast(pl.Int64).fill_null(0)
-
-    half = pl.col("half").str.to_lowercase()
-    hour = pl.coalesce(number("hour") % 12 + 12 * (half == "pm").cast(pl.Int64), number("hour"))
-    zone = 60 * number("zone_hour") + number("zone_minute")
-    minutes = number("minute") - pl.when(pl.col("sign") == "-").then(-zone).otherwise(zone)
-    fraction = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64).fill_null(0)
-    return pl.duration(hours=hour, minutes=minutes, seconds=number("second"), microseconds=fraction)
+def _moment(day: pl.Expr) -> pl.Expr:
+    """Spells the parts of a time as ISO 8601, for polars to apply the zone."""
+    hour, half = pl.col("hour").cast(pl.Int64), pl.col("half").str.to_lowercase()
+    hour = pl.coalesce(hour % 12 + 12 * (half == "pm").cast(pl.Int64), hour, 0)
+    rest = (pl.col(name).fill_null("00") for name in ("minute", "second", "fraction"))
+    written = pl.format("{} {}:{}:{}.{}{}", day, hour, *rest, pl.col("zone").fill_null("Z"))
+    return written.str.to_datetime("%F %T%.f%#z", time_unit="us", strict=False)
