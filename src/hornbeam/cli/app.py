@@ -14,7 +14,7 @@ import typer
 from hornbeam import __version__
 from hornbeam.cli import models, predict, scores, train
 from hornbeam.cli.options import flag_of, with_flag_groups
-from hornbeam.cli.report import printable
+from hornbeam.cli.terminal import printable
 from hornbeam.diagnostics import Argument, Part, diagnostic_of
 
 

@@ -17,3 +17,8 @@ class InputError(ValueError):
             return f"{self.source}, line {self.line}: {self.column!r} {self.cause}"
         place = "" if self.line is None else f"line {self.line} "
         return f"{self.source}: {place}{self.cause}"
+
+
+def quoted(value: object) -> str:
+    """Returns the start of a cell or a name, in quotes, for a message."""
+    return repr(str(value)[:60])

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -9,17 +10,19 @@ import polars as pl
 
 from hornbeam._types import ColumnName
 from hornbeam.cli.columns import stored_numbers
+from hornbeam.cli.errors import quoted
 from hornbeam.cli.header import LINE, is_unnamed
 from hornbeam.cli.labels import LabelMatcher
-from hornbeam.cli.spellings import as_text, clean_text
+from hornbeam.cli.spellings import DAY_ZERO, as_text, clean_text
 from hornbeam.cli.tables import InputTable
-from hornbeam.cli.values import DATES, NUMBERS, ValueReader
+from hornbeam.cli.values import DATES, DATES_OR_TIMES, DURATIONS, NUMBERS, Notation, ValueReader
 from hornbeam.data.schema import Column
 from hornbeam.data.values import Kind, label_array
 from hornbeam.model import Model
 from hornbeam.warn import warn_user
 
-_NOTATIONS = {Kind.NUMBER: NUMBERS, Kind.DATETIME: DATES}
+_NOTATIONS = {Kind.NUMBER: NUMBERS, Kind.DATETIME: DATES, Kind.DURATION: DURATIONS}
+_START_OF_1901 = datetime(1901, 1, 1, tzinfo=UTC).timestamp()
 
 
 def expected_names(model: Model) -> list[str]:
@@ -46,11 +49,10 @@ class FeatureReader:
             if column.kind is Kind.CATEGORY
         }
         self._knows_every_label = not schema.partial_labels
-        kinds = {name: column.kind for name, column in self.columns.items()}
-        kinds |= {self.offset: Kind.NUMBER} if self.offset else {}
-        notations = {name: _NOTATIONS[kind] for name, kind in kinds.items() if kind in _NOTATIONS}
+        notations = {k: x for k, column in self.columns.items() if (x := _notation(column))}
+        notations |= {self.offset: NUMBERS} if self.offset else {}
         self._values = ValueReader(table, notations)
-        self.numbers = [name for name, each in self._values.notations.items() if each is NUMBERS]
+        self.numbers = {name for name, each in self._values.notations.items() if each is NUMBERS}
         self._unseen: Counter[str] = Counter()
         self._first_unseen: dict[str, str] = {}
         self._empty_lines: list[int] = []
@@ -85,17 +87,20 @@ class FeatureReader:
         for name, count in self._unseen.items():
             warn_user(
                 f"{name!r} has labels that the model has not seen, such as "
-                f"{self._first_unseen[name]!r}; they count as missing (rows: {count:,})"
+                f"{quoted(self._first_unseen[name])}; they count as missing (rows: {count:,})"
             )
         for line in self._empty_lines:
             warn_user(
                 f"line {line} has no value that the model can use; if it is not data, give "
-                f"--skip-line {line}"
+                f"--skip-line {line} or --skip-unusable"
             )
 
     def _read_values(self, batch: pl.DataFrame, name: str, column: Column) -> pl.Series:
         is_flag = {column.lowest, column.highest} <= {0, 1, -np.inf, np.inf}
-        return self._values.read(batch, name, is_flag and column.kind is Kind.NUMBER)
+        values = self._values.read(batch, name, is_flag and column.kind is Kind.NUMBER)
+        if values.dtype == pl.Duration and _notation(column) is DATES_OR_TIMES:
+            return (pl.Series([DAY_ZERO]).cast(pl.Datetime) + values).alias(name)
+        return values
 
     def _read_offsets(self, batch: pl.DataFrame, name: str) -> Any:
         offsets = self._read_values(batch, name, Column(name)).cast(pl.Float64)
@@ -126,6 +131,13 @@ class FeatureReader:
             first, second = (NUMBERS.parse(text, options.decimal or way) for way in NUMBERS.ways)
         known = [float(x) for x in self._labels[name].labels if not isinstance(x, str)]
         return first.zip_with(first.is_in(known).fill_null(False), second)
+
+
+def _notation(column: Column) -> Notation | None:
+    # A saved model may know a workbook's times of day as dates, on the first day of its count.
+    if column.kind is Kind.DATETIME and column.highest < _START_OF_1901:
+        return DATES_OR_TIMES
+    return _NOTATIONS.get(column.kind)
 
 
 def _labels_at(labels: LabelMatcher, positions: pl.Series) -> Any:

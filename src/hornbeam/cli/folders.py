@@ -9,10 +9,9 @@ from urllib.parse import unquote
 import polars as pl
 
 from hornbeam.cli.errors import InputError
+from hornbeam.cli.forms import PARQUET_MAGIC
 from hornbeam.cli.header import LINE
 from hornbeam.warn import warn_user
-
-PARQUET_MAGIC = b"PAR1"
 
 
 def scan_folder(folder: Path) -> list[pl.LazyFrame]:
@@ -45,14 +44,18 @@ def _parquet_files(folder: Path) -> list[Path]:
     return [path for path in is_parquet if is_parquet[path]]
 
 
-def _visible_files(folder: Path) -> Iterator[Path]:
+def _visible_files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     """Yields every file but a writer's markers, checksums and unfinished work."""
+    if (real := folder.resolve()) in above:
+        raise InputError(f"{folder} is a link to a folder that holds it")
     for path in folder.iterdir():
         if not path.name.startswith(".") and (not path.name.startswith("_") or "=" in path.name):
-            yield from _visible_files(path) if path.is_dir() else [path]
+            yield from _visible_files(path, (*above, real)) if path.is_dir() else [path]
 
 
 def _is_parquet(path: Path) -> bool:
+    if path.is_fifo():  # opening it would wait for a writer
+        return False
     with path.open("rb") as file:
         return file.read(len(PARQUET_MAGIC)) == PARQUET_MAGIC
 

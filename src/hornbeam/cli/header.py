@@ -1,12 +1,14 @@
 """Finds the row of column names, and the column that a name means."""
 
-import re
-import unicodedata
 from collections import Counter
-from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Mapping
+from typing import Literal, NamedTuple
 
-from hornbeam.cli.errors import InputError
+import polars as pl
+
+from hornbeam.cli import limits
+from hornbeam.cli.errors import InputError, quoted
+from hornbeam.cli.spellings import LONGEST_WORD
 
 # Each batch has this column. No name in a header can equal it, as those are stripped.
 LINE = " line"
@@ -30,16 +32,22 @@ def is_unnamed(name: str) -> bool:
     return name.startswith((_UNNAMED, "__index_level_", "__null_dask_index__"))
 
 
-def name_key(name: str) -> str:
-    """Returns a name without its letter case, spaces and underscores."""
-    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
+def name_keys(names: Iterable[str]) -> list[str]:
+    """Returns names without their letter case, spaces and underscores."""
+    forms = _normalized((name[:LONGEST_WORD] for name in names), "NFKC")
+    return ["".join(name.casefold().replace("_", "").split()) for name in forms]
+
+
+def _normalized(names: Iterable[str], form: Literal["NFC", "NFKC"]) -> list[str]:
+    # `unicodedata` takes quadratic time on a run of accents.
+    return pl.Series(list(names), dtype=pl.String).str.normalize(form).to_list()
 
 
 def best_headers(
     choices: Mapping[str, Rows], expected: Collection[str], line: int | None
 ) -> dict[str, Header]:
     """Returns the separators or sheets that tie for the best header, each with its header."""
-    keys = set(map(name_key, expected))
+    keys = set(name_keys(expected))
     found = {choice: x for choice, rows in choices.items() if (x := _find(rows, keys, line))}
     if not found:
         raise InputError("has no column names", line) if line else InputError("the file is empty")
@@ -54,7 +62,7 @@ def _find(rows: Rows, keys: set[str], given: int | None) -> Header | None:
     widths = Counter(len(rows[line]) for line in filled)
 
     def score(line: int) -> tuple[int, ...]:
-        known = len(keys.intersection(map(name_key, filled[line])))
+        known = len(keys.intersection(name_keys(filled[line])))
         is_table = len(rows[line]) > 1 and 2 * widths[len(rows[line])] > len(filled)
         return known, is_table, 2 * len(filled[line]) > widest
 
@@ -63,15 +71,18 @@ def _find(rows: Rows, keys: set[str], given: int | None) -> Header | None:
         return None
     if given == 0:
         return Header(0, list(map(str, range(len(rows[best])))), score(best)[1:])
-    names = (unicodedata.normalize("NFC", cell.strip()) for cell in rows[best])
+    names = _normalized(map(str.strip, rows[best]), "NFC")
     return Header(best, [x or f"{_UNNAMED}{n}" for n, x in enumerate(names, 1)], score(best))
 
 
 def check_header(header: Header) -> None:
-    """Refuses names that are not text, or not distinct."""
+    """Refuses names that are too many, not text, or not distinct."""
+    if len(header.names) > limits.COLUMNS:
+        raise InputError(f"it has {limits.MANY_COLUMNS}")
     if any("\0" in name for name in header.names):
         raise InputError("it is not a table, or needs an --encoding such as utf-16-le")
     name, count = Counter(header.names).most_common(1)[0]
     if count > 1:
-        advice = "rename one, or give --header-line if the names are on another line"
-        raise InputError(f"has the column name {name!r} twice; {advice}", header.line)
+        advice = "give --header-line N if the names are on line N, or --header-line 0 for none"
+        cause = f"has the column name {quoted(name)} twice; rename one, or {advice}"
+        raise InputError(cause, header.line)

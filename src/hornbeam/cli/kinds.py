@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import polars as pl
 
 from hornbeam.cli import spellings
+from hornbeam.cli.errors import quoted
 from hornbeam.cli.options import ReadOptions
 from hornbeam.cli.tables import InputTable
 from hornbeam.cli.values import DATES, NUMBERS, Notation, ValueReader
@@ -12,7 +13,14 @@ from hornbeam.warn import warn_user
 
 # A leading zero, or more digits than a float holds, marks a code.
 _CODE = r"^(0[0-9]+|[0-9]{17,})$"
-_WITH_UNIT = r"^[-+]?[0-9][0-9.,]* ?[^0-9.,\s][^0-9]{0,5}$"
+_AMOUNT = r"[-+]?[0-9][0-9.,]*"
+_WITH_SHORT_UNIT = rf"^{_AMOUNT} ?[^0-9.,\s][^0-9]{{0,5}}$"
+# With # for each number: 1,200 square feet, 10h 10m, 5'11", 40 m2, Rs. 500, or a bare number.
+_MEASURE = (
+    r"""^(?:# ?[\pL°%/'"][\pL°%/'"²³.@ -]{0,20}){1,4}(?:#")?$|^#(?: ?\pL{1,2}#)?$"""
+    r"|^(?:USD|EUR|GBP|JPY|CHF|INR|CNY|CAD|AUD|Rs\.?|kr\.?|[A-Z]{1,2}\p{Currency_Symbol}) ?#$"
+)
+_MOST_UNITS, _LEAST_SHARE_WITH_UNITS, _MOST_PLAIN_LABELS = 5, 0.8, 20
 # Other scripts, decoded as Windows-1252, are runs of its accented letters and signs.
 _MOJIBAKE = r"[\xa1-\xff]{4}"
 _MOST_STRAY_WORDS, _MOST_STRAY_SHARE = 3, 0.05
@@ -27,6 +35,7 @@ def infer_columns(
     targets: Collection[str],
 ) -> dict[str, pl.Series]:
     """Reads each column as the kind that its values have. One at a time is held as text."""
+    categorical, numeric = set(categorical), set(numeric)
     found = {
         x: NUMBERS
         if x in numeric
@@ -61,14 +70,37 @@ def _notation(cells: pl.Series, options: ReadOptions, is_categorical: bool) -> N
             return notation
         warn_user(
             f"{cells.name!r} is read as labels, since {len(strays):,} of its values are not "
-            f"{notation.noun}s, such as {strays[0]!r}; --categorical confirms that"
+            f"{notation.noun}s, such as {quoted(strays[0])}; --categorical confirms that"
         )
-    if not is_categorical and sample.n_unique() > 20 and sample.str.contains(_WITH_UNIT).all():
+    if not is_categorical and (example := _number_with_unit(sample)):
         warn_user(
-            f"{cells.name!r} is read as labels, such as {sample[0]!r}; take the unit off if they "
-            "are numbers, or confirm with --categorical"
+            f"{cells.name!r} is read as labels, such as {quoted(example)}; take the unit off if "
+            "they are numbers, or confirm with --categorical"
         )
     return None
+
+
+def _number_with_unit(text: pl.Series) -> str | None:
+    """Returns an example if most values are numbers with a unit, and they are many."""
+    if text.n_unique() <= _MOST_PLAIN_LABELS:
+        return None
+    # Addresses and codes start with numbers too, but what follows varies far more than units do.
+    shapes = text.str.replace_all(_AMOUNT, "#")
+    units = shapes.filter(shapes.str.contains(_MEASURE)).rename("shape").value_counts()
+    usual = units.top_k(_MOST_UNITS, by=["count", "shape"])["shape"]
+    fits = shapes.is_in(usual.implode()) | text.str.contains(_WITH_SHORT_UNIT)
+    examples = text.filter(fits & (shapes != "#"))
+    is_usual = fits.sum() >= _LEAST_SHARE_WITH_UNITS * len(text)
+    return examples[0] if is_usual and 2 * len(examples) >= len(text) else None
+
+
+def lacks_value(cells: pl.Series, options: ReadOptions) -> pl.Series:
+    """Marks the cells of a target that would be read as missing."""
+    if cells.dtype != pl.String:
+        return spellings.mask_missing(cells, options).is_null()
+    if _notation(cells, options, is_categorical=True):
+        return spellings.clean_text(cells, options).is_null()
+    return _words(cells, options, is_categorical=True, is_target=True).is_null()
 
 
 def _words(
@@ -82,7 +114,7 @@ def _words(
     if _are_booleans(words) and (not keeps_spelling or words <= {"false", "true"}):
         return spellings.booleans(text)
     if not options.encoding and len(odd := distinct.filter(distinct.str.contains(_MOJIBAKE))):
-        warn_user(f"{cells.name!r} has {odd[0][:60]!r}, which looks garbled; see --encoding")
+        warn_user(f"{cells.name!r} has {quoted(odd[0])}, which looks garbled; see --encoding")
     # Among two-letter codes, NA is Namibia or North America.
     if words and distinct.str.contains("^[A-Z]{2}$").all() and "NA" not in (options.missing or ()):
         text = text.set((spellings.tidy(cells) == "NA").fill_null(False), "NA")
@@ -93,12 +125,13 @@ def _words(
 
 def _warn_of_similar_labels(distinct: pl.Series) -> None:
     """Names two labels that nearly match. They stay apart, as `a` and `A` may be two codes."""
+    distinct = distinct.filter(distinct.str.len_bytes() <= spellings.LONGEST_WORD)
     keys = distinct.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
     for key in keys.filter(keys.is_duplicated()).head(1):
         first, second = distinct.filter(keys == key).head(2)
         warn_user(
-            f"{distinct.name!r} has both {first!r} and {second!r}, which are read as two labels; "
-            "--categorical confirms that"
+            f"{distinct.name!r} has both {quoted(first)} and {quoted(second)}, which are read as "
+            "two labels; --categorical confirms that"
         )
 
 

@@ -12,8 +12,9 @@ from hornbeam._types import Array, Label
 from hornbeam.cli.columns import FeatureColumns, stored_numbers
 from hornbeam.cli.features import FeatureReader
 from hornbeam.cli.header import LINE
-from hornbeam.cli.kinds import infer_columns
+from hornbeam.cli.kinds import infer_columns, lacks_value
 from hornbeam.cli.labels import LabelMatcher
+from hornbeam.cli.rows import warn_of_left_out
 from hornbeam.cli.spellings import as_text, tidy
 from hornbeam.cli.tables import InputTable
 from hornbeam.cli.values import NUMBERS
@@ -95,6 +96,25 @@ class LabelledData:
         return part
 
 
+def skip_unusable(table: InputTable, roles: Roles, classes: Sequence[Label] | None = None) -> None:
+    """Leaves out the rows that lack a target, weight, offset or group, if the flag says so."""
+    if not table.options.skip_unusable:
+        return
+    for name in roles.names:
+        cells = table.cells(name)
+        if name == roles.group:
+            absent = _group_ids(cells[name]).is_null()
+        else:
+            absent = lacks_value(cells[name], table.options)
+        if classes and name in roles.targets:  # a class may be spelled like a missing value
+            absent &= LabelMatcher(classes).positions(as_text(cells[name])).is_null()
+        if absent.all():
+            raise ValueError(f"{table.name} has no row with a value for {name!r}")
+        if absent.any():
+            table.leave_out(lines := cells[LINE].filter(absent))
+            warn_of_left_out(lines, f"without {name!r}")
+
+
 def infer_labelled_data(
     table: InputTable,
     roles: Roles,
@@ -130,6 +150,7 @@ def read_labelled_data(
     """Reads each column as the kind that the model says."""
     table.load()
     roles = roles.in_table(table)
+    skip_unusable(table, roles, model.classes)
     reader = FeatureReader(model, table, roles.offset, [*roles.names, *ignored])
     if shared := [name for name in roles.targets if name in reader.columns]:
         raise ValueError(f"the target {shared[0]!r} is one of the model's own columns")
@@ -154,17 +175,21 @@ def read_labelled_data(
 def _required(table: InputTable, values: pl.Series, role: str) -> pl.Series:
     absent = values.is_null()
     if absent.any():
+        skip = "" if table.options.skip_unusable else "--skip-unusable to leave them all out, or "
         cause = (
             f"but every row needs a {role} (rows without: {absent.sum():,}); fill it in, or give "
-            "--skip-line, or --not-missing if it is a label"
+            f"{skip}--not-missing if it is a label"
         )
         table.refuse(table.cells(values.name), values.name, absent, cause)
     return values
 
 
+def _group_ids(cells: pl.Series) -> pl.Series:
+    return tidy(as_text(cells))
+
+
 def _groups(table: InputTable, name: str) -> Array:
-    ids = _required(table, tidy(as_text(table.cells(name)[name])), "group")
-    return ids.rank("dense").to_numpy()
+    return _required(table, _group_ids(table.cells(name)[name]), "group").rank("dense").to_numpy()
 
 
 def _classes(table: InputTable, name: str, classes: Sequence[Label]) -> Array:
@@ -173,5 +198,7 @@ def _classes(table: InputTable, name: str, classes: Sequence[Label]) -> Array:
     positions = LabelMatcher(classes).positions(text, NUMBERS.parse_either(tidy(text)))
     if positions.has_nulls():
         cause = f"which is not one of the model's classes, such as {classes[0]!r}"
+        if lacks_value(cells[name], table.options)[positions.is_null().arg_true()[0]]:
+            cause += "; --skip-unusable leaves out every row without a target"
         table.refuse(cells, name, positions.is_null(), cause)
     return label_array(classes).take(positions.to_numpy())

@@ -7,6 +7,7 @@ from typer import Option
 
 from hornbeam.cli import report
 from hornbeam.cli.options import Json, ModelFile, Words
+from hornbeam.cli.output_names import ONNX, OWN_FORMAT, warn_of_misleading_name
 from hornbeam.cli.writers import check_output
 from hornbeam.loading import load
 from hornbeam.model import Model
@@ -62,12 +63,14 @@ def convert(
     check_model_output(output, model_file)
     labels = dict(map(_column_labels, categories)) if categories else None
     model = load(_source(model_file), rounds=rounds, missing=missing, categories=labels)
-    if output.lower().endswith(".onnx"):
-        model.to_onnx(output)
-    else:
-        model.save(output)
-    facts = {"output": output, "trees": model.n_trees, "leaves": model.n_leaves}
-    report.show(facts, [report.model_line(model), f"Saved to {output}"], as_json)
+    is_onnx = output.lower().endswith(".onnx")
+    save, written = (model.to_onnx, ONNX) if is_onnx else (model.save, OWN_FORMAT)
+    save(output)
+    warn_of_misleading_name(output, written)
+    facts = {"output": output, "format": "onnx" if is_onnx else "hornbeam"}
+    size = {"trees": model.n_trees, "leaves": model.n_leaves}
+    lines = [report.model_line(model), f"Saved to {output}, in {written}"]
+    report.show(facts | size, lines, as_json)
 
 
 def check_model_output(path: str, *inputs: str | None) -> None:

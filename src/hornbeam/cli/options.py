@@ -48,6 +48,10 @@ class ReadOptions:
     skip_line: Annotated[
         list[int] | None, Option(metavar="N", help="A line that is not data; may be repeated.")
     ] = None
+    skip_unusable: Annotated[
+        bool,
+        Option("--skip-unusable", help="Leave out rows that lack the target, or are only filler."),
+    ] = False
     decimal: Annotated[Literal["point", "comma"] | None, Option(help="The decimal mark.")] = None
     date_order: Annotated[
         Literal["day", "month"] | None, Option(help="Which comes first in 01/02/2024.")

@@ -26,6 +26,7 @@ _SHAPES = {
 }
 # Links, and what only Python can pass.
 _NOT_FOR_HELP = re.compile(r"`\{.*?\}`: |, or a `Loss`|, a function `.*?`|\]\(.*?\)|[\[`]")
+_PAIR_END = re.compile(r"=\s*+([-+.\de]++)\s*+(?:,|$)")
 
 
 def _flag(parameter: "Field[Any]") -> Any:
@@ -78,11 +79,14 @@ def split_commas(words: Sequence[str]) -> list[str]:
 
 def pairs(words: Sequence[str], parameter: str) -> Iterator[tuple[str, Any]]:
     for word in words:
+        start = 0
         # A name may hold a comma, so only one that follows a pair's number parts two pairs.
-        found = re.findall(r"(.+?)=\s*([-+.\de]+)\s*(?:,|$)", word)
-        if not found or not word.rstrip().endswith(found[-1][1]):
+        for found in _PAIR_END.finditer(word):
+            if found.start() > start:
+                yield word[start : found.start()].strip(), _number_or_text(found[1])
+                start = found.end()
+        if not start or word[start:].strip():
             raise ValueError(f"{flag_of(parameter)} takes {_SHAPES[parameter]}, not {word!r}")
-        yield from ((name.strip(), _number_or_text(number)) for name, number in found)
 
 
 def _margins(words: Sequence[str]) -> Any:

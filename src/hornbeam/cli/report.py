@@ -3,11 +3,11 @@
 import json
 import math
 import sys
-import unicodedata
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from hornbeam.cli.terminal import printable
 from hornbeam.data.schema import Column
 from hornbeam.data.values import Kind
 from hornbeam.inspection.formatting import brief
@@ -83,11 +83,6 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 def _short(value: Any) -> str:
     text = f"{value:.10g}" if isinstance(value, float) else printable(str(value))
     return text if len(text) <= 40 else f"{text[:37]}..."
-
-
-def printable(text: str) -> str:
-    """Escapes control characters, so that a file's text cannot move the cursor."""
-    return "".join(ascii(x)[1:-1] if unicodedata.category(x) == "Cc" else x for x in text)
 
 
 def show(facts: Facts, lines: Sequence[str], as_json: bool) -> None:

@@ -1,5 +1,9 @@
 """Parses numbers, dates, booleans and missing values as people write them, or gives null."""
 
+import re
+from collections.abc import Iterable
+from datetime import date
+
 import polars as pl
 
 from hornbeam.cli.options import ReadOptions
@@ -11,6 +15,12 @@ MISSING_LABELS = (
 # Among numbers or dates, more words mean nothing, and their letter case does not matter.
 MISSING_VALUES = (*map(str.lower, MISSING_LABELS), "nat", "nil", "n.a.", ".", "--", "\u2013", "—")
 BOOLEAN_PAIRS = (("false", "true"), ("no", "yes"), ("f", "t"), ("n", "y"))
+# Rules and separators, as exports put below or between their rows. It also matches an empty cell.
+FILLER = r"^(?:[-=_*+.:#~,;|\s]{2,}|[,;|])?$"
+# A workbook counts its times of day and its durations from this day.
+DAY_ZERO = date(1899, 12, 31)
+# Longer text is no number or name, and is spared NFKC, which can make it 18 times as long.
+LONGEST_WORD = 2000
 
 _CURRENCY = r"\s?\p{Currency_Symbol}\s?"
 _NUMBER = (
@@ -39,7 +49,7 @@ def as_text(cells: pl.Series) -> pl.Series:
     """Returns a typed column as a person would write it."""
     if cells.dtype.is_float():
         return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    return cells.cast(pl.String)
+    return cells.dt.to_string() if cells.dtype == pl.Duration else cells.cast(pl.String)
 
 
 def tidy(text: pl.Series) -> pl.Series:
@@ -70,6 +80,17 @@ def mask_missing(typed: pl.Series, options: ReadOptions) -> pl.Series:
     return typed
 
 
+def filler_words(options: ReadOptions) -> set[str]:
+    """Returns the spellings of a missing value, in lower case, but for those that are labels."""
+    words = {*MISSING_VALUES, *map(str.lower, options.missing or ())}
+    return words.difference(map(str.lower, options.not_missing or ()))
+
+
+def is_filler(cells: Iterable[str], options: ReadOptions) -> bool:
+    words = filler_words(options)
+    return all(x.lower() in words or re.match(FILLER, x) for x in map(str.strip, cells))
+
+
 def booleans(text: pl.Series) -> pl.Series:
     truths = {word: bool(truth) for pair in BOOLEAN_PAIRS for truth, word in enumerate(pair)}
     return text.str.to_lowercase().replace_strict(truths, default=None, return_dtype=pl.Boolean)
@@ -89,6 +110,7 @@ def numbers(text: pl.Series, decimal: str) -> pl.Series:
 
 
 def _undecorated(text: pl.Series) -> pl.Series:
+    text = text.set((text.str.len_bytes() > LONGEST_WORD).fill_null(False), None)
     text = text.str.normalize("NFKC") if not text.str.contains("[²³¹]").any() else text
     text = text.str.replace_many(["\u2212", "\u2013", "\u2019"], ["-", "-", "'"])
     text = text.str.replace(f"^([-+(]?){_CURRENCY}", "$1").str.replace(f"{_CURRENCY}$", "")
@@ -105,6 +127,18 @@ def dates(text: pl.Series, first: str) -> pl.Series:
     parts = distinct.str.extract_groups(_MOMENT).struct.unnest()
     moments = parts.select(_moment(_day(first))).to_series()
     return text.replace_strict(distinct, moments, default=None).cast(pl.Datetime("us"))
+
+
+def dates_or_times(text: pl.Series, first: str) -> pl.Series:
+    """Parses dates, and takes a time of day by itself as one on `DAY_ZERO`."""
+    return dates(text.str.replace(r"^\d\d?:", f"{DAY_ZERO} $0"), first)
+
+
+def durations(text: pl.Series, first: str) -> pl.Series:
+    """Parses a workbook's durations from among text, where they are spelled as early dates."""
+    moments = dates_or_times(text, first)
+    elapsed = moments - pl.Series([DAY_ZERO]).cast(moments.dtype)
+    return elapsed.zip_with((moments.dt.year() <= 1900).fill_null(False), elapsed.clear(len(text)))
 
 
 def _day(first: str) -> pl.Expr:

@@ -12,9 +12,16 @@ from hornbeam._types import Array
 from hornbeam.cli import report
 from hornbeam.cli.features import expected_names
 from hornbeam.cli.header import is_unnamed
-from hornbeam.cli.labelled_data import LabelledData, Roles, infer_labelled_data, read_labelled_data
+from hornbeam.cli.labelled_data import (
+    LabelledData,
+    Roles,
+    infer_labelled_data,
+    read_labelled_data,
+    skip_unusable,
+)
 from hornbeam.cli.models import check_model_output, open_model
 from hornbeam.cli.options import Data, Group, Json, Offset, ReadOptions, Target, Weight, Words
+from hornbeam.cli.output_names import OWN_FORMAT, warn_of_misleading_name
 from hornbeam.cli.parameters import ParameterFlags, read_parameters, split_commas, with_class_labels
 from hornbeam.cli.scores import score
 from hornbeam.cli.tables import InputTable
@@ -66,6 +73,7 @@ def train(
         job.params["eval_set"] = job.read_more(eval_set, read_options).arguments(job.roles.offset)
     model = job.fit(job.labelled)
     model.save(output)
+    warn_of_misleading_name(output, OWN_FORMAT)
     scores = None if no_score else _held_out_scores(job, model, test)
     _report(model, job.labelled, job.ignored, scores, output, as_json)
 
@@ -107,11 +115,13 @@ def _read_data(
     table = InputTable(path, [*roles.names, *split_commas(roles.targets)], read_options)
     table.load()
     roles, params = roles.in_table(table), read_parameters(flags, table)
-    unused = [*table.find_listed(ignore), *filter(is_unnamed, table.names)]
+    unused = {*table.find_listed(ignore), *filter(is_unnamed, table.names)}
     if base:
         labelled = read_labelled_data(table, roles, base, unused)
     else:
-        features = [name for name in table.names if name not in (*roles.names, *unused)]
+        skip_unusable(table, roles)
+        others = unused.union(roles.names)
+        features = [name for name in table.names if name not in others]
         if not features:
             raise ValueError(f"{table.name} has no column left to predict from")
         categorical = params.get("categorical", [])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from hornbeam.cli import spellings
+from hornbeam.cli.errors import quoted
 from hornbeam.cli.options import flag_of
 from hornbeam.cli.tables import InputTable
 
@@ -30,6 +31,8 @@ class Notation(NamedTuple):
 
 NUMBERS = Notation("number", "decimal", ("point", "comma"), spellings.numbers, "[.,\uff0c\uff0e]")
 DATES = Notation("date", "date_order", ("day", "month"), spellings.dates, r"^\s*\d\d?\W\d")
+DATES_OR_TIMES = DATES._replace(parse=spellings.dates_or_times)
+DURATIONS = DATES._replace(noun="duration", parse=spellings.durations)
 
 
 class ValueReader:
@@ -96,7 +99,8 @@ class ValueReader:
         if notation.parse_either(unread.head(1)).count():
             flag = f"{flag_of(notation.option)} {self._ways[name]}"
             return f"but the column is read with {flag}; correct the value, or give the other way"
+        skip = "unusable" if spellings.is_filler(unread[:1], self._table.options) else "line"
         return (
-            f"which is not a {notation.noun}; correct it, or give --missing {unread[0][:60]!r} or "
-            "--skip-line, or train with --categorical if the column holds labels"
+            f"which is not a {notation.noun}; correct it, or give --missing {quoted(unread[0])} or "
+            f"--skip-{skip}, or train with --categorical if the column holds labels"
         )

@@ -12,11 +12,16 @@ from typing import Any
 import polars as pl
 
 from hornbeam.cli.options import WriteOptions
+from hornbeam.cli.output_names import CSV, JSON_LINES, PARQUET, TSV, warn_of_misleading_name
+from hornbeam.cli.terminal import ESCAPES, JSON_ESCAPES
 from hornbeam.formats.files import replacing
 
 # A spreadsheet runs a cell that starts so, even in quotes or after spaces.
 _FORMULA = "^(?:[\t\r\n]|\\s*[-=+@\uff0d\uff1d\uff0b\uff20])"
 _NUMBER = r"^\s*[-+]?[.,]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?%?\s*$"
+_FORMATS = {".tsv": TSV, ".parquet": PARQUET} | dict.fromkeys(
+    (".jsonl", ".ndjson", ".json"), JSON_LINES
+)
 
 
 def check_output(path: str, *inputs: str | None) -> None:
@@ -40,29 +45,41 @@ def write_rows(batches: Iterable[pl.DataFrame], options: WriteOptions) -> None:
     suffix = Path(name.removesuffix(".gz")).suffix
     if suffix in (".xlsx", ".xls", ".ods"):
         raise ValueError("workbooks are read but not written; give --output a name in .csv")
+    written = JSON_LINES if options.as_json else _FORMATS.get(suffix, CSV)
     with ExitStack() as stack:
         file: Any = (
             sys.stdout.buffer if name == "-" else stack.enter_context(replacing(options.output))
         )
+        is_terminal = file.isatty()
         if name.endswith(".gz"):
             file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
-        if options.as_json or suffix in (".jsonl", ".ndjson", ".json"):
-            for batch in batches:
-                file.write(batch.write_ndjson().encode())
-        elif suffix == ".parquet":
+        if written == JSON_LINES:
+            for text in map(pl.DataFrame.write_ndjson, batches):
+                file.write((text.translate(JSON_ESCAPES) if is_terminal else text).encode())
+        elif written == PARQUET:
             _write_parquet(batches, file)
         else:
-            _write_delimited(batches, file, "\t" if suffix == ".tsv" else ",", options.raw_text)
+            shown = _shown_text(options.raw_text, is_terminal)
+            _write_delimited(batches, file, "\t" if written == TSV else ",", shown)
         file.flush()
+    warn_of_misleading_name(options.output, written, name.endswith(".gz"))
 
 
-def _write_delimited(batches: Iterable[pl.DataFrame], file: Any, separator: str, raw: bool) -> None:
+def _write_delimited(
+    batches: Iterable[pl.DataFrame], file: Any, separator: str, text: pl.Expr
+) -> None:
     for number, batch in enumerate(batches):
-        texts = pl.selectors.string(include_categorical=True) | pl.selectors.enum()
         header = pl.DataFrame([batch.columns], orient="row").head(0 if number else 1)
-        for rows in (header, batch):
-            rows = rows if raw else rows.with_columns(_disarmed(texts.cast(pl.String)))
+        cells = batch.with_columns(text, pl.selectors.duration().dt.to_string())
+        for rows in (header.with_columns(text), cells):
             file.write(rows.write_csv(include_header=False, separator=separator).encode())
+
+
+def _shown_text(is_raw: bool, is_terminal: bool) -> pl.Expr:
+    """Returns the columns of text, such that no spreadsheet or terminal takes them for orders."""
+    text = (pl.selectors.string(include_categorical=True) | pl.selectors.enum()).cast(pl.String)
+    text = text if is_raw else _disarmed(text)
+    return text.str.replace_many(ESCAPES) if is_terminal else text
 
 
 def _disarmed(text: pl.Expr) -> pl.Expr:
