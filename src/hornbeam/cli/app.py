@@ -33,7 +33,12 @@ def run(arguments: Sequence[str] | None) -> int:
                 if error.filename
                 else error.strerror or str(error)
             )
-        except (ValueError, TypeError, pl.exceptions.PolarsError) as error:
+        except (
+            ValueError,
+            TypeError,
+            pl.exceptions.PolarsError,
+            pl.exceptions.PanicException,
+        ) as error:
             _say_problem(error)
         except MemoryError:
             _say("out of memory")

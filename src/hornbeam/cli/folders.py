@@ -8,9 +8,11 @@ from urllib.parse import unquote
 
 import polars as pl
 
+from hornbeam.cli.damage import catching_panics, first_line
 from hornbeam.cli.errors import InputError
 from hornbeam.cli.forms import PARQUET_MAGIC
 from hornbeam.cli.header import LINE
+from hornbeam.cli.parquet_pages import check_pages
 from hornbeam.warn import warn_user
 
 
@@ -20,12 +22,13 @@ def scan_folder(folder: Path) -> list[pl.LazyFrame]:
     for path in _parquet_files(folder):
         name = path.relative_to(folder)
         try:
-            part = pl.scan_parquet(path, glob=False, hive_partitioning=False)
-            parts.append(_with_partitions(part.with_row_index(LINE, line), name))
-            line += part.select(pl.len()).collect().item()
+            with catching_panics(), path.open("rb") as file:
+                check_pages(file)
+                part = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+                parts.append(_with_partitions(part.with_row_index(LINE, line), name))
+                line += part.select(pl.len()).collect().item()
         except pl.exceptions.PolarsError as error:
-            cause = str(error).splitlines()[0]
-            raise InputError(f"{name} is cut short or damaged: {cause}") from None
+            raise InputError(f"{name} is cut short or damaged: {first_line(error)}") from None
     as_text = pl.selectors.by_name(_mixed_columns(parts), require_all=False).cast(pl.String)
     parts = [part.with_columns(as_text) for part in parts]
     merge = partial(pl.concat, how="diagonal_relaxed")

@@ -34,24 +34,22 @@ def infer_columns(
     numeric: Collection[str],
     targets: Collection[str],
 ) -> dict[str, pl.Series]:
-    """Reads each column as the kind that its values have. One at a time is held as text."""
+    """Reads each column as the kind that its values have. Few at a time are held as text."""
     categorical, numeric = set(categorical), set(numeric)
+    texts = [name for name in names if table.head[name].dtype == pl.String]
     found = {
-        x: NUMBERS
-        if x in numeric
-        else _notation(table.cells(x)[x], table.options, x in categorical)
-        for x in names
-        if table.head[x].dtype == pl.String
+        name: _notation(cells[name], table.options, name in categorical)
+        for name, cells in table.each_column([x for x in texts if x not in numeric])
     }
-    reader = ValueReader(table, {name: each for name, each in found.items() if each})
+    notations = {name: each for name in texts if (each := found.get(name, NUMBERS))}
+    reader = ValueReader(table, notations)
 
-    def read(name: str) -> pl.Series:
-        cells = table.cells(name)
+    def read(name: str, cells: pl.DataFrame) -> pl.Series:
         if name not in found or found[name]:
             return reader.read(cells, name, takes_booleans=name in numeric)
         return _words(cells[name], table.options, name in categorical, name in targets)
 
-    return {name: read(name) for name in names}
+    return {name: read(name, cells) for name, cells in table.each_column(names)}
 
 
 def _notation(cells: pl.Series, options: ReadOptions, is_categorical: bool) -> Notation | None:

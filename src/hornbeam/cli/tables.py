@@ -7,16 +7,16 @@ import shutil
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import get_close_matches
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn
 
 import polars as pl
 
 from hornbeam.cli import forms, limits
-from hornbeam.cli.damage import errors_from
+from hornbeam.cli.damage import collect, errors_from
 from hornbeam.cli.delimited import DelimitedReader
 from hornbeam.cli.errors import InputError, quoted
 from hornbeam.cli.folders import scan_folder
@@ -24,6 +24,7 @@ from hornbeam.cli.header import LINE, name_keys
 from hornbeam.cli.json_lines import read_json_lines
 from hornbeam.cli.lines import LineReader
 from hornbeam.cli.options import ReadOptions
+from hornbeam.cli.parquet_pages import check_pages
 from hornbeam.cli.rows import data_rows, without_skipped
 from hornbeam.cli.workbook import read_workbook
 
@@ -85,7 +86,14 @@ class InputTable:
         if self.scan is None:
             return self.head
         with errors_from(self.name):
-            return self.scan.select(LINE, *dict.fromkeys(names)).collect()
+            return collect(self.scan.select(LINE, *dict.fromkeys(names)))
+
+    def each_column(self, names: Sequence[str]) -> Iterator[tuple[str, pl.DataFrame]]:
+        """Yields each name with its `cells`. Short columns share a pass over a folder's files."""
+        step = HEAD_CELLS // max(self.cells().height, 1) + 1
+        for start in range(0, len(names), step):
+            cells = self.cells(*names[start : start + step])
+            yield from ((name, cells) for name in names[start : start + step])
 
     def has_values(self, name: str) -> bool:
         count = self.head[name].count()
@@ -134,7 +142,7 @@ class InputTable:
             if path != "-" and os.path.isdir(path):
                 parts = scan_folder(Path(path))
                 self.scan = without_skipped(pl.concat(parts), self.options)
-                yield from chain.from_iterable(map(self._read_slices, parts))
+                yield from _joined(chain.from_iterable(map(self._read_slices, parts)), HEAD_CELLS)
             else:
                 with sys.stdin.buffer if path == "-" else open(path, "rb") as file:
                     yield from self._read_file(file, expected)
@@ -153,6 +161,7 @@ class InputTable:
             )
         elif sample.startswith(forms.PARQUET_MAGIC):
             with _seekable(file, stream) as whole:  # its index is last
+                check_pages(whole)
                 yield from self._read_slices(pl.scan_parquet(whole).with_row_index(LINE, 1))
         elif sample.startswith((forms.ZIP_MAGIC, forms.XLS_MAGIC)):
             yield from data_rows([read_workbook(stream, expected, options)], options)
@@ -171,21 +180,24 @@ class InputTable:
 
     def _read_slices(self, rows: pl.LazyFrame) -> Iterator[pl.DataFrame]:
         """Collects a query slice by slice, since polars reads far ahead when it streams."""
-        yield (empty := rows.clear().collect())
+        yield (empty := collect(rows.clear()))
         start, step = 0, max(BATCH_BYTES // empty.width, 1)
-        while (batch := rows.slice(start, step).collect()).height:
+        while (batch := collect(rows.slice(start, step))).height:
             yield without_skipped(batch, self.options)
             start += step
 
 
-def _joined(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """Joins the batches of a wide table, since each column of each batch has a cost."""
-    for first in batches:
-        parts, cells = [first], first.height * first.width
-        for batch in islice(batches, min(first.width // 200, 15)):
-            parts.append(batch)
-            if (cells := cells + batch.height * batch.width) >= 4 * BATCH_BYTES:
-                break
+def _joined(batches: Iterable[pl.DataFrame], least_cells: int = 0) -> Iterator[pl.DataFrame]:
+    """Joins batches that are wide or small, since each column of each batch has a cost."""
+    parts, cells = [], 0
+    for batch in batches:
+        parts.append(batch)
+        cells += batch.height * batch.width
+        is_tall = len(parts) > min(batch.width // 200, 15) or cells >= 4 * BATCH_BYTES
+        if is_tall and cells >= least_cells:
+            yield pl.concat(parts, how="diagonal", rechunk=True)
+            parts, cells = [], 0
+    if parts:
         yield pl.concat(parts, how="diagonal", rechunk=True)
 
 

@@ -7,14 +7,13 @@ from typing import Any
 import fastexcel
 import polars as pl
 
-from hornbeam.cli import limits
+from hornbeam.cli.damage import catching_panics
 from hornbeam.cli.errors import InputError
-from hornbeam.cli.forms import ZIP_MAGIC
 from hornbeam.cli.header import FIRST_ROWS, LINE, Header, Rows, best_headers, check_header
 from hornbeam.cli.headerless import refuse_data_as_header
 from hornbeam.cli.options import ReadOptions
 from hornbeam.cli.spellings import DAY_ZERO, as_text
-from hornbeam.cli.workbook_size import check_size
+from hornbeam.cli.workbook_size import read_within_limits
 
 # Workbooks from old Macs count from 1904.
 _DAYS_ZERO = (f"{DAY_ZERO} ", "1904-01-01 ")
@@ -24,17 +23,14 @@ logging.getLogger("fastexcel").setLevel(logging.ERROR)
 
 def read_workbook(stream: Any, expected: Collection[str], options: ReadOptions) -> pl.DataFrame:
     """Reads the rows below the header, on the one sheet whose header fits best."""
-    content = stream.read(limits.WORKBOOK_BYTES + 1)
-    if len(content) > limits.WORKBOOK_BYTES:
-        raise InputError(f"it is past the limit of {limits.WORKBOOK_BYTES:,} bytes for a workbook")
-    if content.startswith(ZIP_MAGIC):
-        check_size(content, options.sheet)
-    book = fastexcel.read_excel(content)
-    if options.sheet not in (None, *book.sheet_names):
-        raise InputError(f"there is no sheet {options.sheet!r}, only {book.sheet_names}")
-    count = FIRST_ROWS + (options.header_line or 0)
-    names = [options.sheet] if options.sheet else book.sheet_names
-    sheets = {name: _first_rows(book, name, count) for name in names}
+    content = read_within_limits(stream, options.sheet)
+    with catching_panics():
+        book = fastexcel.read_excel(content)
+        if options.sheet not in (None, *book.sheet_names):
+            raise InputError(f"there is no sheet {options.sheet!r}, only {book.sheet_names}")
+        count = FIRST_ROWS + (options.header_line or 0)
+        names = [options.sheet] if options.sheet else book.sheet_names
+        sheets = {name: _first_rows(book, name, count) for name in names}
     headers = best_headers(sheets, expected, options.header_line)
     if len(headers) > 1:
         raise InputError(f"the table could be in any of the sheets {[*headers]}; give --sheet")
@@ -42,7 +38,8 @@ def read_workbook(stream: Any, expected: Collection[str], options: ReadOptions) 
     if options.header_line is None:
         refuse_data_as_header(header, sheets[sheet], expected)
     check_header(header)
-    return _rows_below(book, sheet, header)
+    with catching_panics():
+        return _rows_below(book, sheet, header)
 
 
 def _rows_below(book: fastexcel.ExcelReader, sheet: str, header: Header) -> pl.DataFrame:

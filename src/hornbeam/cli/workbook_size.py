@@ -3,26 +3,46 @@
 import io
 import zipfile
 from collections.abc import Iterator
+from typing import Any
 from xml.etree import ElementTree
 
 from hornbeam.cli import limits
+from hornbeam.cli.damage import first_line
 from hornbeam.cli.errors import InputError
+from hornbeam.cli.forms import ZIP_MAGIC
 from hornbeam.cli.sheet_extents import Extent, ods_extents, xlsb_extent, xlsx_extent
 
 _CHUNK_BYTES = 2**20
 _ODS_SHEETS = "content.xml"
+# What zipfile raises for a broken index, an unknown method, a password, and broken data.
+_BAD_ZIP = (zipfile.BadZipFile, RuntimeError, ValueError, OSError, OverflowError)
 
 
-def check_size(content: bytes, sheet: str | None) -> None:
-    """Refuses a zipped workbook that is past a limit. Of an xlsx, only a given `sheet` counts."""
-    archive = zipfile.ZipFile(io.BytesIO(content))
+def read_within_limits(stream: Any, sheet: str | None) -> bytes:
+    """Returns a workbook's bytes, unless it is past a limit. Of an xlsx, only `sheet` counts."""
+    content: bytes = stream.read(limits.WORKBOOK_BYTES + 1)
+    if len(content) > limits.WORKBOOK_BYTES:
+        raise InputError(f"it is past the limit of {limits.WORKBOOK_BYTES:,} bytes for a workbook")
+    try:
+        if content.startswith(ZIP_MAGIC):
+            _check_archive(zipfile.ZipFile(io.BytesIO(content)), len(content), sheet)
+    except InputError:
+        raise
+    except _BAD_ZIP as error:
+        raise InputError(f"it is cut short or damaged: {first_line(error)}") from None
+    return content
+
+
+def _check_archive(archive: zipfile.ZipFile, size: int, sheet: str | None) -> None:
     paths = {path.lower().replace("\\", "/") for path in archive.namelist()}
     if _ODS_SHEETS not in paths and not any("workbook." in path for path in paths):
         raise InputError("it is a zip archive, but not a workbook; unpack the table first")
-    most = max(limits.UNPACKED_BYTES, limits.UNPACKED_FACTOR * len(content))
+    most = max(limits.UNPACKED_BYTES, limits.UNPACKED_FACTOR * size)
     if sum(part.file_size for part in archive.infolist()) > most:
         raise InputError(f"it unpacks to more than the limit of {most:,} bytes; save it as CSV")
     for part in archive.infolist():
+        if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            continue  # the parser cannot unpack it, and zipfile would do so without a bound
         for extent in filter(_is_too_empty, _extents(archive, part)):
             name = _sheet_name(archive, part.filename) if "xl/workbook.xml" in paths else None
             if name is None or sheet in (name, None):
