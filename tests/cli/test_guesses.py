@@ -97,6 +97,13 @@ def test_a_header_that_could_be_either_draws_a_warning(header, hornbeam):
     assert hornbeam.attempt(*REGRESS, "-t", 3, "--header-line", 1, stdin=content).err == ""
 
 
+def test_numbers_that_are_asked_for_by_name_are_a_header(hornbeam):
+    content = delimited([[5, 6, 8, 9], *small_integers()])
+    assert "could be data" in hornbeam.attempt(*REGRESS, "-t", 9, stdin=content).err
+    outcome = hornbeam.attempt("predict", "m", "-", stdin=content)
+    assert (len(houses.numbers(outcome.out)), outcome.err) == (60, "")
+
+
 def with_gaps(clean, name, gap):
     """A table's rows, and after each third of them a copy that has `gap` in one column."""
     rows = [clean.columns]
@@ -236,9 +243,17 @@ def test_a_form_that_is_not_read_is_named(make, cause, flags, hornbeam):
     assert cause in hornbeam.refusal(*TRAIN, "-t", 0, *flags, stdin=make())
 
 
-def test_a_tsv_file_of_times_is_not_libsvm(hornbeam):
-    report = hornbeam(*TRAIN, "-t", 0, "--header-line", 0, stdin=b"1\t10:30\n2\t11:45\n")
-    assert json.loads(report)["columns"][0]["examples"] == ["10:30", "11:45"]
+@pytest.mark.parametrize(
+    ("content", "flags"),
+    [
+        (b"1\t10:30\n2\t11:45\n", "-t 0 --header-line 0"),
+        (b"1,2024-01-31 10:30\n2,2024-01-31 11:45\n", "-t 0 --header-line 0"),
+        (b"2024-01-31 10:30\nx,y\n1,2\n3,4\n", "-t y"),
+        (b"31.01.2024 10:30\nx,y\n1,2\n3,4\n", "-t y"),
+    ],
+)
+def test_times_of_day_are_not_libsvm(content, flags, hornbeam):
+    assert json.loads(hornbeam(*TRAIN, *flags.split(), stdin=content))["rows"] == 2
 
 
 def timed(values, number_format, **options):

@@ -3,6 +3,7 @@
 import re
 
 from hornbeam.cli.errors import InputError
+from hornbeam.cli.header import FIRST_ROWS
 
 GZIP_MAGIC, PARQUET_MAGIC = b"\x1f\x8b", b"PAR1"
 ZIP_MAGIC, XLS_MAGIC = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -21,12 +22,8 @@ _ADVICE = "which is not read; give CSV, JSON Lines, Parquet or xlsx, with or wit
 # The quantifiers are possessive, as backtracking through a run of spaces takes cubic time.
 # An object, or an array of them, perhaps after a comment.
 _JSON_START = re.compile(r'\s*+(?:(?://|#|```)[^\r\n]*+\s*+)?\[?\s*+\{\s*+["}]')
-# Comments and rows of only a target; then a target and its `index:value` pairs.
-_LIBSVM_START = re.compile(
-    r"(?:#[^\r\n]*+|[-+.\de]++(?: qid:\d++)? *+(?=[\r\n])|\s++)*+"
-    r"[-+.,\de]++(?:[ \t]++qid:\d++)?(?:[ \t]++\d++:[-+.\de]++)++ *+(?:[#\r\n]|$)",
-    re.IGNORECASE,
-)
+_NUMBER = r"[-+]?(?:\d[\d,]*+(?:\.\d*+)?|\.\d++)(?:[eE][-+]?\d++)?"
+_LIBSVM_TARGET, _LIBSVM_PAIR = re.compile(_NUMBER), re.compile(rf"(?:qid|\d++):{_NUMBER}")
 
 
 def refuse_unread_form(sample: bytes) -> None:
@@ -40,8 +37,12 @@ def is_json(sample: str) -> bool:
 
 
 def refuse_libsvm(sample: str, has_header: bool) -> None:
-    """Refuses the sparse format of libsvm and SVMlight."""
-    found = _LIBSVM_START.match(sample)
-    # Without a header, it could be a TSV file of a number and some times of day.
-    if found and (has_header or "\t" not in found[0]):
-        raise InputError(f"it is in the libsvm format, {_ADVICE}")
+    """Refuses the sparse format of libsvm and SVMlight: a target, and `index:value` pairs."""
+    lines = (line.partition("#")[0].strip() for line in sample.splitlines()[:FIRST_ROWS])
+    for line in filter(None, lines):
+        target, *pairs = line.split()
+        if not _LIBSVM_TARGET.fullmatch(target) or not all(map(_LIBSVM_PAIR.fullmatch, pairs)):
+            return
+        # Without a header, cells that a tab or a comma parts could be numbers and times of day.
+        if pairs and (has_header or {"\t", ","}.isdisjoint(line)):
+            raise InputError(f"it is in the libsvm format, {_ADVICE}")

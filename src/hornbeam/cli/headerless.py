@@ -19,28 +19,33 @@ _YEARS = range(1800, 2200)
 
 
 def refuse_data_as_header(header: Header, rows: Rows, expected: Collection[str]) -> None:
-    """Refuses a header whose cells are like those of their columns."""
-    cells = rows[header.line]
+    """Refuses a header whose cells are like those of their columns, or warns if it is in doubt."""
+    cells, keys = rows[header.line], set(name_keys(expected))
     others = {line: x for line, x in rows.items() if len(x) == len(cells) and x != cells}
     top, *body = _values([cells, *others.values()])
     signs = [_sign(value, column) for value, *column in zip(top, *body, strict=True)]
-    counts, keys = Counter(signs), set(name_keys(expected))
-    asked = {sign for sign, key in zip(signs, name_keys(cells), strict=True) if key in keys}
-    if counts["name"] or "new word" in asked or not body:
+    asked = {key: sign for key, sign in zip(name_keys(cells), signs, strict=True) if key in keys}
+    # A name that could be a column's position may have been meant as one.
+    are_names = bool(asked.keys() - map(str, range(len(cells) + 1)))
+    has_every_name = are_names and len(asked) == len(keys) > 1
+    if not body or has_every_name or "name" in signs or "new word" in asked.values():
         return
     numbers = [x for x in top if isinstance(x, float)]
-    if not numbers:  # a column of ticks may repeat its own name
-        is_data = not asked and counts["usual word"] > max(len(cells) / 2, 1)
-    else:
-        is_data = counts["usual number"] + counts["usual word"] > counts["odd number"]
-    above = dict(zip(others, body, strict=True)).get(header.line - 1)
-    follows_data = above and numbers and list(map(type, above)) == list(map(type, top))
-    if not follows_data and (not is_data or _are_positions_or_years(numbers)):
+    above = dict(zip(others, body, strict=True)).get(header.line - 1, [])
+    follows_data = numbers and list(map(type, above)) == list(map(type, top))
+    if not follows_data and not _is_like_data(Counter(signs), numbers, bool(asked)):
         return
-    advice = f"give --header-line 0 if there is no header, or --header-line {header.line} if it is"
-    if follows_data or not _count_up(numbers):
+    advice = f"give --header-line 0 for no header, or --header-line {header.line} to confirm it"
+    if follows_data or not _could_be_names(numbers, are_names):
         raise InputError(f"looks like data, not like a header; {advice}", header.line)
     warn_user(f"line {header.line} is read as the header, but could be data; {advice}")
+
+
+def _is_like_data(signs: Counter[_Sign | None], numbers: list[float], has_expected: bool) -> bool:
+    if not numbers:  # a column of ticks may repeat its own name
+        return not has_expected and signs["usual word"] > max(signs.total() / 2, 1)
+    is_usual = signs["usual number"] + signs["usual word"] > signs["odd number"]
+    return is_usual and not _are_positions_or_years(numbers)
 
 
 def _values(rows: Sequence[Sequence[str]]) -> list[list[_Value]]:
@@ -73,12 +78,12 @@ def _are_positions_or_years(numbers: list[float]) -> bool:
     """Tells whether numbers are the 0, 1, 2 that pandas gives for names, or years in order."""
     are_years = all(x.is_integer() and int(x) in _YEARS for x in numbers)
     is_in_order = sorted(set(numbers)) in (numbers, numbers[::-1])
-    return bool(numbers) and (numbers == list(range(len(numbers))) or (are_years and is_in_order))
+    return numbers == list(range(len(numbers))) or (are_years and is_in_order)
 
 
-def _count_up(numbers: list[float]) -> bool:
-    """Tells whether numbers rise evenly, or are pandas' names with some left out."""
+def _could_be_names(numbers: list[float], are_named: bool) -> bool:
+    """Tells whether numbers rise: evenly, as pandas' names with gaps, or with one asked for."""
     steps = {round(second - first, 9) for first, second in pairwise(numbers)}
     if len(numbers) < 3 or min(steps) <= 0:
         return False
-    return len(steps) == 1 or (numbers[0] == 0 and numbers[-1] < 1.5 * len(numbers))
+    return are_named or len(steps) == 1 or (numbers[0] == 0 and numbers[-1] < 1.5 * len(numbers))
