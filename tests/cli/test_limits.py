@@ -220,6 +220,13 @@ def test_a_stray_cell_in_another_sheet_does_not_count(hornbeam):
     assert len(houses.numbers(hornbeam("predict", "m", "-", "--sheet", "data", stdin=content))) == 2
 
 
+@pytest.mark.parametrize("encoding", [b"UTF-1", b"Shift_JIS"])
+def test_a_sheet_whose_name_cannot_be_found_is_refused_too(encoding, hornbeam):
+    archive = zipfile.ZipFile(io.BytesIO(stray_cell("XFD1048576")))
+    content = zipped({x: archive.read(x).replace(b"UTF-8", encoding) for x in archive.namelist()})
+    assert "a sheet spans" in hornbeam.refusal("predict", "m", "-", stdin=content)
+
+
 def test_a_flag_of_pairs_may_be_long(hornbeam):
     flags = "-t", "y", "-o", "m", "--monotone", "x" * 500_000
     assert "--monotone takes" in hornbeam.refusal(

@@ -92,7 +92,7 @@ class FeatureReader:
         for line in self._empty_lines:
             warn_user(
                 f"line {line} has no value that the model can use; if it is not data, give "
-                f"--skip-line {line} or --skip-unusable"
+                f"--skip-line {line}, or --skip-unusable for all rows of filler"
             )
 
     def _read_values(self, batch: pl.DataFrame, name: str, column: Column) -> pl.Series:

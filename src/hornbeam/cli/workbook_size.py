@@ -94,7 +94,7 @@ def _sheet_name(archive: zipfile.ZipFile, path: str) -> str | None:
             ElementTree.fromstring(archive.read(f"xl/{name}"))
             for name in ("_rels/workbook.xml.rels", "workbook.xml")
         )
-    except (KeyError, ElementTree.ParseError):
+    except (LookupError, ValueError, ElementTree.ParseError):
         return None
     ids = {x.get("Id") for x in links if f"/{path}".endswith(x.get("Target", "?"))}
     sheets = (x for x in book.iterfind(".//{*}sheet") if ids.intersection(x.attrib.values()))
