@@ -1,6 +1,7 @@
 """Fuzzes the command line's readers. Takes libFuzzer's arguments, after the corpus's folder.
 
 Any outcome but a result or a refusal in one line is a finding. The seeds are written at each start.
+An abort in a parser prints nothing, since standard error is captured, but it leaves its input.
 """
 
 import contextlib

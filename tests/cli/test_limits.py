@@ -65,6 +65,12 @@ def with_more_xml(rows):
     return zipped(parts | {SHEET: parts[SHEET].replace(b"</sheetData>", rows + b"</sheetData>")})
 
 
+def claiming_strings(count):
+    archive = zipfile.ZipFile(io.BytesIO(houses.workbook(data=TABLE)))
+    claim = b'uniqueCount="2"', b'uniqueCount="%d"' % count
+    return zipped({name: archive.read(name).replace(*claim) for name in archive.namelist()})
+
+
 def ods(gap_rows, gap_columns):
     """A column `x` of 1 and 2, and after a gap a 3."""
     cell = '<table:table-cell office:value-type="{0}" office:{1}value="{2}"/>'.format
@@ -138,6 +144,7 @@ PAST_A_LIMIT = {
         lambda: with_more_xml(b'<row><c t="str"><v>%s</v></c></row>' % (b"a" * 10**7)),
         "has a cell that is longer",
     ),
+    "a false count": (lambda: claiming_strings(2**31), "claims 2,147,483,648 strings"),
     "a workbook that swells": (lambda: with_more_xml(b" " * 10**8), "unpacks to more"),
     "a workbook of 8 GB": (lambda: repeated(b"PK\x03\x04", b"\0", 8192), "bytes for a workbook"),
 }
@@ -195,10 +202,11 @@ def test_an_odd_file_within_the_limits_is_read_in_silence(make):
         lambda: nested(limits.GZIP_LAYERS),
         lambda: b"x,y\n1," + b"a" * limits.CELL_CHARACTERS + b"\n2,b\n",
         lambda: stray_cell("XFD1048576", None),
+        lambda: claiming_strings(9999),
         lambda: ods(1, 1),
         lambda: xlsb(3, 1),
     ],
-    ids=["gzip", "a cell", "a far cell with only a format", "ods", "xlsb"],
+    ids=["gzip", "a cell", "a far cell with only a format", "a stale count", "ods", "xlsb"],
 )
 def test_a_file_within_the_limits_is_read(make, hornbeam):
     result = hornbeam("predict", "m", "-", "--keep", "x", stdin=make())

@@ -1,6 +1,7 @@
 """Measures a workbook before it is loaded, as its parser aborts if a sheet does not fit memory."""
 
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from typing import Any
@@ -14,6 +15,8 @@ from hornbeam.cli.sheet_extents import Extent, ods_extents, xlsb_extent, xlsx_ex
 
 _CHUNK_BYTES = 2**20
 _ODS_SHEETS = "content.xml"
+# The parser reserves memory for as many strings as a workbook says that it has.
+_STRING_COUNT = re.compile(rb"""uniqueCount\s*+=\s*+["']\+?0*+(\d{1,20})""")
 # What zipfile raises for a broken index, an unknown method, a password, and broken data.
 _BAD_ZIP = (zipfile.BadZipFile, RuntimeError, ValueError, OSError, OverflowError)
 
@@ -43,10 +46,18 @@ def _check_archive(archive: zipfile.ZipFile, size: int, sheet: str | None) -> No
     for part in archive.infolist():
         if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             continue  # the parser cannot unpack it, and zipfile would do so without a bound
+        if part.filename.lower().endswith("sharedstrings.xml"):
+            _check_string_count(_chunks(archive, part), part.file_size)
         for extent in filter(_is_too_empty, _extents(archive, part)):
             name = _sheet_name(archive, part.filename) if "xl/workbook.xml" in paths else None
             if name is None or sheet in (name, None):
                 raise _too_empty(extent, name)
+
+
+def _check_string_count(chunks: Iterator[bytes], size: int) -> None:
+    for found in filter(None, map(_STRING_COUNT.search, chunks)):
+        if int(found[1]) > max(size, limits.SHEET_AREA):
+            raise zipfile.BadZipFile(f"it claims {int(found[1]):,} strings in {size:,} bytes")
 
 
 def _is_too_empty(extent: Extent) -> bool:
