@@ -14,7 +14,7 @@ import typer
 from hornbeam import __version__
 from hornbeam.cli import models, predict, scores, train
 from hornbeam.cli.options import flag_of, with_flag_groups
-from hornbeam.cli.report import printable
+from hornbeam.cli.terminal import printable
 from hornbeam.diagnostics import Argument, Part, diagnostic_of
 
 
@@ -33,7 +33,12 @@ def run(arguments: Sequence[str] | None) -> int:
                 if error.filename
                 else error.strerror or str(error)
             )
-        except (ValueError, TypeError, pl.exceptions.PolarsError) as error:
+        except (
+            ValueError,
+            TypeError,
+            pl.exceptions.PolarsError,
+            pl.exceptions.PanicException,
+        ) as error:
             _say_problem(error)
         except MemoryError:
             _say("out of memory")

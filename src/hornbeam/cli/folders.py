@@ -8,11 +8,12 @@ from urllib.parse import unquote
 
 import polars as pl
 
+from hornbeam.cli.damage import catching_panics, first_line
 from hornbeam.cli.errors import InputError
+from hornbeam.cli.forms import PARQUET_MAGIC
 from hornbeam.cli.header import LINE
+from hornbeam.cli.parquet_pages import check_pages
 from hornbeam.warn import warn_user
-
-PARQUET_MAGIC = b"PAR1"
 
 
 def scan_folder(folder: Path) -> list[pl.LazyFrame]:
@@ -21,12 +22,13 @@ def scan_folder(folder: Path) -> list[pl.LazyFrame]:
     for path in _parquet_files(folder):
         name = path.relative_to(folder)
         try:
-            part = pl.scan_parquet(path, glob=False, hive_partitioning=False)
-            parts.append(_with_partitions(part.with_row_index(LINE, line), name))
-            line += part.select(pl.len()).collect().item()
+            with catching_panics(), path.open("rb") as file:
+                check_pages(file)
+                part = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+                parts.append(_with_partitions(part.with_row_index(LINE, line), name))
+                line += part.select(pl.len()).collect().item()
         except pl.exceptions.PolarsError as error:
-            cause = str(error).splitlines()[0]
-            raise InputError(f"{name} is cut short or damaged: {cause}") from None
+            raise InputError(f"{name} is cut short or damaged: {first_line(error)}") from None
     as_text = pl.selectors.by_name(_mixed_columns(parts), require_all=False).cast(pl.String)
     parts = [part.with_columns(as_text) for part in parts]
     merge = partial(pl.concat, how="diagonal_relaxed")
@@ -45,14 +47,18 @@ def _parquet_files(folder: Path) -> list[Path]:
     return [path for path in is_parquet if is_parquet[path]]
 
 
-def _visible_files(folder: Path) -> Iterator[Path]:
+def _visible_files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     """Yields every file but a writer's markers, checksums and unfinished work."""
+    if (real := folder.resolve()) in above:
+        raise InputError(f"{folder} is a link to a folder that holds it")
     for path in folder.iterdir():
         if not path.name.startswith(".") and (not path.name.startswith("_") or "=" in path.name):
-            yield from _visible_files(path) if path.is_dir() else [path]
+            yield from _visible_files(path, (*above, real)) if path.is_dir() else [path]
 
 
 def _is_parquet(path: Path) -> bool:
+    if path.is_fifo():  # opening it would wait for a writer
+        return False
     with path.open("rb") as file:
         return file.read(len(PARQUET_MAGIC)) == PARQUET_MAGIC
 

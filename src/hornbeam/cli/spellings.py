@@ -1,5 +1,9 @@
 """Parses numbers, dates, booleans and missing values as people write them, or gives null."""
 
+import re
+from collections.abc import Iterable
+from datetime import date
+
 import polars as pl
 
 from hornbeam.cli.options import ReadOptions
@@ -11,6 +15,12 @@ MISSING_LABELS = (
 # Among numbers or dates, more words mean nothing, and their letter case does not matter.
 MISSING_VALUES = (*map(str.lower, MISSING_LABELS), "nat", "nil", "n.a.", ".", "--", "\u2013", "—")
 BOOLEAN_PAIRS = (("false", "true"), ("no", "yes"), ("f", "t"), ("n", "y"))
+# Rules and separators, as exports put below or between their rows. It also matches an empty cell.
+FILLER = r"^(?:[-=_*+.:#~,;|\s]{2,}|[,;|])?$"
+# A workbook counts its times of day and its durations from this day.
+DAY_ZERO = date(1899, 12, 31)
+# Longer text is no number or name, and is spared NFKC, which can make it 18 times as long.
+LONGEST_WORD = 2000
 
 _CURRENCY = r"\s?\p{Currency_Symbol}\s?"
 _NUMBER = (
@@ -25,7 +35,7 @@ _MOMENT = (
     r"(?i)^(?<date>[0-9a-z]+[-/., ]+[0-9a-z]+[-/., ]+[0-9]+)"
     r"(?:(?:T|,? +)(?<hour>[01]?[0-9]|2[0-3]):(?<minute>[0-5][0-9])"
     r"(?::(?<second>[0-5][0-9])(?:[.,](?<fraction>[0-9]+))?)? ?(?<half>[ap]m)?"
-    r" ?(?:Z|UTC|GMT)?(?:(?<sign>[+-])(?<zone_hour>[0-9]{2}):?(?<zone_minute>[0-9]{2})?)?)?$"
+    r" ?(?:Z|UTC|GMT)?(?<zone>[+-][0-9]{2}:?(?:[0-9]{2})?)?)?$"
 )
 # polars reads these several times as fast by itself.
 _COMMON_DATES = {
@@ -39,7 +49,7 @@ def as_text(cells: pl.Series) -> pl.Series:
     """Returns a typed column as a person would write it."""
     if cells.dtype.is_float():
         return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    return cells.cast(pl.String)
+    return cells.dt.to_string() if cells.dtype == pl.Duration else cells.cast(pl.String)
 
 
 def tidy(text: pl.Series) -> pl.Series:
@@ -70,6 +80,17 @@ def mask_missing(typed: pl.Series, options: ReadOptions) -> pl.Series:
     return typed
 
 
+def filler_words(options: ReadOptions) -> set[str]:
+    """Returns the spellings of a missing value, in lower case, but for those that are labels."""
+    words = {*MISSING_VALUES, *map(str.lower, options.missing or ())}
+    return words.difference(map(str.lower, options.not_missing or ()))
+
+
+def is_filler(cells: Iterable[str], options: ReadOptions) -> bool:
+    words = filler_words(options)
+    return all(x.lower() in words or re.match(FILLER, x) for x in map(str.strip, cells))
+
+
 def booleans(text: pl.Series) -> pl.Series:
     truths = {word: bool(truth) for pair in BOOLEAN_PAIRS for truth, word in enumerate(pair)}
     return text.str.to_lowercase().replace_strict(truths, default=None, return_dtype=pl.Boolean)
@@ -89,6 +110,7 @@ def numbers(text: pl.Series, decimal: str) -> pl.Series:
 
 
 def _undecorated(text: pl.Series) -> pl.Series:
+    text = text.set((text.str.len_bytes() > LONGEST_WORD).fill_null(False), None)
     text = text.str.normalize("NFKC") if not text.str.contains("[²³¹]").any() else text
     text = text.str.replace_many(["\u2212", "\u2013", "\u2019"], ["-", "-", "'"])
     text = text.str.replace(f"^([-+(]?){_CURRENCY}", "$1").str.replace(f"{_CURRENCY}$", "")
@@ -103,8 +125,20 @@ def dates(text: pl.Series, first: str) -> pl.Series:
             return text.str.to_datetime(form, time_unit="us", strict=False)
     distinct = text.unique().drop_nulls()
     parts = distinct.str.extract_groups(_MOMENT).struct.unnest()
-    moments = parts.select(_day(first).cast(pl.Datetime("us")) + _time_of_day()).to_series()
+    moments = parts.select(_moment(_day(first))).to_series()
     return text.replace_strict(distinct, moments, default=None).cast(pl.Datetime("us"))
+
+
+def dates_or_times(text: pl.Series, first: str) -> pl.Series:
+    """Parses dates, and takes a time of day by itself as one on `DAY_ZERO`."""
+    return dates(text.str.replace(r"^\d\d?:", f"{DAY_ZERO} $0"), first)
+
+
+def durations(text: pl.Series, first: str) -> pl.Series:
+    """Parses a workbook's durations from among text, where they are spelled as early dates."""
+    moments = dates_or_times(text, first)
+    elapsed = moments - pl.Series([DAY_ZERO]).cast(moments.dtype)
+    return elapsed.zip_with((moments.dt.year() <= 1900).fill_null(False), elapsed.clear(len(text)))
 
 
 def _day(first: str) -> pl.Expr:
@@ -125,13 +159,10 @@ def _day(first: str) -> pl.Expr:
     )
 
 
-def _time_of_day() -> pl.Expr:
-    def number(name: str) -> pl.Expr:
-        return pl.col(name).cast(pl.Int64).fill_null(0)
-
-    half = pl.col("half").str.to_lowercase()
-    hour = pl.coalesce(number("hour") % 12 + 12 * (half == "pm").cast(pl.Int64), number("hour"))
-    zone = 60 * number("zone_hour") + number("zone_minute")
-    minutes = number("minute") - pl.when(pl.col("sign") == "-").then(-zone).otherwise(zone)
-    fraction = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64).fill_null(0)
-    return pl.duration(hours=hour, minutes=minutes, seconds=number("second"), microseconds=fraction)
+def _moment(day: pl.Expr) -> pl.Expr:
+    """Spells the parts of a time as ISO 8601, for polars to apply the zone."""
+    hour, half = pl.col("hour").cast(pl.Int64), pl.col("half").str.to_lowercase()
+    hour = pl.coalesce(hour % 12 + 12 * (half == "pm").cast(pl.Int64), hour, 0)
+    rest = (pl.col(name).fill_null("00") for name in ("minute", "second", "fraction"))
+    written = pl.format("{} {}:{}:{}.{}{}", day, hour, *rest, pl.col("zone").fill_null("Z"))
+    return written.str.to_datetime("%F %T%.f%#z", time_unit="us", strict=False)
