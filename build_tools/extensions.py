@@ -123,7 +123,7 @@ def _link_library(core: Extension, package: Path) -> None:
     objects = [
         path
         for path in compile_objects(core)
-        if Path(path).parent.name in ("support", "transform", "score", "runtime")
+        if Path(path).parent.name in ("support", "read", "transform", "score", "runtime")
     ]
     if _MACOS:
         name = "libhornbeam.dylib"

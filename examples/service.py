@@ -6,12 +6,11 @@
 It is an example to copy: docs/service.md says what it leaves out.
 """
 
-import datetime
 import hashlib
 import json
 import logging
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,12 +22,11 @@ import hornbeam as hb
 MOST_BODY_BYTES = 2**20
 log = logging.getLogger("service")
 
-Readers = Mapping[str, Callable[[Any], object]]
-
 
 class Release(NamedTuple):
     model: hb.Model
     version: str
+    durations: list[Any]
 
 
 class ModelFile:
@@ -58,26 +56,23 @@ class ModelFile:
 
     def _load(self) -> Release:
         content = self._path.read_bytes()
-        return Release(hb.load(content), hashlib.sha256(content).hexdigest()[:12])
+        model, version = hb.load(content), hashlib.sha256(content).hexdigest()[:12]
+        return Release(model, version, [x.name for x in model.schema if x.kind == "duration"])
 
 
 def create_app(path: str, dates: Sequence[str] = (), durations: Sequence[str] = ()) -> Flask:
-    """JSON has no times: `dates` name columns of ISO 8601 text, and `durations` of seconds."""
+    """Makes the application. The model knows its columns, so `dates` and `durations` are unused."""
     model_file = ModelFile(Path(path))
-    readers: Readers = {
-        **dict.fromkeys(dates, datetime.datetime.fromisoformat),
-        **dict.fromkeys(durations, lambda seconds: datetime.timedelta(seconds=seconds)),
-    }
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = MOST_BODY_BYTES
 
     @app.post("/predict")
     def predict() -> dict[str, Any]:
-        model, version = model_file.current()
+        model, version, spans = model_file.current()
         predictions = []
         for number, row in enumerate(read_rows(request.get_data())):
             try:
-                predictions.append(model.predict_one(read_times(row, readers)))
+                predictions.append(model.predict_one(with_seconds(row, spans)))
             except (TypeError, ValueError, OverflowError) as error:
                 abort(400, f"row {number}: {error}")
         return {"model": version, "predictions": predictions}
@@ -100,11 +95,7 @@ def read_rows(body: bytes) -> list[dict[str, Any]]:
     return rows
 
 
-def read_times(row: dict[str, Any], readers: Readers) -> dict[str, Any]:
-    for name, read in readers.items():
-        if row.get(name) is not None:
-            try:
-                row[name] = read(row[name])
-            except (TypeError, ValueError, OverflowError) as error:
-                raise ValueError(f"column {name!r} holds {row[name]!r}: {error}") from None
-    return row
+def with_seconds(row: dict[str, Any], durations: list[Any]) -> dict[str, Any]:
+    """Says that a bare number for a duration is in seconds, which no model would assume."""
+    numbers = (name for name in durations if isinstance(row.get(name), int | float))
+    return row | {name: f"PT{row[name]:.6f}S" for name in numbers}

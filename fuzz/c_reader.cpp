@@ -120,6 +120,9 @@ void describe(const hornbeam_model* model) {
   const size_t outputs = hornbeam_output_count(model);
   require(outputs >= 1 && outputs <= hornbeam_margin_count(model), "outputs come from margins");
   hornbeam_decision_threshold(model);
+  for (size_t index = 0; index < hornbeam_metadata_count(model); ++index) {
+    require(is_text(hornbeam_metadata_key(model, index)), "metadata has keys");
+  }
 }
 
 // Makes rows of valid codes, and of numbers that are odd or lie on the model's thresholds.
@@ -159,6 +162,47 @@ void compare_engines(const hornbeam_model* model, const std::vector<Number>& row
   }
 }
 
+// Makes one of a column's labels, or a time or a duration, with a few bytes changed or none.
+std::string make_text(const hornbeam_model* model, size_t column, Random& random) {
+  constexpr const char* kTexts[] = {"2024-02-29T08:30:00.25+01:00", "-P1W2DT3H4M5.6S", " -7.0e+1 ",
+                                    "\xc2\xa0yes", "99999999999999999999"};
+  const char* label = hornbeam_category_label(model, column, random() % 4);
+  std::string text = label ? label : pick(kTexts, random);
+  while (random() % 2) {
+    const char letter =
+        random() % 8 ? pick("0189+-:.,eTZPS ", random) : static_cast<char>(random());
+    text.replace(random() % (text.size() + 1), random() % 3, random() % 3, letter);
+  }
+  return text;
+}
+
+void build_row(const hornbeam_model* model, Random& random) {
+  hornbeam_row* row;
+  require(!hornbeam_row_new(model, &row), "a row can be made");
+  const size_t columns = hornbeam_column_count(model);
+  for (size_t turn = 0; turn < 16; ++turn) {
+    const size_t column = random() % columns;
+    const std::string text = make_text(model, column, random);
+    const std::vector<char> exact(text.begin(), text.end());
+    const int status = turn % 4 ? hornbeam_row_set_text(row, column, exact.data(), exact.size())
+                                : hornbeam_row_set_number(row, column, pick(kOddReals, random));
+    require(status <= HORNBEAM_BAD_ARGUMENT, "a value is read or refused");
+    if (status) hornbeam_row_set_missing(row, column);
+    hornbeam_find_column(model, exact.data(), exact.size());
+  }
+  size_t findings;
+  std::vector<double> values(columns), shap(columns * hornbeam_margin_count(model));
+  require(!hornbeam_row_check(row, nullptr, 0, &findings), "a row can be checked");
+  require(!hornbeam_row_encode(row, values.data()), "a row can be encoded");
+  double bounds[2];
+  require(
+      hornbeam_explain(model, values.data(), 1, shap.data(), nullptr) <= HORNBEAM_BAD_ARGUMENT &&
+          hornbeam_predict_interval(model, values.data(), nullptr, 1, 0.5, bounds) <=
+              HORNBEAM_BAD_ARGUMENT,
+      "a row is explained and bounded, or refused");
+  hornbeam_row_free(row);
+}
+
 void check(const std::string& content) {
   hornbeam_model* model;
   // The copy has no spare bytes, and is freed before the model is used.
@@ -169,6 +213,7 @@ void check(const std::string& content) {
   describe(model);
   Random random(crc32(std::string_view(content).substr(0, content.size() - kChecksumBytes)));
   use_isa(pick(supported_isas(), random));
+  build_row(model, random);
   const size_t count = pick(std::vector<size_t>{2, 129, 600}, random);
   const std::vector<double> rows = make_rows(model, content, count, random);
   const int result = random() % 4 ? HORNBEAM_PREDICTIONS : HORNBEAM_MARGINS;

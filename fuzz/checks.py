@@ -32,7 +32,7 @@ def check_file(content: bytes) -> None:
 
 
 def _check_engines(model: hb.Model) -> None:
-    forest, scorer, identity = model._spec.forest, model._scorer, _core.Link()
+    forest, scorer, identity = model._spec.forest, model._predictor.scorer, _core.Link()
     values = np.concatenate([_AWKWARD, forest.arrays()["split_threshold"]])
     features = np.random.default_rng(0).choice(values, (_ROWS, len(model.columns)))
 

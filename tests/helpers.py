@@ -67,3 +67,9 @@ def paths(model):
             if child >= 0:
                 found[start + child] |= found[split]
     return found
+
+
+def features_of(model, X):
+    """The columns of X as the model's trees get them."""
+    encoder = model._predictor.encoder
+    return encoder.encode(encoder.open(X))

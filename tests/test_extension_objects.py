@@ -14,6 +14,7 @@ from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import hornbeam as hb
@@ -45,7 +46,18 @@ def examples():
     grower = _core.Grower(table, LOCAL, None, settings, 1, 1)
     [[tree]] = _core.grow([grower], [(ROWS[:, 0], None)], 0, 1)
     objects = [stored, stored.forest, stored.link, stored.transforms[0], _core.Engine.ROW]
-    objects += [model._scorer, model._encoder.row_reader, sample, binning, table, settings]
+    stream = _core.ArrowStream(pa.table({"x": [1]}).__arrow_c_stream__())
+    chunks, predictor = stream.take(1, False), model._predictor
+    objects += [stored.schema, stream, chunks, chunks.vector(0), _core.Calibration(np.ones(9), 1)]
+    objects += [
+        chunks.vectors([0]),
+        predictor.scorer,
+        predictor.encoder.reader,
+        sample,
+        binning,
+        table,
+        settings,
+    ]
     return {type(each): each for each in [*objects, grower, tree, _core.Router(table, 1)]}
 
 
@@ -55,14 +67,22 @@ def calls(examples):
     objects = {cls.__name__: each for cls, each in examples.items()}
     scorer, link, table = objects["Scorer"], objects["Link"], objects["BinnedTable"]
     trees, operators = [objects["Tree"]], objects["StoredModel"].transforms
-    row, margins = np.zeros((1, 4)), np.zeros(len(ROWS))
+    row, margins, reader = np.zeros((1, 4)), np.zeros(len(ROWS)), objects["Reader"]
     return [
         (_core.Scorer, objects["Forest"], operators),
         (_core.Scorer.predict, scorer, row, link, 1, objects["Engine"]),
         (_core.Scorer.explain, scorer, row, 1),
         (_core.Scorer.find_leaves, scorer, row, 1),
-        (_core.RowReader.predict, objects["RowReader"], scorer, link, [None] * 4, None),
-        (_core.RowReader.read_rows, objects["RowReader"], [[None] * 4]),
+        (_core.Reader, objects["Schema"], print, print),
+        (_core.Reader.locate, reader, ["size", "count", "kind", "flag"], False),
+        (_core.Reader.read, reader, 0, [row[0, :1]], 1, False, 1),
+        (_core.Reader.predict_row, reader, scorer, link, [None] * 4, None, True),
+        (_core.Reader.check, reader, 0, [row[0]], False),
+        (_core.Reader.match, reader, 2, row[0]),
+        (_core.ArrowStream.take, objects["ArrowStream"], 1, False),
+        (_core.ArrowChunks.vector, objects["ArrowChunks"], 0),
+        (_core.ArrowChunks.vectors, objects["ArrowChunks"], [0]),
+        (_core.Calibration.intervals, objects["Calibration"], row, link, 0.5),
         (_core.Link.width, link, 1),
         (_core.Link.apply, link, row),
         (_core.Forest.first_rounds, objects["Forest"], 1),

@@ -20,7 +20,7 @@ LAYERS = [
     "metrics metric_names",
     "transforms",
     "formats inspection explanation",
-    "model loading",
+    "predictor model loading",
     "plot",
     "training",
     "estimators distributed.checkpoint distributed.dask dask",

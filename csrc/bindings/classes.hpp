@@ -12,7 +12,11 @@
 
 namespace hornbeam {
 
-class RowReader;
+struct ArrowChunks;
+class ArrowStream;
+struct PythonVector;
+struct PythonVectors;
+class Reader;
 struct SharedBinning;
 
 template <class T, class... Listed>
@@ -21,8 +25,9 @@ constexpr bool kIsOneOf = (std::is_same_v<T, Listed> || ...);
 // Every type that is given to py::class_.
 template <class T>
 constexpr bool kIsBound =
-    kIsOneOf<T, BinnedTable, Forest, Grower, GrownTree, GrowthSettings, Link, ModelSpec, Router,
-             RowReader, Sample, Scorer, SharedBinning, Transform>;
+    kIsOneOf<T, ArrowChunks, ArrowStream, BinnedTable, Calibration, Forest, Grower, GrownTree,
+             GrowthSettings, Link, ModelSpec, PythonVector, PythonVectors, Reader, Router, Sample,
+             Schema, Scorer, SharedBinning, Transform>;
 
 // pybind11 would make a null pointer of None: as an argument, in a list, and even as `self`.
 template <class Caster>
@@ -50,6 +55,10 @@ class type_caster<T, std::enable_if_t<hornbeam::kIsBound<T>>>
 template <>
 class type_caster<std::shared_ptr<hornbeam::Forest>>
     : public hornbeam::SharedCaster<hornbeam::Forest> {};
+
+template <>
+class type_caster<std::shared_ptr<hornbeam::Schema>>
+    : public hornbeam::SharedCaster<hornbeam::Schema> {};
 
 template <>
 class type_caster<std::shared_ptr<hornbeam::Transform>>

@@ -47,7 +47,9 @@ Array<T> to_array(const std::vector<T>& values) {
 
 void bind_model(py::module_& module);
 void bind_scoring(py::module_& module);
-void bind_row_reader(py::module_& module);
+void bind_vectors(py::module_& module);
+void bind_arrow(py::module_& module);
+void bind_reader(py::module_& module);
 void bind_training(py::module_& module);
 
 }  // namespace hornbeam

@@ -36,9 +36,9 @@ void check_signals() {
 
 }  // namespace
 
-LongWork::LongWork() : interrupts_(check_signals) { release_gil(); }
+LongWork::LongWork() : interrupts_(check_signals), outer_state_(released_state) { release_gil(); }
 
-LongWork::~LongWork() { retake_gil(); }
+LongWork::~LongWork() { retake_gil(), released_state = outer_state_; }
 
 PythonCallback::PythonCallback() : was_released_(released_state != nullptr) {
   if (was_released_) retake_gil();

@@ -16,6 +16,8 @@ class LongWork {
 
  private:
   InterruptScope interrupts_;
+  // The source of an Arrow stream may take the GIL by itself, and call the core again.
+  PyThreadState* outer_state_;
 };
 
 template <class Work>

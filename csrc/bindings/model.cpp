@@ -1,5 +1,5 @@
 // A model's parts between Python and the core: its arrays, its forest and its transforms.
-#include "bindings/common.hpp"
+#include "bindings/python_values.hpp"
 #include "runtime/container.hpp"
 #include "runtime/model_spec.hpp"
 #include "score/forest_arrays.hpp"
@@ -53,38 +53,64 @@ py::tuple unpack_file(const py::bytes& file) {
   return py::make_tuple(arrays, optional);
 }
 
-py::object to_python(const Label& label) {
-  if (label.type == Label::kFloat) return py::float_(*label.number);
-  if (label.type == Label::kBoolean) return py::bool_(*label.number != 0);
-  const auto size = static_cast<py::ssize_t>(label.text.size());
-  PyObject* made = label.type == Label::kInteger
-                       ? PyLong_FromString(label.text.c_str(), nullptr, 10)
-                       : PyUnicode_DecodeUTF8(label.text.data(), size, "surrogatepass");
-  if (made) return py::reinterpret_steal<py::object>(made);
-  PyErr_Clear();
-  refuse_model("a name or label is malformed");
-}
-
-py::tuple to_python(const std::vector<Label>& labels) {
-  py::tuple result(labels.size());
-  for (size_t index = 0; index < labels.size(); ++index) result[index] = to_python(labels[index]);
-  return result;
-}
-
-ModelSpec read_spec(const py::dict& given, const std::set<std::string>& optional) {
+ModelSpec read_spec(const py::dict& given, const std::set<std::string>& optional,
+                    const std::optional<std::shared_ptr<Schema>>& schema) {
   std::vector<NamedArray> arrays = view_arrays(given);
   for (NamedArray& array : arrays) array.is_optional = optional.count(array.name) != 0;
   ArrayReader reader(arrays);
-  return ModelSpec(reader);
+  return ModelSpec(reader, schema.value_or(nullptr));
 }
 
-py::list columns_of(const ModelSpec& spec) {
+// Each column as the fields of Python's Column.
+py::list columns_of(const Schema& schema) {
   py::list columns;
-  for (const ModelColumn& column : spec.columns) {
-    const py::tuple labels = to_python(column.categories.labels());
-    columns.append(py::make_tuple(to_python(column.name), column.kind, labels));
+  for (size_t index = 0; index < schema.size(); ++index) {
+    const ColumnSpec& spec = schema[index];
+    const py::tuple labels = spec.categories ? to_python(spec.categories->labels()) : py::tuple();
+    columns.append(py::make_tuple(to_python(schema.name(index)), static_cast<int>(spec.kind),
+                                  labels, spec.lowest, spec.highest, spec.had_missing));
   }
   return columns;
+}
+
+py::dict zones_of(const Schema& schema) {
+  py::dict zones;
+  for (size_t index = 0; index < schema.size(); ++index) {
+    const Zone zone = schema[index].zone;
+    if (zone != Zone::kUnknown) zones[py::int_(index)] = static_cast<int>(zone);
+  }
+  return zones;
+}
+
+void bind_schema(py::module_& module) {
+  py::class_<Schema, std::shared_ptr<Schema>>(module, "Schema")
+      .def(py::init([](const py::dict& given, std::optional<uint32_t> size) {
+        ArrayReader reader(view_arrays(given));
+        return size ? std::make_shared<Schema>(reader, *size) : std::make_shared<Schema>(reader);
+      }))
+      .def_property_readonly("flags", &Schema::flags)
+      .def("columns", &columns_of)
+      .def("zones", &zones_of);
+}
+
+Array<double> intervals(const Calibration& self, const Array<double>& predictions, const Link& link,
+                        double coverage) {
+  const auto rows = static_cast<size_t>(predictions.shape(0));
+  const auto width = static_cast<size_t>(predictions.shape(1));
+  if (!width) throw py::value_error("there are no predictions");
+  Array<double> bounds({rows, size_t{2}});
+  self.intervals(predictions.data(), rows, width, link, coverage, bounds.mutable_data());
+  return bounds;
+}
+
+void bind_calibration(py::module_& module) {
+  py::class_<Calibration>(module, "Calibration")
+      .def(py::init([](const Array<double>& scores, double least_spread) {
+        return Calibration({scores.data(), scores.data() + scores.size()}, least_spread);
+      }))
+      .def("scores", [](const Calibration& self) { return to_array(self.scores); })
+      .def_readonly("least_spread", &Calibration::least_spread)
+      .def("intervals", &intervals);
 }
 
 // pybind11 cannot hold a pointer to const.
@@ -144,11 +170,18 @@ void bind_forest(py::module_& module) {
 void bind_model(py::module_& module) {
   bind_forest(module);
   bind_transforms(module);
+  bind_schema(module);
+  bind_calibration(module);
   module.def("unpack", &unpack_file);
   py::class_<ModelSpec>(module, "StoredModel")
-      .def(py::init(&read_spec))
-      .def_property_readonly("columns", &columns_of)
-      .def_readonly("schema_flags", &ModelSpec::schema_flags)
+      .def(py::init(&read_spec), "arrays"_a, "optional"_a, "schema"_a = py::none())
+      .def_property_readonly("schema", [](const ModelSpec& self) { return self.schema; })
+      .def_property_readonly("calibration", [](const ModelSpec& self) { return self.calibration; })
+      .def_property_readonly("metadata",
+                             [](const ModelSpec& self) {
+                               return py::make_tuple(to_python(self.metadata_keys),
+                                                     to_python(self.metadata_values));
+                             })
       .def_readonly("needs_offset", &ModelSpec::needs_offset)
       .def_property_readonly("offset_columns",
                              [](const ModelSpec& self) { return to_python(self.offset_columns); })

@@ -24,7 +24,9 @@ PYBIND11_MODULE(_core, module) {
   module.def("log", &apply_to_copy<&VectorMath::log>);
   bind_model(module);
   bind_scoring(module);
-  bind_row_reader(module);
+  bind_vectors(module);
+  bind_arrow(module);
+  bind_reader(module);
   bind_training(module);
   seal_classes(module);
   find_main_thread();

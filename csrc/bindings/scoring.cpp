@@ -64,6 +64,7 @@ void bind_scoring(py::module_& module) {
       .def(py::init<const std::string&, double>(), "name"_a = "identity", "scale"_a = 1.0)
       .def_property_readonly("name", &Link::name)
       .def_property_readonly("scale", &Link::scale)
+      .def_property_readonly("range", &Link::range)
       .def("width", &Link::width)
       .def("apply", [](const Link& self, const Array<double>& margins) {
         const auto rows = static_cast<size_t>(margins.shape(0));

@@ -1,52 +1,21 @@
-// The functions of hornbeam.h. No exception gets past them.
-#define HORNBEAM_BUILDING
-
+// The functions of hornbeam.h that load and describe a model, and score rows that are encoded.
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
-#include <system_error>
 
 #ifdef _WIN32
 #include <filesystem>
 #endif
 
-#include "runtime/hornbeam.h"
-#include "runtime/model.hpp"
+#include "runtime/c_calls.hpp"
+#include "runtime/container.hpp"
 #include "support/isa.hpp"
-
-struct hornbeam_model : hornbeam::Model {
-  using Model::Model;
-};
 
 namespace hornbeam {
 namespace {
 
 // Of fixed size, so that reporting an error cannot fail.
 thread_local char last_error[512];
-
-int fail(int status, const char* cause) {
-  std::snprintf(last_error, sizeof last_error, "%s", cause);
-  return status;
-}
-
-// `invalid` is what std::invalid_argument means for this work.
-template <class Work>
-int guarded(int invalid, const Work& work) {
-  try {
-    work();
-    return HORNBEAM_OK;
-  } catch (const std::invalid_argument& error) {
-    return fail(invalid, error.what());
-  } catch (const std::system_error& error) {
-    return fail(HORNBEAM_UNREADABLE_FILE, error.what());
-  } catch (const std::bad_alloc&) {
-    return fail(HORNBEAM_OUT_OF_MEMORY, "out of memory");
-  } catch (const std::length_error& error) {  // more than a 32-bit target can address
-    return fail(HORNBEAM_OUT_OF_MEMORY, error.what());
-  } catch (const std::exception& error) {
-    return fail(HORNBEAM_INTERNAL_ERROR, error.what());
-  }
-}
 
 std::FILE* open_file(const char* path) {
 #ifdef _WIN32
@@ -64,6 +33,7 @@ std::string read_file(const char* path) {
   char piece[1 << 14];
   while (file && !std::feof(file.get()) && !std::ferror(file.get())) {
     content.append(piece, std::fread(piece, 1, sizeof piece, file.get()));
+    if (!starts_as_model(content)) break;  // which is refused, however much more there is
   }
   if (file && !std::ferror(file.get())) return content;
   const int cause = errno;
@@ -79,27 +49,34 @@ template <class Content>
 int load(const void* source, hornbeam_model** model, const Content& content) {
   if (model) *model = nullptr;
   if (!source || !model) return fail(HORNBEAM_BAD_ARGUMENT, "a null pointer was given to load");
-  if (const int status = guarded(HORNBEAM_BAD_ARGUMENT, apply_isa_override)) return status;
-  return guarded(HORNBEAM_BAD_MODEL, [&] { *model = new hornbeam_model(content()); });
+  if (const int status = guarded(apply_isa_override)) return status;
+  return guarded([&] { *model = new hornbeam_model(content()); }, HORNBEAM_BAD_MODEL);
+}
+
+void require_rows(const hornbeam_model* model, const void* rows, size_t row_count,
+                  const double* out) {
+  require(model, "the model is null");
+  require((rows && out) || !row_count, "rows or out is null");
+  require(row_count <= INT32_MAX, "there are over 2^31 - 1 rows");
 }
 
 template <class Number>
 int score(const hornbeam_model* model, const Number* rows, const double* offsets, size_t row_count,
           int result, double* out) {
-  if (!model) return fail(HORNBEAM_BAD_ARGUMENT, "the model is null");
-  if (result != HORNBEAM_PREDICTIONS && result != HORNBEAM_MARGINS) {
-    return fail(HORNBEAM_BAD_ARGUMENT, "result must be HORNBEAM_PREDICTIONS or HORNBEAM_MARGINS");
-  }
-  if (row_count == 0) return HORNBEAM_OK;
-  if (!rows || !out) return fail(HORNBEAM_BAD_ARGUMENT, "rows or out is null");
-  if (row_count > INT32_MAX) return fail(HORNBEAM_BAD_ARGUMENT, "there are over 2^31 - 1 rows");
-  return guarded(HORNBEAM_BAD_ARGUMENT, [&] {
-    model->score(rows, offsets, row_count, result == HORNBEAM_MARGINS ? Link() : model->link, out);
+  return guarded([&] {
+    require_rows(model, rows, row_count, out);
+    const Link link = link_for(*model, result);
+    if (row_count) model->score(rows, offsets, row_count, link, out);
   });
 }
 
-const ModelColumn* column_at(const hornbeam_model* model, size_t column) {
-  return model && column < model->columns.size() ? &model->columns[column] : nullptr;
+const ColumnSpec* column_at(const hornbeam_model* model, size_t column) {
+  return model && column < model->column_count() ? &(*model->schema)[column] : nullptr;
+}
+
+const Categories* categories_at(const hornbeam_model* model, size_t column) {
+  const ColumnSpec* found = column_at(model, column);
+  return found ? found->categories.get() : nullptr;
 }
 
 const char* text_at(const std::vector<Label>& labels, size_t index) {
@@ -107,9 +84,17 @@ const char* text_at(const std::vector<Label>& labels, size_t index) {
 }
 
 }  // namespace
+
+int fail(int status, const char* cause) {
+  std::snprintf(last_error, sizeof last_error, "%s", cause);
+  return status;
+}
+
 }  // namespace hornbeam
 
 using namespace hornbeam;
+
+const char* hornbeam_version(void) { return HORNBEAM_VERSION; }
 
 const char* hornbeam_last_error(void) { return last_error; }
 
@@ -125,37 +110,57 @@ int hornbeam_load_bytes(const void* bytes, size_t size, hornbeam_model** model) 
 void hornbeam_free(hornbeam_model* model) { delete model; }
 
 size_t hornbeam_column_count(const hornbeam_model* model) {
-  return model ? model->columns.size() : 0;
+  return model ? model->column_count() : 0;
 }
 
 const char* hornbeam_column_name(const hornbeam_model* model, size_t column) {
-  const ModelColumn* found = column_at(model, column);
-  return found ? found->name.text.c_str() : nullptr;
+  return model ? text_at(model->schema->names(), column) : nullptr;
+}
+
+size_t hornbeam_find_column(const hornbeam_model* model, const char* utf8, size_t length) {
+  std::optional<size_t> found;
+  if (model && utf8) guarded([&] { found = model->schema->find({{utf8, length}}); });
+  return found.value_or(HORNBEAM_NO_COLUMN);
 }
 
 int hornbeam_column_kind(const hornbeam_model* model, size_t column) {
-  const ModelColumn* found = column_at(model, column);
-  return found ? found->kind : -1;
+  const ColumnSpec* found = column_at(model, column);
+  return found ? static_cast<int>(found->kind) : -1;
 }
 
 size_t hornbeam_category_count(const hornbeam_model* model, size_t column) {
-  const ModelColumn* found = column_at(model, column);
-  return found ? found->categories.labels().size() : 0;
+  const Categories* found = categories_at(model, column);
+  return found ? found->labels().size() : 0;
 }
 
 const char* hornbeam_category_label(const hornbeam_model* model, size_t column, size_t code) {
-  const ModelColumn* found = column_at(model, column);
-  return found ? text_at(found->categories.labels(), code) : nullptr;
+  const Categories* found = categories_at(model, column);
+  return found ? text_at(found->labels(), code) : nullptr;
 }
 
 double hornbeam_category_code(const hornbeam_model* model, size_t column, const char* utf8_label) {
-  const ModelColumn* found = column_at(model, column);
-  return found && utf8_label ? found->categories.code_of(utf8_label) : kNan;
+  const Categories* found = categories_at(model, column);
+  return found && utf8_label ? found->code_of(utf8_label) : kNan;
 }
 
 double hornbeam_category_code_of_number(const hornbeam_model* model, size_t column, double label) {
-  const ModelColumn* found = column_at(model, column);
-  return found ? found->categories.code_of(label) : kNan;
+  const Categories* found = categories_at(model, column);
+  return found ? found->code_of(label) : kNan;
+}
+
+size_t hornbeam_metadata_count(const hornbeam_model* model) {
+  return model ? model->metadata_keys.size() : 0;
+}
+
+const char* hornbeam_metadata_key(const hornbeam_model* model, size_t index) {
+  return model ? text_at(model->metadata_keys, index) : nullptr;
+}
+
+const char* hornbeam_metadata(const hornbeam_model* model, const char* key) {
+  for (size_t index = 0; key && index < hornbeam_metadata_count(model); ++index) {
+    if (model->metadata_keys[index].text == key) return text_at(model->metadata_values, index);
+  }
+  return nullptr;
 }
 
 size_t hornbeam_output_count(const hornbeam_model* model) {
@@ -202,4 +207,22 @@ int hornbeam_score(const hornbeam_model* model, const double* rows, const double
 int hornbeam_score_float32(const hornbeam_model* model, const float* rows, const double* offsets,
                            size_t row_count, int result, double* out) {
   return score(model, rows, offsets, row_count, result, out);
+}
+
+int hornbeam_explain(const hornbeam_model* model, const double* rows, size_t row_count,
+                     double* values, double* expected_margins) {
+  return guarded([&] {
+    require_rows(model, rows, row_count, values);
+    const std::vector<double>& expected = model->explain(rows, row_count, values);
+    if (expected_margins) std::copy(expected.begin(), expected.end(), expected_margins);
+  });
+}
+
+int hornbeam_predict_interval(const hornbeam_model* model, const double* rows,
+                              const double* offsets, size_t row_count, double coverage,
+                              double* bounds) {
+  return guarded([&] {
+    require_rows(model, rows, row_count, bounds);
+    model->intervals(rows, offsets, row_count, coverage, bounds);
+  });
 }

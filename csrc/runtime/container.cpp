@@ -44,8 +44,7 @@ void check_envelope(std::string_view content) {
   const std::string size = std::to_string(content.size());
   require(content.size() >= kHeaderBytes + kChecksumBytes,
           "the model file is truncated: it has only " + size + " bytes");
-  require(content.substr(0, 4) == kMagic.substr(0, 4),
-          "this is not one of hornbeam's model files, or it is damaged");
+  require(starts_as_model(content), "this is not one of hornbeam's model files, or it is damaged");
   require(content.substr(0, kMagic.size()) == kMagic,
           "the model file is damaged or was altered, perhaps by a change of line ends");
   const auto declared = number_at<uint64_t>(content, 16);
@@ -85,6 +84,10 @@ NamedArray take_array(std::string_view& rest) {
 }
 
 }  // namespace
+
+bool starts_as_model(std::string_view content) {
+  return content.substr(0, 4) == kMagic.substr(0, 4);
+}
 
 uint32_t crc32(std::string_view bytes) {
   uint32_t remainder = UINT32_MAX;

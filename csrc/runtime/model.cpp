@@ -1,12 +1,9 @@
 #include "runtime/model.hpp"
 
 #include "runtime/container.hpp"
-#include "runtime/hornbeam.h"
 
 namespace hornbeam {
 namespace {
-
-constexpr uint8_t kArraysHoldCodes = 2;
 
 ModelSpec read_file(std::string_view content) {
   ArrayReader reader(unpack(content));
@@ -30,8 +27,9 @@ Table view_rows(const Number* rows, size_t row_count, size_t width) {
 Model::Model(std::string_view content)
     : ModelSpec(read_file(content)), scorer_(forest, transforms) {
   // The library that an imported model came from may give any number a meaning as a code.
-  for (size_t index = 0; index < columns.size() && !(schema_flags & kArraysHoldCodes); ++index) {
-    if (columns[index].kind == HORNBEAM_CATEGORY) checked_columns_.push_back(index);
+  for (size_t index = 0; index < column_count(); ++index) {
+    const bool is_category = (*schema)[index].kind == Kind::kCategory;
+    if (is_category && !schema->takes_numbers(index, true)) checked_columns_.push_back(index);
   }
   scorer_.prepare_for_rows();
 }
@@ -39,14 +37,14 @@ Model::Model(std::string_view content)
 // A label in place of its code would otherwise be scored without complaint.
 template <class Number>
 void Model::check_codes(const Number* rows, size_t row_count) const {
-  for (size_t row = 0; row < row_count; ++row, rows += columns.size()) {
+  for (size_t row = 0; row < row_count; ++row, rows += column_count()) {
     for (const size_t index : checked_columns_) {
       const double code = rows[index];
-      const auto count = static_cast<double>(columns[index].categories.labels().size());
+      const auto count = static_cast<double>((*schema)[index].categories->labels().size());
       if (std::isnan(code) || (code >= 0 && code < count && code == static_cast<uint32_t>(code))) {
         continue;
       }
-      throw std::invalid_argument("column '" + columns[index].name.text +
+      throw std::invalid_argument("column '" + schema->names()[index].text +
                                   "' holds no category code in row " + std::to_string(row) +
                                   "; use hornbeam_category_code");
     }
@@ -71,9 +69,32 @@ void Model::score(const Number* rows, const double* offsets, size_t row_count, c
   check_codes(rows, row_count);
   check_offsets(offsets, row_count);
   if (row_count == 1) return scorer_.predict_row(rows, applied, out, offsets);
-  const Table shifts = offsets ? view_rows(offsets, row_count, margin_count()) : Table{};
-  scorer_.predict(view_rows(rows, row_count, columns.size()), applied, 1, Engine::kAutomatic, out,
-                  offsets ? &shifts : nullptr);
+  score(view_rows(rows, row_count, column_count()), offsets, applied, out);
+}
+
+void Model::score(const Table& table, const double* offsets, const Link& applied,
+                  double* out) const {
+  const Table shifts = offsets ? view_rows(offsets, table.rows, margin_count()) : Table{};
+  scorer_.predict(table, applied, 1, Engine::kAutomatic, out, offsets ? &shifts : nullptr);
+}
+
+const std::vector<double>& Model::explain(const double* rows, size_t row_count,
+                                          double* values) const {
+  check_codes(rows, row_count);
+  const Explainer& explainer = explainer_.get(*forest, scorer_.pipeline());
+  if (row_count) explainer.explain(view_rows(rows, row_count, column_count()), 1, values);
+  return explainer.expected_margins();
+}
+
+void Model::intervals(const double* rows, const double* offsets, size_t row_count, double coverage,
+                      double* bounds) const {
+  if (!calibration) {
+    throw std::invalid_argument("this model has no intervals; save the one that calibrate returns");
+  }
+  const size_t width = link.width(margin_count());
+  std::vector<double> predictions(checked_product(row_count, width));
+  if (row_count) score(rows, offsets, row_count, link, predictions.data());
+  calibration->intervals(predictions.data(), row_count, width, link, coverage, bounds);
 }
 
 template void Model::score(const double*, const double*, size_t, const Link&, double*) const;

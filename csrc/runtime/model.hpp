@@ -2,29 +2,42 @@
 #pragma once
 
 #include "runtime/model_spec.hpp"
+#include "score/explainer.hpp"
 #include "score/scorer.hpp"
 
 namespace hornbeam {
 
+// Its methods throw std::invalid_argument for a bad code or offset.
 class Model : public ModelSpec {
  public:
   // Throws std::invalid_argument unless `content` is a sound model file.
   explicit Model(std::string_view content);
 
+  size_t column_count() const { return schema->size(); }
   size_t margin_count() const { return forest->output_count(); }
 
-  // Scores rows of double or of float. Throws std::invalid_argument for a bad code or offset.
+  // Scores rows of double or of float.
   template <class Number>
   void score(const Number* rows, const double* offsets, size_t row_count, const Link& applied,
              double* out) const;
+  // Scores columns that the schema has read.
+  void score(const Table& table, const double* offsets, const Link& applied, double* out) const;
+
+  // Writes the SHAP values of each row, by column and then by margin. Returns the expected margins.
+  const std::vector<double>& explain(const double* rows, size_t row_count, double* values) const;
+
+  void intervals(const double* rows, const double* offsets, size_t row_count, double coverage,
+                 double* bounds) const;
+
+  void check_offsets(const double* offsets, size_t row_count) const;
 
  private:
   template <class Number>
   void check_codes(const Number* rows, size_t row_count) const;
-  void check_offsets(const double* offsets, size_t row_count) const;
 
   std::vector<size_t> checked_columns_;  // those that take only the codes of their labels
   Scorer scorer_;
+  Lazy<Explainer> explainer_;
 };
 
 }  // namespace hornbeam

@@ -2,41 +2,23 @@
 
 #include <algorithm>
 
-#include "runtime/hornbeam.h"
 #include "score/forest_arrays.hpp"
 #include "transform/pipeline.hpp"
 
 namespace hornbeam {
 namespace {
 
-constexpr uint8_t kAllSchemaFlags = 31;
-
-std::vector<ModelColumn> read_columns(ArrayReader& reader) {
-  const Categories distinct_names(read_labels(reader, "column_name"));
-  if (distinct_names.has_duplicates()) refuse_model("two columns have the same name");
-  const std::vector<Label>& names = distinct_names.labels();
-  std::vector<Label> labels = read_labels(reader, "category");
-  const auto kinds = reader.read<uint8_t>("column_kind", names.size());
-  const auto counts = reader.read<uint32_t>("column_categories", names.size());
-  std::vector<ModelColumn> columns;
-  columns.reserve(names.size());
-  auto next = std::make_move_iterator(labels.begin());
-  size_t remaining = labels.size();
-  for (size_t index = 0; index < names.size(); ++index) {
-    const size_t count = counts[index];
-    if (kinds[index] > HORNBEAM_DURATION || count > remaining) {
-      refuse_model("its columns are malformed");
-    }
-    const auto end = next + static_cast<ptrdiff_t>(count);
-    columns.push_back({names[index], kinds[index], Categories({next, end})});
-    next = end, remaining -= count;
-    if (columns.back().categories.has_duplicates()) {
-      refuse_model("column '" + names[index].text + "' has a label twice");
-    }
-  }
-  if (names.empty() || remaining) refuse_model("its columns are malformed");
-  return columns;
+std::vector<Label> read_any_labels(ArrayReader& reader, const std::string& prefix) {
+  return reader.has(prefix + "_types") ? read_labels(reader, prefix) : std::vector<Label>{};
 }
+
+std::optional<Calibration> read_calibration(ArrayReader& reader) {
+  if (!reader.has("calibration_scores")) return std::nullopt;
+  const double spread = reader.read<double>("calibration_spread", 1)[0];
+  return Calibration(reader.read<double>("calibration_scores"), spread);
+}
+
+bool is_text(const Label& label) { return label.type == Label::kText; }
 
 Link read_link(ArrayReader& reader) {
   return Link(std::string(reader.read_text("link_name")), reader.read<double>("link_scale", 1)[0]);
@@ -53,28 +35,42 @@ Forest read_forest(ArrayReader& reader) {
   return from_arrays(std::move(arrays));
 }
 
-ModelSpec::ModelSpec(ArrayReader& reader)
-    : columns(read_columns(reader)),
-      schema_flags(reader.read<uint8_t>("schema_flags", 1)[0]),
+ModelSpec::ModelSpec(ArrayReader& reader, std::shared_ptr<Schema> given_schema)
+    : schema(given_schema ? std::move(given_schema) : std::make_shared<Schema>(reader)),
       needs_offset(reader.has("offset_types")),
-      offset_columns(needs_offset ? read_labels(reader, "offset") : std::vector<Label>{}),
+      offset_columns(read_any_labels(reader, "offset")),
       transforms(read_transforms(reader)),
       forest(std::make_shared<Forest>(read_forest(reader))),
       link(read_link(reader)),
       classes(read_labels(reader, "class")),
-      decision_threshold(reader.read<double>("decision_threshold", 1)[0]) {
+      decision_threshold(reader.read<double>("decision_threshold", 1)[0]),
+      calibration(read_calibration(reader)),
+      metadata_keys(read_any_labels(reader, "metadata_key")),
+      metadata_values(read_any_labels(reader, "metadata_value")) {
   // A newer kind of transform would otherwise show only as too few features.
   reader.require_all_known();
-  if (schema_flags > kAllSchemaFlags) refuse_model("its columns are malformed");
+  require_consistent();
+}
+
+void ModelSpec::require_consistent() const {
   if (offset_columns.size() > 1) refuse_model("it has more than one offset column");
-  const size_t derived = FeaturePipeline(transforms, columns.size()).derived_count();
-  if (columns.size() + derived != forest->feature_count) {
+  const size_t derived = FeaturePipeline(transforms, schema->size()).derived_count();
+  if (schema->size() + derived != forest->feature_count) {
     refuse_model("its columns do not match its features");
   }
   const size_t outputs = forest->output_count();
   if (!classes.empty() && classes.size() != outputs &&
       classes.size() != std::max<size_t>(outputs, 2)) {
     refuse_model("its classes do not match its outputs");
+  }
+  if (calibration && (!classes.empty() || (outputs > 1 && link.name() != "sort"))) {
+    refuse_model("it is calibrated, but does not predict one number");
+  }
+  if (metadata_keys.size() != metadata_values.size() ||
+      !std::all_of(metadata_keys.begin(), metadata_keys.end(), is_text) ||
+      !std::all_of(metadata_values.begin(), metadata_values.end(), is_text) ||
+      Categories(metadata_keys).has_duplicates()) {
+    refuse_model("its metadata is malformed");
   }
 }
 

@@ -1,28 +1,22 @@
 // What a model's arrays say about scoring. This is their one reader, for Python as for C.
 #pragma once
 
-#include "runtime/labels.hpp"
+#include "read/schema.hpp"
+#include "score/calibration.hpp"
 #include "score/forest.hpp"
-#include "score/link.hpp"
 #include "transform/transform.hpp"
 
 namespace hornbeam {
-
-struct ModelColumn {
-  Label name;
-  uint8_t kind;  // a hornbeam_kind
-  Categories categories;
-};
 
 // Throws std::invalid_argument unless the arrays make a sound forest.
 Forest read_forest(ArrayReader& reader);
 
 struct ModelSpec {
-  // Throws std::invalid_argument unless the arrays make a sound model.
-  explicit ModelSpec(ArrayReader& reader);
+  // Throws std::invalid_argument unless the arrays make a sound model. They hold its schema too,
+  // unless that is given.
+  explicit ModelSpec(ArrayReader& reader, std::shared_ptr<Schema> given_schema = nullptr);
 
-  std::vector<ModelColumn> columns;
-  uint8_t schema_flags;
+  std::shared_ptr<Schema> schema;
   bool needs_offset;
   std::vector<Label> offset_columns;  // at most one
   TransformList transforms;
@@ -30,6 +24,11 @@ struct ModelSpec {
   Link link;
   std::vector<Label> classes;
   double decision_threshold;
+  std::optional<Calibration> calibration;
+  std::vector<Label> metadata_keys, metadata_values;
+
+ private:
+  void require_consistent() const;
 };
 
 }  // namespace hornbeam

@@ -52,6 +52,11 @@ Link::Link(const std::string& name, double scale) : scale_(scale) {
 
 std::string Link::name() const { return kNames[kind_]; }
 
+std::pair<double, double> Link::range() const {
+  if (kind_ == kExp || kind_ == kSoftplus) return {0, kInfinity};
+  return kind_ == kSigmoid ? std::pair(0.0, 1.0) : std::pair(-kInfinity, kInfinity);
+}
+
 void Link::apply(double* values, size_t rows, size_t outputs) const {
   const size_t count = rows * outputs;
   const auto map = [&](auto function) { std::transform(values, values + count, values, function); };

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <string>
+#include <utility>
 
 namespace hornbeam {
 
@@ -17,6 +18,9 @@ class Link {
 
   // Returns how many predictions a row of `outputs` margins becomes.
   size_t width(size_t outputs) const { return kind_ == kArgmax ? 1 : outputs; }
+
+  // Returns the least and the greatest prediction that a regression can make.
+  std::pair<double, double> range() const;
 
   // Turns rows of margins into rows of predictions, in place.
   void apply(double* values, size_t rows, size_t outputs) const;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <new>
 
 namespace hornbeam {
 
@@ -14,6 +15,13 @@ constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr size_t divide_up(size_t value, size_t divisor) { return (value + divisor - 1) / divisor; }
 constexpr size_t round_up(size_t value, size_t multiple) {
   return divide_up(value, multiple) * multiple;
+}
+
+// Throws std::bad_alloc for a size that memory could not hold, as on a 32-bit target.
+inline size_t checked_product(size_t count, size_t each) {
+  size_t product;
+  if (__builtin_mul_overflow(count, each, &product)) throw std::bad_alloc();
+  return product;
 }
 
 // Returns how many bits it takes to write `value`.

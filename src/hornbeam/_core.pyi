@@ -2,7 +2,7 @@ from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
 from typing import Any, TypeAlias
 
-from hornbeam._types import Array, Floats, Label
+from hornbeam._types import Array, ColumnName, Floats, Label
 from hornbeam.data.matrix import FeatureMatrix
 from hornbeam.distributed.communicator import Communicator
 from hornbeam.distributed.reductions import GroupedRows
@@ -33,6 +33,7 @@ class Link:
     def apply(self, margins: Floats, /) -> Floats: ...
     name: str
     scale: float
+    range: tuple[float, float]
 
 class Engine(Enum):
     AUTOMATIC = 0
@@ -52,12 +53,29 @@ def transform_kinds() -> list[str]: ...
 def read_transforms(arrays: dict[str, Array], /) -> list[Operator]: ...
 def derive_features(transforms: Sequence[Operator], columns: _Features, /) -> Floats: ...
 
+class Schema:
+    """A model's columns. With `size` they are named by position, and the arrays list only some."""
+
+    def __init__(self, arrays: dict[str, Array], size: int | None, /) -> None: ...
+    def columns(self) -> list[tuple[Any, int, tuple[Label, ...], float, float, bool]]: ...
+    def zones(self) -> dict[int, int]: ...
+    flags: int
+
+class Calibration:
+    def __init__(self, scores: Floats, least_spread: float, /) -> None: ...
+    def scores(self) -> Floats: ...
+    def intervals(self, predictions: Floats, link: Link, coverage: float, /) -> Floats: ...
+    least_spread: float
+
 class StoredModel:
     """What the core's reader finds in a model's arrays, which it checks."""
 
-    def __init__(self, arrays: dict[str, Array], optional: set[str], /) -> None: ...
-    columns: list[tuple[Any, int, tuple[Label, ...]]]
-    schema_flags: int
+    def __init__(
+        self, arrays: dict[str, Array], optional: set[str], schema: Schema | None = None
+    ) -> None: ...
+    schema: Schema
+    calibration: Calibration | None
+    metadata: tuple[tuple[str, ...], tuple[str, ...]]
     needs_offset: bool
     offset_columns: tuple[Any, ...]
     transforms: list[Operator]
@@ -79,21 +97,66 @@ class Scorer:
     def explain(self, features: _Features, threads: int, /) -> tuple[Floats, Floats, Floats]: ...
     def find_leaves(self, features: _Features, threads: int, /) -> Array: ...
 
-class RowReader:
+class Vector:
+    """A view of a column. Wherever one is taken, so is a NumPy vector of numbers."""
+
+    def numbers(self) -> Floats | None: ...
+
+class Vectors:
+    """Views of several columns."""
+
+_Column: TypeAlias = Vector | Array
+_Columns: TypeAlias = Vectors | list[_Column]
+_Simplify: TypeAlias = Callable[[Any], Any]
+
+def object_vector(values: Sequence[Any] | Array, simplify: _Simplify, /) -> Vector: ...
+def entry_vectors(mappings: Sequence[Any], keys: list[Any], simplify: _Simplify, /) -> Vectors: ...
+def item_vectors(sequences: Sequence[Any], keys: list[Any], simplify: _Simplify, /) -> Vectors: ...
+def attribute_vectors(
+    objects: Sequence[Any], keys: list[Any], simplify: _Simplify, /
+) -> Vectors: ...
+def time_vector(ticks: Array, are_durations: bool, per_second: int, zone: int, /) -> Vector: ...
+def dictionary_vector(codes: _Column, values: _Column, /) -> Vector: ...
+def masked_vector(values: _Column, is_missing: Array, /) -> Vector: ...
+def zone_named(name: str, /) -> int: ...
+def is_stored_index(name: str, /) -> bool: ...
+
+class ArrowChunks:
+    """Arrow arrays of one type. Without a position, `vector` views the arrays themselves."""
+
+    def __init__(self, schema_capsule: Any, array_capsule: Any, /) -> None: ...
+    def names(self) -> tuple[str, ...] | None: ...
+    def vector(self, position: int | None, /) -> Vector | None: ...
+    def vectors(self, positions: Sequence[int], /) -> Vectors | None: ...
+    rows: int
+
+class ArrowStream:
+    def __init__(self, capsule: Any, /) -> None: ...
+    def take(self, rows: int, may_wait: bool, /) -> ArrowChunks: ...
+
+class Reader:
+    """Reads names and values through a schema; see csrc/bindings/reader.cpp."""
+
     def __init__(
-        self,
-        names: tuple[Any, ...],
-        label_codes: tuple[Any, ...],
-        convert: Callable[[int, Any], float],
-        arrange: Callable[[Any], list[Any]],
-        real_types: tuple[type, ...],
-        arrange_sequences: bool,
-        /,
+        self, schema: Schema, simplify: _Simplify, warn: Callable[[str], None], /
     ) -> None: ...
-    def predict(
-        self, scorer: Scorer, link: Link, row: Any, offsets: Sequence[float] | None, /
-    ) -> float | tuple[float, ...]: ...
-    def read_rows(self, rows: list[Any], /) -> Floats: ...
+    def locate(self, names: Iterable[ColumnName], may_go_by_position: bool, /) -> list[int]: ...
+    def read(
+        self, first: int, columns: _Columns, rows: int, by_position: bool, threads: int, /
+    ) -> list[Any]: ...
+    def predict_row(
+        self,
+        scorer: Scorer,
+        link: Link,
+        row: Any,
+        offsets: Sequence[float] | None,
+        by_position: bool,
+        /,
+    ) -> float | tuple[float, ...] | None: ...
+    def check(
+        self, column: int, one_vector: _Columns, by_position: bool, /
+    ) -> list[tuple[int, int, int]]: ...
+    def match(self, column: int, values: _Column, /) -> Floats: ...
 
 def find_ranges(features: _Features, threads: int, /) -> list[tuple[float, float, bool]]: ...
 

@@ -1,7 +1,7 @@
 """The fitted model."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -9,25 +9,23 @@ import numpy as np
 
 from hornbeam import _core
 from hornbeam._types import Array, ColumnName, Floats, Label
-from hornbeam.data.encoding import Encoder
-from hornbeam.data.matrix import FeatureMatrix
-from hornbeam.data.offsets import offsets_of_row, offsets_of_table
-from hornbeam.data.row_values import as_numbers, read_column
+from hornbeam.data.row_values import as_numbers, read_column, warn_of_other_order
 from hornbeam.data.values import label_array
 from hornbeam.extras import needs_extra
 from hornbeam.formats import native
 from hornbeam.formats.files import write_atomically
 from hornbeam.params import Params, only_given
+from hornbeam.predictor import Predictor
 from hornbeam.runtime import thread_count
 from hornbeam.spec.calibration import calibrate
-from hornbeam.spec.model_spec import ModelSpec
+from hornbeam.spec.model_spec import ModelSpec, checked_metadata
 
 if TYPE_CHECKING:
     from hornbeam.data.drift import Finding
     from hornbeam.explanation import Explanation
+    from hornbeam.inspection.columns import ColumnSchema
 
 _IDENTITY = _core.Link()
-_AUTOMATIC = _core.Engine.AUTOMATIC
 
 
 class Model:
@@ -37,18 +35,18 @@ class Model:
     columns by name, and arrays by position.
     """
 
-    __slots__ = ("__weakref__", "_encoder", "_scorer", "_spec")
+    __slots__ = ("__weakref__", "_predictor", "_spec")
 
     def __init__(self, spec: ModelSpec) -> None:
         self._spec = spec
-        self._encoder = Encoder(spec.schema)
-        self._scorer = spec.scorer()
+        self._predictor = Predictor(spec)
 
     def predict(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> Floats:
         """Predicts the target of each row, or the probabilities of its classes.
 
         Args:
-            X: A table of any kind that `hb.train` takes in memory, with the model's columns.
+            X: A table of any kind that `hb.train` takes, or any Arrow stream, with the model's
+                columns. What is not in memory is read a batch at a time.
             offset: What is added to the margin: a number, one for each row, or the name of a
                 column. A model that was trained with one requires it, unless `X` has the column
                 that it came from.
@@ -61,11 +59,11 @@ class Model:
         Example:
             >>> model.predict([{"size": 70, "city": "Oslo"}])
         """
-        return self._score(X, offset, self._spec.link, n_jobs)
+        return self._predictor.predict(X, offset, self._spec.link, thread_count(n_jobs))
 
     def predict_margin(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> Floats:
         """Predicts each row's margin: its raw score, with the offset and before the link."""
-        return self._score(X, offset, _IDENTITY, n_jobs)
+        return self._predictor.predict(X, offset, _IDENTITY, thread_count(n_jobs))
 
     def predict_label(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> Array:
         """Predicts each row's likeliest class, or 0 or 1 for each output that is a probability."""
@@ -81,16 +79,11 @@ class Model:
 
     def predict_leaves(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> Array:
         """Finds the leaf that each row reaches in each tree, as `(n, trees)`."""
-        return self._scorer.find_leaves(self._encoder.encode(X), thread_count(n_jobs))
+        return self._predictor.find_leaves(X, thread_count(n_jobs))
 
-    def predict_one(
-        self, row: Mapping[Any, Any] | Sequence[Any] | Array, *, offset: Any = None
-    ) -> float | tuple[float, ...]:
-        """Scores one row, given by column name or in column order."""
-        spec = self._spec
-        if offset is not None or spec.schema.offset:
-            offset = offsets_of_row(spec.schema.offset, row, offset, spec.forest.output_count)
-        return self._encoder.row_reader.predict(self._scorer, spec.link, row, offset)
+    def predict_one(self, row: Any, *, offset: Any = None) -> float | tuple[float, ...]:
+        """Scores one row: a mapping, a sequence in column order, or an object with attributes."""
+        return self._predictor.predict_row(row, offset)
 
     def calibrate(
         self, X: Any, y: Any, *, offset: Any = None, n_jobs: int | None = None
@@ -102,11 +95,13 @@ class Model:
         is_off_scale = spec.custom_loss_is_off_scale or (loss and not loss.predicts_on_target_scale)
         if not spec.predicts_one_number or is_off_scale:
             raise ValueError("only a regression of one target, or of its quantiles, has intervals")
-        target = as_numbers([read_column(self._encoder.open(X), y, "y")], "y")
+        table = self._predictor.encoder.open(X)
+        warn_of_other_order(table, {"y": y})
+        target = as_numbers([read_column(table, y, "y")], "y")
         if not len(target):
             raise ValueError("X has 0 rows; calibration needs at least one")
         predictions = self.predict(X, offset=offset, n_jobs=n_jobs)
-        return Model(replace(spec, calibration=calibrate(predictions, target, spec.link.name)))
+        return Model(replace(spec, calibration=calibrate(predictions, target, spec.link)))
 
     def predict_interval(
         self, X: Any, coverage: float = 0.9, *, offset: Any = None, n_jobs: int | None = None
@@ -122,29 +117,29 @@ class Model:
         if not 0 < coverage < 1:
             raise ValueError(f"coverage must be above 0 and below 1, not {coverage!r}")
         predictions = self.predict(X, offset=offset, n_jobs=n_jobs)
-        return self._spec.calibration.intervals(predictions, self._spec.link.name, coverage)
+        by_row = predictions if predictions.ndim == 2 else predictions[:, np.newaxis]
+        return self._spec.calibration.intervals(by_row, self._spec.link, coverage)
 
     def check(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> "list[Finding]":
         """Lists the ways in which rows, or one row, differ from the training data.
 
         Each record is `(column, problem, count, example)`. The problems are `"unseen_category"`,
-        `"missing_value"` where training had none, and `"out_of_range"`.
+        `"missing_value"` where training had none, `"out_of_range"`, and `"time_zone"` for times
+        that lack a zone where training's had one other than UTC, or the reverse.
         """
         from hornbeam.data.drift import find_drift
 
-        return find_drift(self._spec.schema, self._encoder, X, thread_count(n_jobs))
+        return find_drift(self._spec.schema, self._predictor.encoder, X, thread_count(n_jobs))
 
     def explain(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> "Explanation":
         """Computes exact path-dependent SHAP values: each column's part in each row's margin."""
         from hornbeam.explanation import Explanation
 
-        features, offsets = self._read(X, offset)
-        values, expected, data = self._scorer.explain(features, thread_count(n_jobs))
-        base = np.tile(expected, (len(values), 1)) + (0 if offsets is None else offsets)
+        values, base, data = self._predictor.explain(X, offset, thread_count(n_jobs))
         outputs = self._spec.output_labels
         if not outputs:
             values, base = values[..., 0], base[:, 0]
-        return Explanation(values, base, data.T, outputs, _columns=self._spec.schema.columns)
+        return Explanation(values, base, data, outputs, _columns=tuple(self._spec.schema.columns))
 
     def importance(
         self, kind: Literal["gain", "splits"] = "gain", *, output: Label | None = None
@@ -165,18 +160,27 @@ class Model:
 
         return dump(Tree(self._spec, number), max_labels)
 
-    def _read(self, X: Any, offset: Any) -> tuple[FeatureMatrix, Floats | None]:
-        trained = self._spec.schema.offset
-        if offset is None and trained is None:
-            return self._encoder.encode(X), None
-        table = self._encoder.open(X)
-        offsets = offsets_of_table(trained, table, offset, self._spec.forest.output_count)
-        return self._encoder.encode_table(table), offsets
+    def with_metadata(self, metadata: Mapping[str, str]) -> "Model":
+        """Makes a copy of the model with your own text by key, which its file keeps.
 
-    def _score(self, X: Any, offset: Any, link: _core.Link, n_jobs: int | None) -> Floats:
-        features, offset = self._read(X, offset)
-        values = self._scorer.predict(features, link, thread_count(n_jobs), _AUTOMATIC, offset)
-        return values.reshape(-1) if values.shape[1] == 1 else values
+        It takes the place of any that the model has; pass `model.metadata | {...}` to add some.
+
+        Example:
+            >>> model.with_metadata({"data": "2026-11", "owner": "pricing"}).save("model.hbm")
+        """
+        return Model(replace(self._spec, metadata=checked_metadata(metadata)))
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        """The text that `with_metadata` gave the model."""
+        return dict(self._spec.metadata)
+
+    @property
+    def schema(self) -> "list[ColumnSchema]":
+        """A record for each column: its `name`, `kind`, `labels`, `lowest` and `highest`."""
+        from hornbeam.inspection.columns import describe_columns
+
+        return describe_columns(self._spec.schema)
 
     @property
     def columns(self) -> list[ColumnName]:

@@ -2,17 +2,29 @@
 
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 
-# Where a worker keeps its warnings, to send them to the user's process.
-KEPT_WARNINGS: ContextVar[list[str] | None] = ContextVar("kept_warnings", default=None)
+_KEPT: ContextVar[list[str] | None] = ContextVar("kept_warnings", default=None)
 
 
 def warn_user(message: str) -> None:
-    if (kept := KEPT_WARNINGS.get()) is not None:
+    if (kept := _KEPT.get()) is not None:
         kept.append(message)
         return
     level, frame = 1, sys._getframe()
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("hornbeam."):
         level, frame = level + 1, frame.f_back
     warnings.warn(message, stacklevel=level)
+
+
+@contextmanager
+def keeping_warnings() -> Iterator[list[str]]:
+    """Lists this thread's warnings instead of showing them, as a worker does for its client."""
+    kept: list[str] = []
+    token = _KEPT.set(kept)
+    try:
+        yield kept
+    finally:
+        _KEPT.reset(token)

@@ -1,5 +1,7 @@
 """Sparse matrices give the model and the predictions of their dense equals."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -78,3 +80,28 @@ def test_a_matrix_too_large_to_be_dense():
     y = 5.5 * matrix[:, [3000]].toarray()[:, 0]
     model = fit(matrix, y, n_estimators=1, learning_rate=1, reg_lambda=0)
     np.testing.assert_allclose(model.predict(matrix), y, atol=1e-6)
+
+
+@pytest.mark.parametrize("form", ["csr", "csc", "coo", "lil"])
+def test_a_wide_row_costs_only_the_columns_in_use(form):
+    rng, width = np.random.default_rng(0), 2**16
+    dense, places = rng.integers(0, 4, (300, 5)), [3, 40_000, 40_001, 50_000, width - 1]
+    rows, columns = np.nonzero(dense)
+    entries = dense[rows, columns], (rows, np.take(places, columns))
+    matrix, y = sparse.csr_array(entries, (300, width)), dense @ [1, 2, 0, 3.5, 5]
+    model = fit(matrix, y, categorical=[40_000, width - 1], category_splits="both")
+    expected = fit(dense, y, categorical=[1, 4], category_splits="both")
+    wide = matrix.asformat(form)
+    np.testing.assert_array_equal(model.predict(wide, offset=y), expected.predict(dense, offset=y))
+    np.testing.assert_array_equal(model.predict_leaves(wide), expected.predict_leaves(dense))
+    one = matrix[[7]].asformat(form)
+    tracemalloc.start()
+    try:
+        assert model.predict(one)[0] == model.predict_one(one.toarray()[0])
+        tracemalloc.reset_peak()
+        model.predict(one)
+        assert tracemalloc.get_traced_memory()[1] < width
+    finally:
+        tracemalloc.stop()
+    with pytest.raises(ValueError, match=f"X has {width - 1} features"):
+        model.predict(matrix[:, 1:].asformat(form))

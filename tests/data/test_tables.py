@@ -169,10 +169,10 @@ def test_numbers_are_names_in_a_frame_but_not_in_an_array():
     np.testing.assert_array_equal(fit(last, 2).predict(last), expected)
 
 
-def test_text_is_refused_where_the_labels_are_numbers():
+def test_words_are_refused_where_the_labels_are_numbers():
     model = fit(groups([1, 2, 3])[0], GROUP_TARGETS, loss="squared_error", categorical=["x"])
-    with pytest.raises(ValueError, match="'x' holds the text '1'"):
-        model.predict({"x": ["1", "2"]})
+    with pytest.raises(ValueError, match="'x' holds the text 'one'"):
+        model.predict({"x": ["one", "2"]})
 
 
 @pytest.mark.parametrize(("trained", "given"), [(np.float32, float), (float, np.float32)])

@@ -70,7 +70,9 @@ def assert_same_bits(run, tmp_path_factory):
         with np.errstate(over="ignore"):
             narrow = matrix.astype(np.float32)
         expected = [model.predict(X, offset=offset), model.predict_margin(X, offset=offset)]
-        expected += [model._scorer.predict(narrow, x, 1, _core.Engine.WALK, offset) for x in links]
+        expected += [
+            model._predictor.scorer.predict(narrow, x, 1, _core.Engine.WALK, offset) for x in links
+        ]
         assert result.stdout == b"".join(values.tobytes() * 2 for values in expected)
 
     return compare

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import c_programs
@@ -38,7 +39,7 @@ def test_it_is_under_a_megabyte(tmp_path):
 
 
 def test_threads_share_a_model_that_allocates_nothing_and_survives_shortages(tmp_path):
-    frame = mixed()
+    frame = mixed().assign(day=np.arange(600).astype("M8[D]"))
     frame["y"] = (frame["y"].rank() // 201).astype(int).astype(str)
     fit(frame, "y", n_estimators=4, category_splits="both").save(tmp_path / "model.hbm")
     result = c_programs.build("tests/native/guest.c", tmp_path)(tmp_path / "model.hbm")

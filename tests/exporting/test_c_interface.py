@@ -10,7 +10,7 @@ import pytest
 
 from c_interface import library as c
 from c_interface import opened
-from helpers import fit, mixed
+from helpers import features_of, fit, mixed
 
 BAD_ARGUMENT, UNREADABLE_FILE = 1, 2
 MODEL = fit(mixed(), "y")
@@ -51,15 +51,15 @@ def test_it_describes_the_model():
 )
 def test_codes_are_pythons(labels):
     python = with_labels(labels)
-    codes = python._encoder.columns.codes[0]
-    numbers = [0.0, 1.0, 3.0, 2.0**53, 2.0**70, 0.1, float(np.float32(0.1)), 0.7, 0.1 + 1e-12, 1e-7]
+    codes = {label: code for code, label in enumerate(python.schema[0].labels)}
+    numbers = [0.0, 1.0, 3.0, 2.0**54, 2.0**70, 0.1, float(np.float32(0.1)), 0.7, 0.1 + 1e-12, 1e-7]
     with opened(python.to_bytes()) as model:
         for label in labels:
             assert c.hornbeam_category_code(model, 0, str(label).encode()) == codes[label]
         assert math.isnan(c.hornbeam_category_code(model, 0, b"unseen"))
         assert math.isnan(c.hornbeam_category_code(model, 0, None))
         for number in [*numbers, -2.5e-300, math.inf, math.nan] * (labels[0] != ""):
-            expected = python._encoder.columns.encode_value(0, number)
+            expected = features_of(python, [[number]]).blocks[0][0, 0]
             np.testing.assert_equal(c.hornbeam_category_code_of_number(model, 0, number), expected)
 
 

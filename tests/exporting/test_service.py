@@ -39,7 +39,7 @@ def trips():
 def port(trips, tmp_path_factory):
     path = tmp_path_factory.mktemp("service") / "model.hbm"
     trips[1].save(path)
-    with harness.serve(path, dates=["start"], durations=["wait"]) as number:
+    with harness.serve(path) as number:
         yield number
 
 
@@ -52,6 +52,16 @@ def test_rows_get_the_models_predictions(port, trips):
     expected = model.predict(frame).tolist()
     assert ask(port, rows).content["predictions"] == expected
     assert ask(port, rows[1]).content["predictions"] == expected[1:2]
+    rows = json.loads(frame.to_json(orient="records", date_format="iso"))
+    assert ask(port, rows).content["predictions"] == expected
+
+
+def test_the_lists_of_time_columns_are_still_taken(trips, tmp_path):
+    trips[1].save(tmp_path / "model.hbm")
+    create_app = runpy.run_path(str(ROOT / "examples" / "service.py"))["create_app"]
+    app = create_app(tmp_path / "model.hbm", dates=["start"], durations=["wait"])
+    answer = app.test_client().post("/predict", json=ROW).json
+    assert answer["predictions"] == [trips[1].predict_one(ROW | {"wait": "PT1M30S"})]
 
 
 @pytest.mark.parametrize(

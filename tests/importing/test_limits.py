@@ -201,7 +201,7 @@ model = hb.load(sys.stdin.buffer.read())
 rows = np.tril(np.full((17, 16), 2.0**24 - 1), -1)
 peak = lambda: int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024
 before = peak()
-scores = model._scorer.predict(rows, hb._core.Link(), 1, hb._core.Engine.BLOCK)
+scores = model._predictor.scorer.predict(rows, hb._core.Link(), 1, hb._core.Engine.BLOCK)
 grown = peak() - before
 assert scores[:, 0].tolist() == list(range(16, 33)), scores
 assert grown < 2**28, grown
@@ -239,3 +239,16 @@ def test_a_huge_file_that_is_no_model_is_refused_on_its_first_bytes(start, messa
 def test_a_large_model_file_is_known_by_its_first_bytes(content, tmp_path):
     (tmp_path / "model").write_bytes(content + b"\n" * 2**21)
     assert hb.load(tmp_path / "model").to_bytes() == hb.load(content).to_bytes()
+
+
+def test_millions_of_declared_columns_take_little_memory():
+    content = xgboost_file([STUMP | {"split_indices": [2**22 - 1, 0, 0]}], num_feature=2**22)
+    result = run(f"""
+        import resource, scipy.sparse
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        model = hb.load({content!r}, categories={{0: ["a", "b"]}})
+        rows = scipy.sparse.csr_array(([0.0, 1], [2**22 - 1] * 2, [0, 1, 2]), (2, 2**22))
+        grown = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
+        print(model.predict(rows).tolist(), grown < 2**16)  # in KiB
+    """)
+    assert result.stdout == "[1.0, 2.0] True\n", result.stderr

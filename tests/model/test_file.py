@@ -10,10 +10,10 @@ import pytest
 
 import hornbeam as hb
 from c_interface import opened
-from helpers import fit, mixed
+from helpers import features_of, fit, mixed
 from hornbeam import _core
+from hornbeam.data.label_arrays import label_arrays
 from hornbeam.formats import container
-from hornbeam.formats.arrays import label_arrays
 
 FRAME = mixed()
 MODEL = fit(FRAME, "y", eval_set=mixed(seed=1))
@@ -138,9 +138,9 @@ def test_sets_too_wide_for_tables_mean_the_same(each_isa):
     wide = hb.load(
         rewritten(split_set_words=lambda _: counts, set_words=lambda words: np.r_[words, padding])
     )
-    features = wide._encoder.encode(FRAME)
+    features = features_of(wide, FRAME)
     for _ in each_isa():
-        scores = wide._scorer.predict(features, _core.Link(), 1, _core.Engine.BLOCK)
+        scores = wide._predictor.scorer.predict(features, _core.Link(), 1, _core.Engine.BLOCK)
         np.testing.assert_array_equal(scores[:, 0], MODEL.predict(FRAME))
 
 

@@ -24,10 +24,38 @@ static double *rows, *expected;
 static size_t columns, outputs;
 static long row_allocations, mismatches;
 
+/* Sends each column values of every kind that it takes, and counts the failures. */
+static long build_rows(hornbeam_row* row, double* out) {
+  static const char* const labels[] = {"kind 3", " kind 3 ", "an unseen label that is long", "7.0"};
+  long wrong = 0;
+  for (size_t turn = 0; turn < 4; ++turn) {
+    hornbeam_finding findings[16];
+    size_t count;
+    hornbeam_row_clear(row);
+    for (size_t column = 0; column < columns; ++column) {
+      const int kind = hornbeam_column_kind(model, column);
+      if (kind == HORNBEAM_CATEGORY) {
+        wrong += hornbeam_row_set_text(row, column, labels[turn], strlen(labels[turn]));
+      } else if (kind == HORNBEAM_DATETIME) {
+        wrong += hornbeam_row_set_text(row, column, "2024-03-01T08:30:00.25+01:00", 28);
+        wrong += hornbeam_row_set_time(row, column, 1709278200250, HORNBEAM_MILLISECONDS);
+      } else {
+        wrong += hornbeam_row_set_integer(row, column, INT64_MAX);
+        wrong += hornbeam_row_set_number(row, column, 0.5);
+      }
+    }
+    wrong += hornbeam_row_predict(row, out) + hornbeam_row_check(row, findings, 16, &count);
+  }
+  return wrong;
+}
+
 static void* score_rows(void* unused) {
   double* out = malloc(ROWS * outputs * sizeof(double));
   long wrong = 0;
+  hornbeam_row* builder;
+  wrong += hornbeam_row_new(model, &builder) != HORNBEAM_OK;
   allocations = 0;
+  wrong += build_rows(builder, out);
   for (size_t row = 0; row < ROWS; ++row) {
     wrong += hornbeam_predict(model, rows + row * columns, 1, out + row * outputs) != HORNBEAM_OK;
     hornbeam_category_code(model, row % columns, "a label that is too long for a short string");
@@ -36,6 +64,7 @@ static void* score_rows(void* unused) {
   wrong += memcmp(out, expected, ROWS * outputs * sizeof(double)) != 0;
   wrong += hornbeam_predict(model, rows, ROWS, out) != HORNBEAM_OK;
   wrong += memcmp(out, expected, ROWS * outputs * sizeof(double)) != 0;
+  hornbeam_row_free(builder);
   __atomic_add_fetch(&mismatches, wrong, __ATOMIC_SEQ_CST);
   return unused;
 }

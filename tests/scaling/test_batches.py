@@ -148,8 +148,9 @@ def test_what_takes_a_lazy_table_and_what_does_not(make_lazy):
     for X, y in ((lazy, "y"), (make_lazy(frame.drop("y")), frame["y"])):
         classifier = hb.HornbeamClassifier(**params).fit(X, y)
         assert classifier.predict(frame).tolist() == frame["y"].to_list()
-    with pytest.raises(TypeError, match="only training reads in batches; collect it first"):
-        classifier.predict(lazy)
+    assert classifier.predict(lazy).tolist() == frame["y"].to_list()
+    with pytest.raises(TypeError, match="read in batches; collect it first"):
+        classifier.model_.check(lazy)
     with pytest.raises(ValueError, match=r"y holds one \w+, not a value in memory for each row"):
         hb.train(lazy, make_lazy(frame.select("y")))
     with pytest.raises(TypeError, match=r"^column 'pair' holds nested values"):

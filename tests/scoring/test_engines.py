@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helpers import fit, mixed
+from helpers import features_of, fit, mixed
 from hornbeam import _core
 from scoring.random_forests import make_forest, make_rows, make_thresholds
 
@@ -66,7 +66,7 @@ def test_very_large_forests(each_isa, shape, threshold_count):
 def test_a_trained_model(each_isa, limit):
     frame = mixed(2000)
     model = fit(frame, "y", n_estimators=50, **limit)
-    assert_engines_agree(model._spec.forest, model._encoder.encode(frame), each_isa)
+    assert_engines_agree(model._spec.forest, features_of(model, frame), each_isa)
 
 
 @pytest.mark.parametrize(

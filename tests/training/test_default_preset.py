@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import hornbeam as hb
-from helpers import fit, forest_arrays, mixed, paths, smooth, step
+from helpers import features_of, fit, forest_arrays, mixed, paths, smooth, step
 from hornbeam import _core
 from hornbeam.training import search
 from hornbeam.transforms import target_encoding
@@ -127,7 +127,7 @@ def test_look_ups_score_alike_everywhere(each_isa):
     for _ in each_isa():
         np.testing.assert_array_equal(model.predict(fresh, n_jobs=2), expected)
     # A forest that is handed its look-up features, worked out here, agrees.
-    schema, codes = model._spec.schema, np.column_stack(model._encoder.encode(fresh).blocks)
+    schema, codes = model._spec.schema, np.column_stack(features_of(model, fresh).blocks)
     features = [codes]
     for lookup in transforms_of(schema):
         rows = {int(key): row for row, key in enumerate(lookup.keys, 1)}

@@ -7,20 +7,26 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from hornbeam import _core
 from hornbeam._types import Array, Label
-from hornbeam.data.blocks import core_readable
+from hornbeam.data.blocks import CORE_TYPES, core_readable
 from hornbeam.data.values import (
     Kind,
+    Zone,
+    common_zone,
     is_missing,
     kind_of,
+    simplify,
     sort_labels,
     to_label,
     to_number,
     to_seconds,
+    zone_of,
 )
 from hornbeam.distributed.communicator import LOCAL, Communicator
 
 _MOST_DIRECT_CODES = 1024
+VIEWED_TYPES = CORE_TYPES | {np.dtype(code) for code in ("f2", "u2", "u4", "u8")}
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,18 +37,29 @@ class NumericColumn:
     kind: Kind = Kind.NUMBER
     # Where missing values are, for integers, which have no NaN and may not survive as floats.
     missing: Array | None = None
+    zone: Zone = Zone.UNKNOWN
 
     def __len__(self) -> int:
         return len(self.values)
 
     def take(self, rows: Array) -> "NumericColumn":
         missing = None if self.missing is None else self.missing[rows]
-        return NumericColumn(self.values[rows], self.kind, missing)
+        return NumericColumn(self.values[rows], self.kind, missing, self.zone)
 
     def as_feature(self) -> Array:
         if self.missing is None:
             return core_readable(self.values)
         return np.where(self.missing, np.nan, self.values.astype(np.float64))
+
+    def as_vector(self) -> Any:
+        """Gives the column as the core's reader takes it."""
+        vector = view_array(self.values)
+        if vector is None:
+            native = self.values.dtype.newbyteorder("=")
+            vector = self.values.astype(np.float64 if native.kind == "f" else native)
+        if self.kind is not Kind.NUMBER:
+            vector = _core.time_vector(vector, self.kind is Kind.DURATION, 1, self.zone)
+        return vector if self.missing is None else _core.masked_vector(vector, self.missing)
 
     def as_dictionary(self) -> "DictionaryColumn":
         distinct, codes = _number_distinct(self.values)
@@ -87,6 +104,10 @@ class DictionaryColumn:
     def take(self, rows: Array) -> "DictionaryColumn":
         return DictionaryColumn(self.codes[rows], self.distinct, self.declared)
 
+    def as_vector(self) -> Any:
+        """Gives the column as the core's reader takes it."""
+        return _core.dictionary_vector(self.codes, _core.object_vector(self.distinct, simplify))
+
     def as_dictionary(self) -> "DictionaryColumn":
         return self
 
@@ -127,6 +148,11 @@ class DictionaryColumn:
         kinds = {kind_of(value) for value in self.in_use()} or {Kind.NUMBER}
         return kinds.pop() if len(kinds) == 1 else Kind.CATEGORY
 
+    @property
+    def zone(self) -> Zone:
+        """The zone of a column of times."""
+        return common_zone(zone_of(getattr(value, "tzinfo", None)) for value in self.in_use())
+
     def as_feature(self) -> Array:
         return self.look_up(
             np.nan if is_missing(value) or kind_of(value) is Kind.CATEGORY else to_number(value)
@@ -148,12 +174,16 @@ def join_columns(pieces: Sequence[RawColumn]) -> RawColumn:
         return _join_numbers(pieces, first)
     if times := kinds & {Kind.DATETIME, Kind.DURATION}:
         raise TypeError(f"{min(filter(None, times)).plural} in only some parts of the table")
+    declared = any(isinstance(piece, DictionaryColumn) and piece.declared for piece in pieces)
+    return join_dictionaries([piece.as_dictionary() for piece in pieces], declared)
+
+
+def join_dictionaries(pieces: Sequence[DictionaryColumn], declared: bool) -> DictionaryColumn:
     places: dict[Any, int] = {}
-    codes = []
-    for piece in (each.as_dictionary() for each in pieces):
+    codes = [np.zeros(0, np.int32)]
+    for piece in pieces:
         own = [places.setdefault(value, len(places)) for value in piece.distinct]
         codes.append(np.array([*own, -1], np.int32)[piece.codes])
-    declared = any(isinstance(piece, DictionaryColumn) and piece.declared for piece in pieces)
     return DictionaryColumn(np.concatenate(codes), list(places), declared)
 
 
@@ -165,9 +195,27 @@ def _join_numbers(pieces: Sequence[RawColumn], like: NumericColumn) -> NumericCo
         for piece in pieces
     ]
     values = np.concatenate([part.values for part in parts])
+    zone = common_zone(part.zone for part in parts if part.kind is Kind.DATETIME)
     if all(part.missing is None for part in parts):
-        return NumericColumn(values, like.kind)
-    return NumericColumn(values, like.kind, np.concatenate([part.missing_rows() for part in parts]))
+        return NumericColumn(values, like.kind, None, zone)
+    missing = np.concatenate([part.missing_rows() for part in parts])
+    return NumericColumn(values, like.kind, missing, zone)
+
+
+def view_array(values: Array) -> Any:
+    """Views a NumPy vector for the core's reader, or gives None if it has to be converted."""
+    if type(values) is not np.ndarray or values.ndim != 1:
+        return None
+    if values.dtype in VIEWED_TYPES:
+        return values
+    return _core.object_vector(values, simplify) if values.dtype.kind == "O" else None
+
+
+def read_times(values: Array, zone: Zone) -> NumericColumn:
+    """Reads NumPy's durations, or its times in UTC that came from this zone."""
+    if values.dtype.kind == "m":
+        return NumericColumn(to_seconds(values), Kind.DURATION)
+    return NumericColumn(to_seconds(values), Kind.DATETIME, None, zone)
 
 
 def read_array(values: Array) -> RawColumn:
@@ -179,8 +227,7 @@ def read_array(values: Array) -> RawColumn:
     if values.dtype.kind in "biuf":
         return NumericColumn(values)
     if values.dtype.kind in "Mm":
-        kind = Kind.DATETIME if values.dtype.kind == "M" else Kind.DURATION
-        return NumericColumn(to_seconds(values), kind)
+        return read_times(values, Zone.NONE)
     return read_objects(values.tolist())
 
 

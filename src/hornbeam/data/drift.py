@@ -1,18 +1,20 @@
 """Finds where rows differ from those that a model was trained on."""
 
-from collections.abc import Iterator, Mapping, Sequence, Sized
-from typing import Any, Literal, NamedTuple
+from collections.abc import Mapping, Sequence, Sized
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
 from hornbeam._core import find_ranges
-from hornbeam._types import Array, ColumnName
+from hornbeam._types import ColumnName
 from hornbeam.data.columns import DictionaryColumn, RawColumn
 from hornbeam.data.encoding import Encoder
 from hornbeam.data.schema import Column, Schema
 from hornbeam.data.values import Kind, is_missing
+from hornbeam.warn import keeping_warnings
 
-Problem = Literal["unseen_category", "missing_value", "out_of_range"]
+# In the order of the core's numbers for them.
+Problem = Literal["out_of_range", "unseen_category", "missing_value", "time_zone"]
 
 
 class Finding(NamedTuple):
@@ -25,54 +27,45 @@ class Finding(NamedTuple):
 
 
 def find_drift(schema: Schema, encoder: Encoder, X: Any, threads: int) -> list[Finding]:
-    if _is_one_row(X):
+    if _is_one_row(X, encoder):
         X = [dict(X) if hasattr(X, "keys") else X]
     table = encoder.open(X)
-    positions, findings = encoder.columns.find_columns(table), []
-    for index, extent in enumerate(find_ranges(encoder.encode_table(table), threads)):
-        column = schema.columns[index]
+    positions, findings = encoder.locate(table), []
+    with keeping_warnings():  # the findings say it all
+        ranges = find_ranges(encoder.encode(table, threads, positions), threads)
+    for index, (column, extent) in enumerate(zip(schema.columns, ranges, strict=True)):
         if not _may_differ(column, *extent):
             continue
-        raw = table.column(positions[index])
-        feature = encoder.columns.encode_column(index, raw, table.has_names)
-        findings += [
-            Finding(column.name, problem, int(rows.sum()), _value_at(raw, int(rows.argmax())))
-            for problem, rows in _problems(column, raw, feature, schema.partial_labels)
-            if rows.any()
-        ]
+        vectors = table.vectors([positions[index]])
+        if found := encoder.reader.check(index, vectors, not table.has_names):
+            raw = table.column(positions[index])
+            findings += [
+                Finding(column.name, get_args(Problem)[problem], count, _value_at(raw, row))
+                for problem, count, row in found
+            ]
     return findings
 
 
-def _is_one_row(X: Any) -> bool:
+def _is_one_row(X: Any, encoder: Encoder) -> bool:
+    if encoder.has_columns_as_attributes(X):
+        return True
     if not isinstance(X, Mapping | Sequence) and getattr(X, "ndim", 2) != 1:
         return False
     if isinstance(X, str) or not len(X) or getattr(getattr(X, "dtype", None), "names", None):
         return False
     first = next(iter(X.values() if isinstance(X, Mapping) else X))
-    return isinstance(first, str | bytes) or not isinstance(first, Sized)
+    is_value = isinstance(first, str | bytes) or not isinstance(first, Sized)
+    return is_value and not encoder.has_columns_as_attributes(first)
 
 
 def _may_differ(column: Column, lowest: float, highest: float, has_missing: bool) -> bool:
     """Whether a column needs a closer look. Ranges clear most, so a wide table stays cheap."""
     if column.kind is Kind.CATEGORY:
         return has_missing or lowest < 0 or highest >= len(column.labels)
+    if column.kind is Kind.DATETIME:  # its zones do not show in its range
+        return True
     is_outside = lowest < column.lowest or highest > column.highest
     return is_outside or (has_missing and not column.had_missing)
-
-
-def _problems(
-    column: Column, raw: RawColumn, feature: Array, partial_labels: bool
-) -> Iterator[tuple[Problem, Array]]:
-    missing = raw.missing_rows()
-    if column.kind is not Kind.CATEGORY:
-        values = feature.astype(np.float64)
-        yield "out_of_range", (values < column.lowest) | (values > column.highest)
-    elif not partial_labels:
-        # An imported model may be given codes, which need not be in range.
-        is_known = (feature >= 0) & (feature < len(column.labels))
-        yield "unseen_category", ~is_known & ~missing
-    if not column.had_missing:
-        yield "missing_value", missing
 
 
 def _value_at(raw: RawColumn, row: int) -> Any:

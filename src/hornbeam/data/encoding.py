@@ -1,71 +1,128 @@
-"""Turns tables and rows into the features that a schema describes."""
+"""Brings tables and rows to the core's reader, which alone says what a name or a value means."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Sized
+from datetime import date
+from numbers import Number
 from typing import Any
 
 import numpy as np
 
 from hornbeam import _core
+from hornbeam._types import ColumnName
 from hornbeam.data.blocks import CORE_TYPES, Block
-from hornbeam.data.column_encoder import ColumnEncoder
 from hornbeam.data.matrix import FeatureMatrix
 from hornbeam.data.schema import Schema
-from hornbeam.data.tables.base import MOST_ROWS, Table
+from hornbeam.data.tables import from_arrow
+from hornbeam.data.tables.base import MOST_ROWS, Table, column_names
+from hornbeam.data.tables.from_rows import OBJECTS, RowTable
 from hornbeam.data.tables.opening import open_table
-from hornbeam.data.values import Kind
-
-# Up to this many rows, reading values one by one is quicker than asking a frame for its columns.
-_FEW_ROWS = 200
-_REAL_TYPES = (int, bool, np.float32, np.int64, np.int32, np.int16, np.int8, np.uint8, np.bool_)
+from hornbeam.data.values import Kind, check_keys, simplify
+from hornbeam.warn import warn_user
 
 
 class Encoder:
-    """Reads a table into a `FeatureMatrix`, or through `row_reader` one row."""
+    """Finds a model's columns in any table or row, and reads them as features."""
 
     def __init__(self, schema: Schema) -> None:
-        self.columns = columns = ColumnEncoder(schema)
-        self._row_shape = (len(columns.names),) if columns.takes_matrix else None
+        self._schema, self._width = schema, len(schema.columns)
+        self.reader = _core.Reader(schema.core, simplify, warn_user)
+        listed = schema.listed_columns()
+        check_keys([column.name for column in listed.values()])
+        # The columns whose numbers, if they get any, are not features as they stand.
+        self._converted = {i: each.kind for i, each in listed.items() if each.kind != Kind.NUMBER}
+        for index in self._converted:
+            check_keys(listed[index].labels)
+        takes_matrix = all(self._takes_numbers(index, True) for index in self._converted)
+        self._matrix_shape = (self._width,) if takes_matrix else None
         self._absent = np.nan if schema.absent_is_missing else 0.0
-        label_codes = (
-            None if column.kind is Kind.NUMBER else columns.codes.get(index, False)
-            for index, column in enumerate(schema.columns)
-        )
-        self.row_reader = _core.RowReader(
-            columns.names,
-            tuple(label_codes),
-            columns.encode_value,
-            columns.arrange_row,
-            _REAL_TYPES,
-            columns.has_ambiguous_codes,
-        )
 
-    def encode(self, X: Any) -> FeatureMatrix:
-        # The quickest way: an array that the core can read as it stands.
-        is_ready = (
-            type(X) is np.ndarray and X.shape[1:] == self._row_shape and X.dtype in CORE_TYPES
-        )
-        if is_ready and len(X) <= MOST_ROWS:
-            return FeatureMatrix([X])
-        return self.encode_table(self.open(X))
+    def is_ready(self, X: Any) -> bool:
+        """Whether X is an array that the engines can read as it stands."""
+        is_plain = type(X) is np.ndarray and X.dtype in CORE_TYPES
+        return is_plain and X.shape[1:] == self._matrix_shape and len(X) <= MOST_ROWS
 
-    def open(self, X: Any) -> Table:
+    def open(self, X: Any, extra: ColumnName | None = None) -> Table:
+        """Opens a table that is in memory. `extra` names a column that is wanted besides."""
+        may_be_objects = isinstance(X, list | tuple) and X and type(X[0]) not in (dict, list, tuple)
+        if may_be_objects and all(map(self.has_columns_as_attributes, _one_of_each_type(X))):
+            has_extra = isinstance(extra, str) and hasattr(X[0], extra)
+            return RowTable(X, OBJECTS, dict.fromkeys([*self._names(), *[extra] * has_extra]))
         return open_table(X, self._absent)
 
-    def encode_table(self, table: Table, positions: Sequence[int] | None = None) -> FeatureMatrix:
-        """Encodes an open table. `positions` says where the model's columns are, if known."""
-        columns = self.columns
-        positions = positions or columns.find_columns(table)
-        if 0 < table.rows <= _FEW_ROWS and (rows := table.python_rows()) is not None:
-            arranged = [[row[position] for position in positions] for row in rows]
-            return FeatureMatrix([self.row_reader.read_rows(arranged)])
-        features: list[Block] = []
-        is_plain = columns.holds_numbers if table.has_names else columns.takes_numbers
-        for indices, block in table.in_blocks(positions, is_plain.__getitem__):
-            if block is None:
-                features += [
-                    columns.encode_column(i, table.column(positions[i]), table.has_names)
-                    for i in indices
-                ]
-            else:
-                features.append(block)
-        return FeatureMatrix(features)
+    def open_batches(self, X: Any, extra: ColumnName | None = None) -> Iterable[Table]:
+        """Opens any table, as at least one batch of rows. Arrow's are read where they lie."""
+
+        def choose(names: Sequence[str]) -> list[int]:
+            wanted = self.reader.locate(names, True)
+            return sorted({*wanted, *(i for i, name in enumerate(names) if name == extra)})
+
+        return from_arrow.open_batches(X, choose) or [self.open(X, extra)]
+
+    def locate(self, table: Table) -> Sequence[int]:
+        """Finds the position in the table of each of the model's columns."""
+        if table.has_names:
+            return self.reader.locate(table.names, True)
+        self.require_width(len(table.names))
+        return range(self._width)
+
+    def require_width(self, width: int) -> None:
+        if width != self._width:
+            raise ValueError(
+                f"X has {width} features, but hornbeam is expecting {self._width} features as input"
+            )
+
+    def encode(
+        self, table: Table, threads: int = 1, positions: Sequence[int] | None = None
+    ) -> FeatureMatrix:
+        """Reads an open table. `positions` says where the model's columns are, if that is known."""
+        positions, by_position = positions or self.locate(table), not table.has_names
+
+        def read(first: int, wanted: Sequence[int]) -> list[Block]:
+            return self.reader.read(first, table.vectors(wanted), table.rows, by_position, threads)
+
+        if not table.has_blocks:
+            return FeatureMatrix(read(0, positions))
+        is_whole = by_position and self._matrix_shape and positions == range(self._width)
+        if is_whole and (whole := table.numbers(0, self._width)) is not None:
+            return FeatureMatrix([whole])
+        blocks: list[Block] = []
+        for run, block in table.in_blocks(positions, lambda i: self._takes_numbers(i, by_position)):
+            blocks += read(run[0], [positions[i] for i in run]) if block is None else [block]
+        return FeatureMatrix(blocks)
+
+    def arrange_row(self, row: Any) -> tuple[list[Any], bool]:
+        """Lists any row's values in the model's order, and tells whether it had no names."""
+        if hasattr(row, "keys"):
+            keys = list(row.keys())
+            return [row[keys[at]] for at in self.reader.locate(column_names(keys), False)], False
+        if self.has_columns_as_attributes(row):
+            return [getattr(row, str(name)) for name in self._names()], False
+        if not isinstance(row, Sequence | np.ndarray) or isinstance(row, str | bytes):
+            raise TypeError(
+                "a row must be a mapping or a sequence, or have an attribute for each column, "
+                f"not {type(row).__name__}"
+            )
+        if len(row) != self._width:
+            raise ValueError(f"the row has {len(row)} values, but the model has {self._width}")
+        is_numeric = isinstance(row, np.ndarray) and row.dtype.kind in "biuf"
+        return row.tolist() if is_numeric else list(row), True  # type: ignore[union-attr]
+
+    def has_columns_as_attributes(self, row: Any) -> bool:
+        """Whether a row is a named tuple, or an object that is no container, with each column."""
+        if hasattr(row, "_asdict"):
+            return all(name in row._fields for name in self._names())
+        # A date has a `year`, and a number a `real`.
+        is_record = not isinstance(row, Sized | Number | date)
+        return is_record and all(type(name) is str and hasattr(row, name) for name in self._names())
+
+    def _names(self) -> Iterable[ColumnName]:
+        return (column.name for column in self._schema.columns)
+
+    def _takes_numbers(self, index: int, by_position: bool) -> bool:
+        kind = self._converted.get(index)
+        holds_codes = by_position and self._schema.arrays_hold_codes
+        return kind is None or (holds_codes and kind is Kind.CATEGORY)
+
+
+def _one_of_each_type(rows: Sequence[Any]) -> Iterable[Any]:
+    return dict(zip(map(type, rows), rows, strict=True)).values()

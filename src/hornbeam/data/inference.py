@@ -1,16 +1,18 @@
 """Works out a schema from a training table."""
 
 from collections.abc import Collection, Sequence
+from itertools import chain
 
 import numpy as np
 
 from hornbeam._types import Array, ColumnName
 from hornbeam.data.blocks import Block
 from hornbeam.data.columns import DictionaryColumn, RawColumn
+from hornbeam.data.lookalikes import warn_of_text_feature
 from hornbeam.data.matrix import FeatureMatrix
 from hornbeam.data.schema import Column, Schema
 from hornbeam.data.tables.base import Table
-from hornbeam.data.values import Kind
+from hornbeam.data.values import Kind, Zone, common_zone
 from hornbeam.distributed.communicator import Communicator
 from hornbeam.warn import warn_user
 
@@ -31,6 +33,7 @@ def infer_schema(
             _warn_of_merged_integers(table.names[position], table.column(position))
     columns: list[Column] = []
     blocks: list[Block] = []
+    zones: dict[int, Zone] = {}
     for indices, block in table.in_blocks(positions, lambda index: names[index] not in categorical):
         if block is not None:
             columns += [Column(names[index]) for index in indices]
@@ -38,9 +41,10 @@ def infer_schema(
             continue
         for index in indices:
             raw = table.column(positions[index])
-            column, feature = _infer_column(
-                names[index], raw if keep is None else raw.take(keep), categorical, table.comm
-            )
+            raw = raw if keep is None else raw.take(keep)
+            column, feature = _infer_column(names[index], raw, categorical, table.comm)
+            if column.kind is Kind.DATETIME:
+                zones[index] = _zone_of(raw, table.comm)
             columns.append(column)
             blocks.append(feature)
     features = FeatureMatrix(blocks)
@@ -48,7 +52,11 @@ def infer_schema(
         Column(column.name, column.kind, column.labels, *extent)
         for column, extent in zip(columns, features.ranges(table.comm, threads), strict=True)
     )
-    return Schema(ranged, by_position=not table.has_names), features
+    return Schema(ranged, by_position=not table.has_names, zones=zones), features
+
+
+def _zone_of(times: RawColumn, comm: Communicator) -> Zone:
+    return common_zone(chain(*comm.allgather([] if times.is_empty() else [times.zone])))
 
 
 def _infer_column(
@@ -59,6 +67,9 @@ def _infer_column(
     kind = kinds.pop() if len(kinds) == 1 else Kind.CATEGORY
     if kind is Kind.CATEGORY or name in categorical:
         labels, codes = raw.as_dictionary().as_labels(comm)
+        is_declared = comm.any(isinstance(raw, DictionaryColumn) and raw.declared)
+        if not is_declared and name not in categorical:
+            warn_of_text_feature(name, labels)
         return Column(name, Kind.CATEGORY, labels), codes
     _warn_of_merged_integers(name, raw)
     return Column(name, kind), raw.as_feature()

@@ -28,9 +28,12 @@ class FeatureMatrix:
 
     @classmethod
     def stack(cls, matrices: Sequence["FeatureMatrix"]) -> "FeatureMatrix":
-        """Joins the rows of dense matrices that have the same blocks."""
-        columns: Any = zip(*(each.blocks for each in matrices), strict=True)
-        return cls([np.concatenate(blocks) for blocks in columns])
+        """Joins the rows of dense matrices."""
+        parts: Any = [each.blocks for each in matrices]
+        if len({tuple(block.shape[1:] for block in blocks) for blocks in parts}) > 1:
+            # The reader gives one block for a few rows, and one for each column for many.
+            parts = [[x for block in blocks for x in np.atleast_2d(block.T)] for blocks in parts]
+        return cls([np.concatenate(blocks) for blocks in zip(*parts, strict=True)])
 
     @property
     def rows(self) -> int:

@@ -1,14 +1,14 @@
 """The offsets of rows that are being scored."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from hornbeam._types import ColumnName, Floats
-from hornbeam.data.row_values import offset_by_row, read_offset
+from hornbeam.data.row_values import offset_by_row, read_offset, warn_of_other_order
 from hornbeam.data.schema import Offset
 from hornbeam.data.tables.base import Table
 from hornbeam.data.tables.opening import open_table
@@ -42,6 +42,7 @@ def offsets_of_table(trained: Offset | None, table: Table, given: Any, outputs: 
             raise _required(given)
     elif isinstance(given, Real):
         given = _as_constant(trained, given)
+    warn_of_other_order(table, {"offset": given})
     offsets = read_offset(table, given, "offset")
     assert offsets is not None
     return offset_by_row(offsets, outputs)
@@ -51,10 +52,7 @@ def offsets_of_row(trained: Offset | None, row: Any, given: Any, outputs: int) -
     name = None
     if given is None or isinstance(given, str):
         name = given or (trained.column if trained else None)
-        fields = row._asdict() if hasattr(row, "_asdict") else row
-        if not hasattr(fields, "keys") or name not in fields:
-            raise _required(name)
-        given = fields[name]
+        given = _field_of(row, name)
     elif isinstance(given, Real):
         given = _as_constant(trained, given)
     if isinstance(given, float | int) and math.isfinite(given):
@@ -63,3 +61,12 @@ def offsets_of_row(trained: Offset | None, row: Any, given: Any, outputs: int) -
     offsets = read_offset(open_table([[0]]), values, _argument(name))
     assert offsets is not None
     return list(offset_by_row(offsets, outputs)[0])
+
+
+def _field_of(row: Any, name: ColumnName | None) -> Any:
+    fields = row._asdict() if hasattr(row, "_asdict") else row
+    if hasattr(fields, "keys") and name in fields:
+        return fields[name]
+    if isinstance(name, str) and not isinstance(row, Sized) and hasattr(row, name):
+        return getattr(row, name)
+    raise _required(name)

@@ -1,5 +1,6 @@
 """Reads the arguments that hold a value, or a few, for each row of a table."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from hornbeam.data.tables.from_python import read_vector
 from hornbeam.data.tables.opening import open_table
 from hornbeam.data.values import Kind, kind_of
 from hornbeam.diagnostics import Diagnostic, Row
+from hornbeam.warn import warn_user
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,17 @@ def read_columns(table: Table, value: Any, argument: str) -> list[RawColumn]:
     if (rows := len(columns[0]) if columns else 0) != table.rows:
         raise ValueError(f"{argument} has {rows:,} rows, but the table has {table.rows:,}")
     return columns
+
+
+def warn_of_other_order(table: Table, arguments: Mapping[str, Any], owner: str = "") -> None:
+    """Warns of the first argument whose index says that its rows are not in the table's order."""
+    for name, values in arguments.items():
+        if table.has_other_order(values):
+            warn_user(
+                f"{owner}{name} has the index of X in another order, but rows are paired by "
+                f"position; pass {name}.loc[X.index], or {name}.to_numpy() if the order is right"
+            )
+            return
 
 
 def _given_columns(value: Any) -> list[RawColumn]:

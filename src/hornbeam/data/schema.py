@@ -1,14 +1,28 @@
 """How a model reads its columns."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import cached_property
 from math import inf
 from typing import Any
 
-from hornbeam._core import Operator
-from hornbeam._types import ColumnName, Label
-from hornbeam.data.values import Kind
+import numpy as np
+
+from hornbeam import _core
+from hornbeam._types import Array, ColumnName, Label
+from hornbeam.data.label_arrays import label_arrays
+from hornbeam.data.values import Kind, Zone
+
+# The fields of a schema that are the bits of the array `schema_flags`, from the lowest.
+FLAGS = (
+    "underscored_names",
+    "arrays_hold_codes",
+    "absent_is_missing",
+    "by_position",
+    "partial_labels",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +51,29 @@ class Column:
         return feature
 
 
+@dataclass(frozen=True)
+class NumberedColumns(Sequence[Column]):
+    """Columns that are named by position. Any that is not listed is a plain number.
+
+    A few bytes of another library's file can declare millions, and so they take no memory.
+    """
+
+    size: int
+    listed: Mapping[int, Column]
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __getitem__(self, index: Any) -> Any:
+        position = range(self.size)[index]
+        if isinstance(position, range):
+            return tuple(self[each] for each in position)
+        return self.listed.get(position) or Column(position)
+
+    def __iter__(self) -> Iterator[Column]:
+        return (self.listed.get(position) or Column(position) for position in range(self.size))
+
+
 @dataclass(frozen=True, slots=True)
 class Offset:
     """The record that a model was trained with an offset, and of its column if it had one."""
@@ -44,7 +81,7 @@ class Offset:
     column: ColumnName | None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Schema:
     """A model's columns, and the transforms that derive more features from them.
 
@@ -52,7 +89,7 @@ class Schema:
     names have their positions for names.
     """
 
-    columns: tuple[Column, ...]
+    columns: Sequence[Column]
     # The source library wrote each space in a name as an underscore.
     underscored_names: bool = False
     # The source library takes a category in an array of numbers as its code, not as its label.
@@ -65,7 +102,37 @@ class Schema:
     partial_labels: bool = False
     offset: Offset | None = None
     # The core's operators, which compute the derived features; see `hornbeam.transforms`.
-    transforms: tuple[Operator, ...] = ()
+    transforms: tuple[_core.Operator, ...] = ()
+    # The zones that columns of times had in training, by position.
+    zones: Mapping[int, Zone] = field(default_factory=dict)
+
+    @cached_property
+    def core(self) -> _core.Schema:
+        """The columns as the core holds them, to read names and values by."""
+        size = len(self.columns) if isinstance(self.columns, NumberedColumns) else None
+        return _core.Schema(self.column_arrays(self.listed_columns()), size)
+
+    def listed_columns(self) -> Mapping[int, Column]:
+        """Gives columns by position: at least all those that are not numbered plain numbers."""
+        columns = self.columns
+        return columns.listed if isinstance(columns, NumberedColumns) else dict(enumerate(columns))
+
+    def column_arrays(self, by_position: Mapping[int, Column]) -> dict[str, Array]:
+        """Writes the flags and some columns as the arrays of a model file."""
+        columns = by_position.values()
+        flags = sum(getattr(self, name) << bit for bit, name in enumerate(FLAGS))
+        zones = [self.zones.get(position, Zone.UNKNOWN) for position in by_position]
+        return {
+            "schema_flags": np.array([flags], np.uint8),
+            **label_arrays("column_name", [column.name for column in columns]),
+            "column_kind": np.array([column.kind for column in columns], np.uint8),
+            "column_categories": np.array([len(column.labels) for column in columns], np.uint32),
+            **label_arrays("category", [label for column in columns for label in column.labels]),
+            "column_lowest": np.array([column.lowest for column in columns], np.float64),
+            "column_highest": np.array([column.highest for column in columns], np.float64),
+            "column_had_missing": np.array([column.had_missing for column in columns], np.uint8),
+            **({"column_zone": np.array(zones, np.uint8)} if any(zones) else {}),
+        }
 
     @property
     def feature_count(self) -> int:

@@ -27,6 +27,49 @@ class Kind(IntEnum):
         return ("numbers", "categories", "dates or times", "durations")[self]
 
 
+class Zone(IntEnum):
+    """The time zone of a time, or of a column's times. The model file stores these numbers."""
+
+    UNKNOWN = 0
+    NONE = 1
+    UTC = 2
+    LOCAL = 3
+
+
+TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+
+
+def zone_of(zone: datetime.tzinfo | None) -> Zone:
+    if zone is None:
+        return Zone.NONE
+    return Zone.UTC if zone.utcoffset(None) == datetime.timedelta(0) else Zone.LOCAL
+
+
+def common_zone(zones: Iterable[Zone]) -> Zone:
+    """Gives the zone of a column that has these. A mix with times that have none is unknown."""
+    distinct = set(zones)
+    return (
+        Zone.UNKNOWN
+        if Zone.NONE in distinct and len(distinct) > 1
+        else max(distinct, default=Zone.UNKNOWN)
+    )
+
+
+def simplify(value: Any) -> Label | tuple[bool, float, Zone] | None:
+    """Turns an object that the core does not know into one that it does.
+
+    A time or a duration becomes whether it is a time, its seconds and its zone. Raises TypeError
+    for what is no single value.
+    """
+    if is_missing(value):
+        return None
+    kind = Kind.CATEGORY if isinstance(value, tuple) else kind_of(value)
+    if kind in (Kind.DATETIME, Kind.DURATION):
+        return kind is Kind.DATETIME, to_number(value), zone_of(getattr(value, "tzinfo", None))
+    is_label = kind is Kind.CATEGORY or isinstance(value, Integral)
+    return to_label(value) if is_label else to_number(value)
+
+
 def is_missing(value: Any) -> bool:
     if type(value) is str:
         return False
@@ -73,12 +116,11 @@ def to_number(value: Any) -> float:
 
 def to_seconds(times: Array) -> Floats:
     """Gives the seconds since 1970 in UTC, or of a duration; the same whatever the unit."""
-    per_second = {"ms": 10**3, "us": 10**6, "ns": 10**9}
     unit = np.datetime_data(times.dtype)[0]
-    unit = unit if unit in per_second else "ns" if unit in ("ps", "fs", "as") else "s"
+    unit = unit if unit in TICKS_PER_SECOND else "ns" if unit in ("ps", "fs", "as") else "s"
     ticks = times.astype(f"{times.dtype.kind}8[{unit}]").view(np.int64)
-    whole, part = np.divmod(ticks, per_second.get(unit, 1))
-    return np.where(np.isnat(times), np.nan, whole + part / per_second.get(unit, 1))
+    whole, part = np.divmod(ticks, TICKS_PER_SECOND[unit])
+    return np.where(np.isnat(times), np.nan, whole + part / TICKS_PER_SECOND[unit])
 
 
 def to_label(value: Any) -> Label:

@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from hornbeam._core import Forest, Link, Scorer
+from hornbeam._core import Calibration, Forest, Link, Scorer
 from hornbeam._types import Label
 from hornbeam.data.schema import Schema
 from hornbeam.params import Params
-from hornbeam.spec.calibration import Calibration
 
 
 @dataclass(frozen=True)
@@ -29,12 +28,11 @@ class ModelSpec:
     # What a user's own loss declared, since its name in `params` cannot bring it back.
     custom_loss_is_off_scale: bool = False
     calibration: Calibration | None = None
+    metadata: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not 0 <= self.inherited_rounds <= self.forest.round_count:
             raise ValueError("invalid model: its inherited rounds are out of range")
-        if self.calibration and not self.predicts_one_number:
-            raise ValueError("invalid model: it is calibrated, but does not predict one number")
 
     @property
     def predicts_one_number(self) -> bool:
@@ -58,3 +56,17 @@ def output_position(outputs: tuple[Label, ...], output: Label) -> int:
     if output not in outputs:
         raise ValueError(f"output must be one of {list(outputs)}, not {output!r}")
     return outputs.index(output)
+
+
+def checked_metadata(given: Mapping[str, str]) -> dict[str, str]:
+    if not isinstance(given, Mapping):
+        raise TypeError(f"metadata must be a mapping of text by key, not {type(given).__name__}")
+    for key, value in given.items():
+        if not isinstance(key, str) or not isinstance(value, str):
+            kinds = f"{type(key).__name__} to {type(value).__name__}"
+            raise TypeError(f"metadata must map text to text, but its key {key!r} maps {kinds}")
+        if "\0" in key or "\0" in value:
+            raise ValueError(
+                f"metadata has a null character at the key {key!r}, where C would stop"
+            )
+    return {str.__str__(key): str.__str__(value) for key, value in given.items()}

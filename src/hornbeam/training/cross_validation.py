@@ -11,7 +11,7 @@ import numpy as np
 from hornbeam._types import Array, Floats
 from hornbeam.data.splitting import RandomSplitter
 from hornbeam.data.tables.base import Table
-from hornbeam.data.tables.sources import is_lazy
+from hornbeam.data.tables.sources import is_lazy_type
 from hornbeam.data.targets import by_row
 from hornbeam.keywords import Keywords
 from hornbeam.model import Model
@@ -72,7 +72,7 @@ def cross_validate(
     given = parse_params(params)
     if isinstance(folds, str):
         raise TypeError(f"folds cannot be a name; take the column {folds!r} out of X and pass it")
-    if is_lazy(X):
+    if is_lazy_type(type(X)):
         raise TypeError("cross_validate needs X in memory; collect it first")
     arguments = DataArguments(X, y, sample_weight, offset, group)
     inputs, inherited = read_arguments(arguments, given, None, init_model)

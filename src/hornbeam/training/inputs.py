@@ -10,9 +10,9 @@ from hornbeam._types import Array, ColumnName, Label
 from hornbeam.data.encoding import Encoder
 from hornbeam.data.inference import infer_schema
 from hornbeam.data.matrix import FeatureMatrix
-from hornbeam.data.row_values import named_columns, offset_by_row
+from hornbeam.data.row_values import named_columns, offset_by_row, warn_of_other_order
 from hornbeam.data.schema import Offset, Schema
-from hornbeam.data.tables.base import Table, is_column_name
+from hornbeam.data.tables.base import Table, is_column_name, is_stored_index
 from hornbeam.data.tables.batched import BatchedTable, open_for_training
 from hornbeam.data.targets import Targets
 from hornbeam.diagnostics import Argument, Diagnostic
@@ -180,7 +180,8 @@ def _feature_positions(table: Table, arguments: DataArguments) -> list[int]:
     named: set[ColumnName] = {
         name for value in arguments[1:] for name in named_columns(table, value)
     }
-    positions = [position for position, name in enumerate(table.names) if name not in named]
+    names = enumerate(table.names)
+    positions = [at for at, name in names if name not in named and not is_stored_index(name)]
     if not positions:
         raise ValueError(
             f"X has no feature columns: 0 feature(s) (shape=({table.rows}, 0)) while a minimum of "
@@ -191,9 +192,8 @@ def _feature_positions(table: Table, arguments: DataArguments) -> list[int]:
 
 def _encode(schema: Schema, table: Table, arguments: DataArguments) -> FeatureMatrix:
     encoder, positions = Encoder(schema), _feature_positions(table, arguments)
-    if table.has_names or len(positions) != len(schema.columns):
-        return encoder.encode_table(table)
-    return encoder.encode_table(table, positions)
+    is_known = not table.has_names and len(positions) == len(schema.columns)
+    return encoder.encode(table, positions=positions if is_known else None)
 
 
 def _open_rows(
@@ -208,6 +208,7 @@ def _open_rows(
     table = open_for_training(arguments.X, [*arguments[1:], *labelled, *categorical], absent)
     if not table.comm.total_rows(table.rows):
         raise ValueError(f"{argument} has 0 rows; training needs at least one")
+    warn_of_other_order(table, arguments._asdict(), "" if argument == "X" else f"{argument}'s ")
     return table
 
 

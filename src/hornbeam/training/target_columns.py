@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from hornbeam._types import Array, Floats, Label
-from hornbeam.data.columns import NumericColumn, RawColumn
+from hornbeam.data.columns import DictionaryColumn, NumericColumn, RawColumn
 from hornbeam.data.row_values import as_numbers, read_columns, require_present
-from hornbeam.data.tables.base import Table
+from hornbeam.data.tables.base import Table, is_column_name
 from hornbeam.data.values import Kind, is_missing, to_label
 from hornbeam.diagnostics import Argument, Diagnostic, Row
 from hornbeam.distributed.communicator import Communicator
@@ -17,6 +17,7 @@ from hornbeam.losses.base import Objective, Task
 from hornbeam.warn import warn_user
 
 _FEW_VALUES = 10
+_MOST_CLASSES = 2**16
 
 
 class TargetColumns:
@@ -27,6 +28,13 @@ class TargetColumns:
             raise ValueError(f"training requires {argument} to be passed, but the target y is None")
         self.columns, self._argument = read_columns(table, value, argument), argument
         self.comm = table.comm
+        name = value if is_column_name(value) else getattr(value, "name", None)
+        # How a warning refers to it.
+        self.name = (
+            f"{argument}, the column {name!r},"
+            if is_column_name(name) and name not in ("", argument)
+            else argument
+        )
 
     def as_numbers(self, loss: Objective) -> Floats:
         columns = self.columns
@@ -49,6 +57,11 @@ class TargetColumns:
                 problem = f"{argument} must be classes, but it is continuous: "
                 value = f" is {labels[int(numbers[row])]}. Give such labels as text or categories"
                 raise ValueError(Diagnostic(problem, Row(int(row), argument), value))
+        if len(labels) > _MOST_CLASSES:
+            raise ValueError(
+                f"{argument} has {len(labels):,} classes, such as {labels[-1]!r}, and at most "
+                f"{_MOST_CLASSES:,} are supported; for a regression, convert it to numbers"
+            )
         if keep is None:
             return labels, numbers
         kept = numbers[keep].astype(np.intp)
@@ -93,6 +106,16 @@ class TargetColumns:
 
     def is_binary(self) -> bool:
         return self._all(lambda column: bool(np.isin(column.as_feature(), (0, 1)).all()))
+
+    def require_binary(self) -> None:
+        if not self.is_binary():
+            gaps = np.column_stack([column.missing_rows() for column in self.columns])
+            require_present(np.where(gaps, np.nan, 0), self._argument)
+            raise ValueError("several columns of y must be labels of 0 and 1")
+
+    def is_declared(self) -> bool:
+        """Whether the column has a categorical type."""
+        return self._all(lambda column: isinstance(column, DictionaryColumn) and column.declared)
 
     def suggested_task(self, warn: bool = False) -> Task:
         """Tells classes from numbers by their type, or else by being only 0 and 1."""

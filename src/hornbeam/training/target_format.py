@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hornbeam._types import Floats, Label
+from hornbeam.data.lookalikes import warn_of_text_target
 from hornbeam.data.row_values import read_offset
 from hornbeam.data.tables.base import Table
 from hornbeam.data.targets import Targets
@@ -78,6 +79,8 @@ def choose_target_format(
             raise ValueError("class_weight needs y to be one column of classes; use sample_weight")
         return TargetFormat(loss, None, {}, is_chosen)
     present, numbers = y.find_classes(rows_with_weight(weights, y.comm))
+    if not (params.loss or init_model or y.is_declared()):
+        warn_of_text_target(present, y.name)
     factors = class_factors(params.class_weight, present, numbers, weights, y.comm)
     weighted = tuple(label for label in present if factors.get(label, 1))
     return TargetFormat(loss, (init_model and init_model.classes) or weighted, factors, is_chosen)
@@ -101,8 +104,8 @@ def _choose_task(
 
 def _holds_classes(y: TargetColumns, required: Task | None, init_model: ModelSpec | None) -> bool:
     """Whether a classification's target is one column of classes, and not probabilities."""
-    if required and len(y.columns) > 1 and not y.is_binary():
-        raise ValueError("several columns of y must be labels of 0 and 1")
+    if required and len(y.columns) > 1:
+        y.require_binary()
     is_soft = required is None and y.has_fractions()
     keeps_numbers = init_model is not None and init_model.classes is None
     return len(y.columns) == 1 and not is_soft and not keeps_numbers

@@ -21,7 +21,7 @@ from hornbeam.spec.forest import SplitTest
 class FitContext:
     """The training rows, as a transform sees them when it is fitted."""
 
-    columns: tuple[Column, ...]
+    columns: Sequence[Column]
     features: FeatureMatrix
     targets: Targets
     params: Params

@@ -8,6 +8,7 @@ from itertools import groupby
 from numbers import Integral
 from typing import Any
 
+from hornbeam import _core
 from hornbeam._types import ColumnName
 from hornbeam.data.blocks import Block
 from hornbeam.data.columns import RawColumn
@@ -20,8 +21,10 @@ MOST_ROWS = 2**31 - 1
 class Table(ABC):
     """A user's table, read by column position. Without names, its positions serve as names."""
 
-    names: tuple[ColumnName, ...]
+    names: Sequence[ColumnName]
     has_names = True
+    # Whether `in_blocks` may give several columns as one block.
+    has_blocks = False
     rows: int
     # The link to any workers that hold the rest of the rows.
     comm = LOCAL
@@ -36,6 +39,10 @@ class Table(ABC):
     def _read(self, position: int) -> RawColumn:
         """Reads a column. Raises TypeError with what it holds, if that cannot be read."""
 
+    def has_other_order(self, values: Any) -> bool:
+        """Whether a vector or a frame has this table's index labels, but in another order."""
+        return False
+
     def numbers(self, start: int, stop: int) -> Block | None:
         """Gives a range of columns as one block, if the table is a matrix of numbers."""
         return None
@@ -44,8 +51,13 @@ class Table(ABC):
         """Lists the columns of `numbers` whose distinct values float64 may merge."""
         return []
 
-    def python_rows(self) -> list[Any] | None:
-        """Gives a sequence of values for each row, if that is a cheap way to read a few rows."""
+    def vectors(self, positions: Sequence[int]) -> Any:
+        """Gives columns as the core's reader takes them, for scoring."""
+        views = zip(positions, map(self._view, positions), strict=True)
+        return [self.column(at).as_vector() if view is None else view for at, view in views]
+
+    def _view(self, position: int) -> Any:
+        """Views a column for the core's reader where it lies, or gives None if that cannot be."""
         return None
 
     def in_blocks(
@@ -61,7 +73,9 @@ class Table(ABC):
 
 
 def column_names(names: Iterable[Any]) -> tuple[ColumnName, ...]:
-    result = tuple(name if type(name) is str else _column_name(name) for name in names)
+    result = tuple(names)
+    if set(map(type, result)) != {str}:
+        result = tuple(name if type(name) is str else _column_name(name) for name in result)
     if len(set(result)) < len(result):
         raise ValueError(f"column {Counter(result).most_common(1)[0][0]!r} appears more than once")
     return result
@@ -82,5 +96,30 @@ def is_column_name(value: Any) -> bool:
 
 def is_instance(value: Any, module: str, *class_names: str) -> bool:
     """Whether a value is of one of a library's classes, without importing that library."""
+    return is_subclass(type(value), module, *class_names)
+
+
+def is_subclass(form: type, module: str, *class_names: str) -> bool:
     found = sys.modules.get(module)
-    return found is not None and isinstance(value, tuple(getattr(found, n) for n in class_names))
+    return found is not None and issubclass(form, tuple(getattr(found, n) for n in class_names))
+
+
+def is_sparse(value: Any) -> bool:
+    scipy_sparse = sys.modules.get("scipy.sparse")
+    return scipy_sparse is not None and bool(scipy_sparse.issparse(value))
+
+
+def unwrap(value: Any) -> Any:
+    """Takes a frame or a series out of narwhals' wrapper, and leaves any other value as it is."""
+    is_wrapped = is_instance(value, "narwhals", "DataFrame", "LazyFrame", "Series")
+    return value.to_native() if is_wrapped else value
+
+
+def is_stored_index(name: ColumnName) -> bool:
+    """Whether a name is one that pandas or Dask gives to an index that it stores as a column."""
+    return (
+        isinstance(name, str)
+        and name.startswith("__")
+        and name.isascii()
+        and _core.is_stored_index(name)
+    )

@@ -29,6 +29,8 @@ def open_for_training(X: Any, wanted: Iterable[Any], absent: float = 0.0) -> Tab
 class BatchedTable(Table):
     """A table whose plain numbers are read again for each use; other columns stay in memory."""
 
+    has_blocks = True
+
     def __init__(self, source: Batches, held: Collection[ColumnName], absent: float) -> None:
         self._source, self._absent, self.comm = source, absent, source.comm
         first = open_table(next(iter(source.read())))
@@ -50,7 +52,7 @@ class BatchedTable(Table):
     def _batches(self) -> Iterator[Table]:
         for native in self._source.read():
             batch = open_table(native, self._absent)
-            if batch.names != self.names:
+            if tuple(batch.names) != tuple(self.names):
                 raise ValueError(
                     f"one part of the table has the columns {list(batch.names)}, and another "
                     f"{list(self.names)}"

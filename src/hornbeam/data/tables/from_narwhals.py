@@ -5,16 +5,19 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
+from hornbeam import _core
 from hornbeam.data.columns import (
     DictionaryColumn,
     NumericColumn,
     RawColumn,
     check_values,
-    read_array,
+    join_dictionaries,
     read_objects,
+    read_times,
 )
 from hornbeam.data.tables.base import Table, column_names
-from hornbeam.data.tables.sources import is_lazy
+from hornbeam.data.tables.sources import is_lazy_type
+from hornbeam.data.values import Zone
 
 
 class NarwhalsTable(Table):
@@ -27,20 +30,15 @@ class NarwhalsTable(Table):
     def _read(self, position: int) -> RawColumn:
         return _read_series(self._frame.get_column(self._keys[position]))
 
-    def python_rows(self) -> list[Any] | None:
-        if any(getattr(dtype, "time_unit", "") == "ns" for dtype in self._frame.schema.values()):
-            return None  # Python's own times would drop the nanoseconds
-        return self._frame.rows()
-
 
 def try_table(X: Any) -> Table | None:
     if hasattr(X, "column_names"):
         column_names(X.column_names)  # Arrow allows a name twice
     frame = nw.from_native(X, pass_through=True)
-    if is_lazy(X):
+    if is_lazy_type(type(X)):
         raise TypeError(
-            f"X is a {type(X).__name__}, which only training reads in batches; collect it first, "
-            "or pass one batch at a time"
+            f"X is a {type(X).__name__}, which only training and predictions read in batches; "
+            "collect it first, or pass one batch at a time"
         )
     if isinstance(frame, nw.LazyFrame):
         raise TypeError(f"X is a lazy {type(X).__name__}; collect it first, or see hb.dask")
@@ -60,6 +58,11 @@ def try_series(vector: Any) -> RawColumn | None:
     return _read_series(series) if isinstance(series, nw.Series) else None
 
 
+def read_arrow(chunks: Any) -> RawColumn:
+    """Reads a chunked array of pyarrow."""
+    return _read_series(nw.from_native(chunks, series_only=True))
+
+
 def _read_series(series: "nw.Series[Any]") -> RawColumn:
     if series.implementation.is_pyarrow():
         series = _without_string_views(series)
@@ -73,7 +76,8 @@ def _read_series(series: "nw.Series[Any]") -> RawColumn:
         in_utc = (
             series.dt.convert_time_zone("UTC").dt.replace_time_zone(None) if has_zone else series
         )
-        return read_array(in_utc.to_numpy())
+        zone = Zone(_core.zone_named(getattr(dtype, "time_zone", None) or ""))
+        return read_times(in_utc.to_numpy(), zone)
     if dtype.is_nested():
         raise TypeError(f"nested values ({dtype})")
     if dtype in (nw.Categorical, nw.Enum):
@@ -101,12 +105,15 @@ def _read_numbers(series: "nw.Series[Any]") -> NumericColumn:
 def _read_categories(series: "nw.Series[Any]") -> DictionaryColumn:
     if not series.implementation.is_pyarrow():
         return _read_text(series.cast(nw.String), declared=True)
-    # Arrow's dictionaries can hold labels of any type, and differ from chunk to chunk.
-    whole = series.to_native().unify_dictionaries().combine_chunks()
-    codes = whole.indices.cast("int64").fill_null(-1).to_numpy()
-    labels = whole.dictionary.to_pylist()
+    # Each chunk has a dictionary of its own. Together they may outgrow the type of the codes.
+    pieces = [_read_dictionary(chunk) for chunk in series.to_native().chunks]
+    return join_dictionaries(pieces, declared=True)
+
+
+def _read_dictionary(chunk: Any) -> DictionaryColumn:
+    labels = chunk.dictionary.to_pylist()
     check_values(labels)
-    return DictionaryColumn(codes, labels, declared=True)
+    return DictionaryColumn(chunk.indices.cast("int64").fill_null(-1).to_numpy(), labels, True)
 
 
 def _read_text(series: "nw.Series[Any]", declared: bool = False) -> DictionaryColumn:

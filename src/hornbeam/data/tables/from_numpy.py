@@ -1,15 +1,17 @@
 """Reads a NumPy matrix."""
 
+from typing import Any
+
 import numpy as np
 
 from hornbeam._types import Array
 from hornbeam.data.blocks import Block, core_readable
-from hornbeam.data.columns import RawColumn, read_array
+from hornbeam.data.columns import RawColumn, read_array, view_array
 from hornbeam.data.tables.base import Table
 
 
 class ArrayTable(Table):
-    has_names = False
+    has_names, has_blocks = False, True
 
     def __init__(self, array: Array) -> None:
         if array.ndim != 2:
@@ -19,10 +21,13 @@ class ArrayTable(Table):
             )
         self._array = array if isinstance(array, np.ma.MaskedArray) else np.asarray(array)
         self.rows = len(array)
-        self.names = tuple(range(array.shape[1]))
+        self.names = range(array.shape[1])
 
     def _read(self, position: int) -> RawColumn:
         return read_array(self._array[:, position])
+
+    def _view(self, position: int) -> Any:
+        return view_array(self._array[:, position])
 
     def numbers(self, start: int, stop: int) -> Block | None:
         # Integers go column by column, where they are checked for lost precision.

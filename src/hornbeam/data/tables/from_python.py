@@ -1,19 +1,22 @@
-"""Reads a mapping of vectors, a list of rows, or one vector of any library."""
+"""Reads a mapping of vectors, or one vector of any library."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from hornbeam.data.columns import RawColumn, read_array, read_objects
-from hornbeam.data.tables.base import Table, column_names, is_instance
+from hornbeam import _core
+from hornbeam.data.columns import RawColumn, read_array, read_objects, view_array
+from hornbeam.data.tables.base import Table, column_names, is_instance, unwrap
+from hornbeam.data.tables.from_arrow import try_vector
+from hornbeam.data.values import simplify
 
 
 class VectorTable(Table):
     """A table that is a mapping from names to vectors."""
 
-    def __init__(self, vectors: Mapping[Any, Any], has_names: bool = True) -> None:
-        self.names, self.has_names = column_names(vectors), has_names
+    def __init__(self, vectors: Mapping[Any, Any]) -> None:
+        self.names = column_names(vectors)
         self._vectors = list(vectors.values())
         for name, vector in vectors.items():
             if isinstance(vector, str) or not hasattr(vector, "__len__"):
@@ -25,9 +28,19 @@ class VectorTable(Table):
     def _read(self, position: int) -> RawColumn:
         return read_vector(self._vectors[position])
 
+    def _view(self, position: int) -> Any:
+        vector = self._vectors[position]
+        if isinstance(vector, list | tuple | range):
+            return _core.object_vector(vector, simplify)
+        if isinstance(vector, np.ndarray):
+            return view_array(vector)
+        is_arrow = hasattr(vector, "__arrow_c_stream__") and not hasattr(vector, "iloc")
+        return try_vector(vector) if is_arrow and unwrap(vector) is vector else None
+
 
 def read_vector(vector: Any) -> RawColumn:
     """Reads a series, array or list. Raises TypeError with what it holds, if that is no column."""
+    vector = unwrap(vector)
     if isinstance(vector, list | tuple | range):
         return read_objects(list(vector))
     if is_instance(vector, "pandas", "Series", "Index", "Categorical"):
@@ -45,16 +58,3 @@ def read_vector(vector: Any) -> RawColumn:
     if array.ndim != 1:
         raise TypeError(f"an array of shape {array.shape}, not one value for each row")
     return read_array(array)
-
-
-def open_rows(rows: Sequence[Any]) -> Table:
-    """Opens a list of mappings, or of sequences."""
-    if rows and all(isinstance(row, Mapping) for row in rows):
-        names = dict.fromkeys(name for row in rows for name in row)
-        return VectorTable({name: [row.get(name) for row in rows] for name in names})
-    for number, row in enumerate(rows):
-        if isinstance(row, str | Mapping) or not hasattr(row, "__len__"):
-            raise ValueError(f"row {number} of X is not a sequence; use predict_one for one row")
-        if len(row) != len(rows[0]):
-            raise ValueError(f"row {number} of X has {len(row)} values, not {len(rows[0])}")
-    return VectorTable(dict(enumerate(zip(*rows, strict=True))), has_names=False)

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from hornbeam._types import Array
 from hornbeam.data.blocks import SparseBlock
 from hornbeam.data.columns import NumericColumn, RawColumn
 from hornbeam.data.tables.base import Table, require_within_limit
 
 
 class SparseTable(Table):
-    has_names = False
+    has_names, has_blocks = False, True
 
     def __init__(self, matrix: Any, absent: float) -> None:
         if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
@@ -19,7 +20,7 @@ class SparseTable(Table):
             (*matrix.shape, matrix.nnz), ("rows", "columns", "stored entries"), strict=True
         ):
             require_within_limit(count, what)
-        self.rows, self.names = matrix.shape[0], tuple(range(matrix.shape[1]))
+        self.rows, self.names = matrix.shape[0], range(matrix.shape[1])
         self._has_long_integers = matrix.dtype in (np.int64, np.uint64)
         self._features = SparseBlock(_canonical_columns(matrix), absent)
 
@@ -35,6 +36,24 @@ class SparseTable(Table):
 
     def numbers(self, start: int, stop: int) -> SparseBlock:
         return self._features.columns(start, stop)
+
+
+def take_columns(matrix: Any, positions: Array) -> Any:
+    """Takes some columns, whose positions rise, in a time that the others do not add to."""
+    shape = matrix.shape[0], len(positions)
+    if matrix.format == "csc":
+        starts = matrix.indptr[positions]
+        sizes = matrix.indptr[positions + 1] - starts
+        if ((starts < 0) | (sizes < 0) | (starts + sizes > len(matrix.indices))).any():
+            raise ValueError("the indptr of a sparse X is out of order or out of range")
+        ends = np.cumsum(sizes)
+        entries = np.repeat(starts - (ends - sizes), sizes) + np.arange(ends[-1])
+        return type(matrix)((matrix.data[entries], matrix.indices[entries], np.r_[0, ends]), shape)
+    rows = _with_own_indices(matrix).tocsr()
+    places = np.searchsorted(positions, rows.indices)
+    is_kept = positions.take(places, mode="clip") == rows.indices
+    starts = np.concatenate([[0], np.cumsum(is_kept)])[rows.indptr]
+    return type(rows)((rows.data[is_kept], places[is_kept], starts), shape)
 
 
 def _with_own_indices(matrix: Any) -> Any:

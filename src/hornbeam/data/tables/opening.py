@@ -1,14 +1,14 @@
 """Chooses the adapter for a table that is in memory. A library is imported only if it is in use."""
 
-import sys
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from hornbeam.data.tables.base import Table, is_instance, require_within_limit
+from hornbeam.data.tables.base import Table, is_instance, is_sparse, require_within_limit, unwrap
 from hornbeam.data.tables.from_numpy import ArrayTable
-from hornbeam.data.tables.from_python import VectorTable, open_rows
+from hornbeam.data.tables.from_python import VectorTable
+from hornbeam.data.tables.from_rows import open_rows
 
 
 def open_table(X: Any, absent: float = 0.0) -> Table:
@@ -19,6 +19,8 @@ def open_table(X: Any, absent: float = 0.0) -> Table:
 
 
 def _open_any(X: Any, absent: float) -> Table:
+    if isinstance(X, list | tuple):
+        return open_rows(X)
     if isinstance(X, np.ndarray):
         fields = X.dtype.names
         return VectorTable({name: X[name] for name in fields}) if fields else ArrayTable(X)
@@ -26,14 +28,14 @@ def _open_any(X: Any, absent: float) -> Table:
         from hornbeam.data.tables.from_pandas import PandasTable
 
         return PandasTable(X)
-    if (scipy_sparse := sys.modules.get("scipy.sparse")) and scipy_sparse.issparse(X):
+    if is_sparse(X):
         from hornbeam.data.tables.from_scipy import SparseTable
 
         return SparseTable(X, absent)
     if isinstance(X, Mapping):
         return VectorTable(X)
-    if isinstance(X, list | tuple):
-        return open_rows(X)
+    if (native := unwrap(X)) is not X:
+        return _open_any(native, absent)
     from hornbeam.data.tables.from_narwhals import try_table
 
     if (table := try_table(X)) is not None:

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from hornbeam.data.tables.base import is_instance
+from hornbeam.data.tables.base import is_instance, is_subclass, unwrap
 from hornbeam.distributed.communicator import LOCAL, Communicator
 from hornbeam.warn import warn_user
 
@@ -20,20 +21,40 @@ class Batches:
     comm: Communicator = LOCAL
 
 
-def as_batches(X: Any) -> Batches | None:
-    """Gives the batches of a lazy table, or None for a table that is in memory."""
+def as_batches(X: Any, select: Callable[[list[str]], list[str]] | None = None) -> Batches | None:
+    """Gives the batches of a lazy table, or None for a table that is in memory.
+
+    `select` chooses from the names those of the columns to read; by default, all.
+    """
     if isinstance(X, Batches):
         return X
+    X = unwrap(X)
     if is_instance(X, "polars", "LazyFrame"):
-        return Batches(lambda: polars_batches(X))
+        return Batches(partial(polars_batches, _select_polars(X, select)))
     if is_instance(X, "pyarrow.dataset", "Dataset"):
         _warn_of_lost_values(X)
-        return Batches(lambda: _read_arrow(X))
+        return Batches(partial(_read_arrow, X, select and select(X.schema.names)))
     return None
 
 
-def is_lazy(X: Any) -> bool:
-    return is_instance(X, "polars", "LazyFrame") or is_instance(X, "pyarrow.dataset", "Dataset")
+def is_lazy_type(form: type) -> bool:
+    is_query = is_subclass(form, "polars", "LazyFrame")
+    return is_query or is_subclass(form, "pyarrow.dataset", "Dataset")
+
+
+def _select_polars(frame: Any, select: Callable[[list[str]], list[str]] | None) -> Any:
+    import polars as pl
+
+    if not hasattr(frame, "collect_batches"):
+        raise TypeError(
+            f"reading a LazyFrame in batches needs polars 1.34 or later, not {pl.__version__}; "
+            "upgrade it, or collect the frame first"
+        )
+    if select is None:
+        return frame
+    names = frame.collect_schema().names()
+    # By position, since polars takes some names for patterns.
+    return frame.select(pl.nth(list(map(names.index, select(names)))))
 
 
 def _warn_of_lost_values(dataset: Any) -> None:
@@ -73,25 +94,26 @@ def _holds(wanted: Any, found: Any) -> bool:
     return wanted == found or types.is_null(found) or all(x(wanted) == x(found) for x in kinds)
 
 
-def _batch_rows(columns: int) -> int:
+def batch_rows(columns: int) -> int:
     return max(_VALUES_PER_BATCH // max(columns, 1), 2**12)
 
 
 def polars_batches(frame: Any) -> Iterator[Any]:
     empty = frame.clear().collect()
     yield empty
-    yield from frame.collect_batches(chunk_size=_batch_rows(empty.width), maintain_order=True)
+    yield from frame.collect_batches(chunk_size=batch_rows(empty.width), maintain_order=True)
 
 
-def _read_arrow(dataset: Any) -> Iterator[Any]:
+def _read_arrow(dataset: Any, columns: list[str] | None) -> Iterator[Any]:
     import pyarrow as pa
     from pyarrow.dataset import ParquetFileFormat, ParquetFragmentScanOptions
 
-    yield dataset.schema.empty_table()
-    options = {"batch_size": _batch_rows(len(dataset.schema)), "batch_readahead": 1}
+    empty = dataset.schema.empty_table()
+    yield empty if columns is None else empty.select(columns)
+    options = {"batch_size": batch_rows(len(dataset.schema)), "batch_readahead": 1}
     if isinstance(getattr(dataset, "format", None), ParquetFileFormat):
         # By default it would keep every byte of a file that it has read.
         options["fragment_scan_options"] = ParquetFragmentScanOptions(pre_buffer=False)
-    for batch in dataset.to_batches(fragment_readahead=1, **options):
+    for batch in dataset.to_batches(columns=columns, fragment_readahead=1, **options):
         yield pa.Table.from_batches([batch])
     pa.default_memory_pool().release_unused()  # it would keep several row groups' worth

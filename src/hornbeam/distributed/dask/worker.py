@@ -21,7 +21,7 @@ from hornbeam.training.api import fit_model
 from hornbeam.training.callbacks import State
 from hornbeam.training.inputs import DataArguments
 from hornbeam.training.progress import Progress
-from hornbeam.warn import KEPT_WARNINGS
+from hornbeam.warn import keeping_warnings
 
 
 @dataclass(frozen=True)
@@ -117,17 +117,15 @@ def fit_share(
         job, params=replace(job.params, n_jobs=job.params.n_jobs or worker.state.nthreads)
     )
     transport = DaskTransport(worker, job.name, rank, addresses)
-    warnings: list[str] = []
-    token = KEPT_WARNINGS.set(warnings)
     try:
-        model = _fit(job, transport, training, validation)
+        with keeping_warnings() as warnings:
+            model = _fit(job, transport, training, validation)
     except StoppedError:
         return None
     except Exception as error:
         error.add_note(f"On the worker {worker.address}, with the partitions {sorted(training)}.")
         raise
     finally:
-        KEPT_WARNINGS.reset(token)
         transport.close()
     return model if rank == 0 else None, warnings
 

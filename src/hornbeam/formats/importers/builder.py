@@ -9,7 +9,7 @@ import numpy as np
 
 from hornbeam._core import Link
 from hornbeam._types import Array, ColumnName
-from hornbeam.data.schema import Column, Schema
+from hornbeam.data.schema import Column, NumberedColumns, Schema
 from hornbeam.data.values import Kind
 from hornbeam.formats import native
 from hornbeam.formats.options import Labels, Options, Refusal
@@ -68,18 +68,22 @@ class SourceModel:
 
 def build(source: SourceModel, options: Options) -> ModelSpec:
     forest = _build_forest(source, options.rounds_within(source.round_count, source.best_rounds))
-    columns = tuple(
-        Column(name, Kind.CATEGORY, source.labels[index])
-        if index in source.labels
-        else Column(name)
-        for index, name in enumerate(source.names)
-    )
+    names = source.names
+    listed = {
+        at: Column(names[at], Kind.CATEGORY, labels)
+        for at, labels in source.labels.items()
+        if at < len(names)
+    }
+    is_numbered = isinstance(names, range) or list(names) == list(range(len(names)))
+    columns: Sequence[Column] = NumberedColumns(len(names), listed)
+    if not is_numbered:
+        columns = tuple(listed.get(at) or Column(name) for at, name in enumerate(names))
     schema = Schema(
         columns,
         source.underscored_names,
         source.arrays_hold_codes,
         source.absent_is_missing,
-        by_position=list(source.names) == list(range(len(columns))),
+        by_position=is_numbered,
         partial_labels=source.partial_labels,
     )
     return native.assemble(schema, forest, source.link, source.classes, source.decision_threshold)

@@ -10,7 +10,7 @@ from hornbeam._types import Array, ColumnName, Floats
 from hornbeam.data.values import to_label
 from hornbeam.formats.options import Labels, Refusal
 
-# A few bytes can declare any number of columns or outputs, and each one takes memory.
+# A few bytes can declare any number of columns or outputs, and each takes memory in use.
 _MAX_COUNTS = {"columns": 2**22, "outputs": 2**16}
 
 
@@ -62,7 +62,7 @@ def names_or_positions(names: Sequence[Any], count: int, prefix: str = "") -> Se
     if len(names) not in (0, count) or not all(isinstance(name, str) for name in names):
         raise ValueError("its column names do not match its columns")
     if all(name in ("", str(index), f"{prefix}{index}") for index, name in enumerate(names)):
-        return range(count)  # takes no memory until the trees have passed their checks
+        return range(count)
     return [str(name) for name in names]
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam._types import Array, Floats
-from hornbeam.data.column_encoder import ColumnEncoder
+from hornbeam.data.encoding import Encoder
 from hornbeam.data.schema import Column, Schema
 from hornbeam.formats.exporters.onnx.graph import CODE_LIMIT
 from hornbeam.formats.exporters.onnx.inputs import InputKind, Signature, label_texts
@@ -54,7 +54,7 @@ def make_probes(spec: ModelSpec, signature: Signature) -> Probes:
 
 
 def _pools(spec: ModelSpec, signature: Signature) -> list[_Pool]:
-    encoder, forest = ColumnEncoder(spec.schema), ForestView.of(spec.forest)
+    reader, forest = Encoder(spec.schema).reader, ForestView.of(spec.forest)
     pools, extremes = [], [*_EXTREMES, spec.forest.missing_value]
     tested = _tested_values(forest, len(spec.schema.columns))
     for position, column in enumerate(spec.schema.columns):
@@ -63,8 +63,7 @@ def _pools(spec: ModelSpec, signature: Signature) -> list[_Pool]:
             pools.append(_text_pool(column))
         elif input_kind is InputKind.NUMERIC_LABEL:
             values = _with_neighbours(np.array([*column.labels, 0], np.float64))
-            codes = [encoder.encode_value(position, value) for value in values.tolist()]
-            pools.append(_Pool(values, np.array(codes)))
+            pools.append(_Pool(values, reader.match(position, values)))
         else:
             values = _with_neighbours(np.r_[tested[position], extremes])
             pools.append(_Pool(values, values))

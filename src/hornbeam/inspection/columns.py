@@ -1,0 +1,55 @@
+"""What `model.schema` tells of each column."""
+
+import datetime
+from typing import Any, Literal, NamedTuple, get_args
+
+from hornbeam._types import ColumnName, Label
+from hornbeam.data.schema import Column, Schema
+from hornbeam.data.values import Kind, Zone
+
+# In the order of `Kind`.
+KindName = Literal["number", "category", "datetime", "duration"]
+
+
+class ColumnSchema(NamedTuple):
+    """One of the columns that a model reads.
+
+    Attributes:
+        name: Its name, or its position if the model was trained on an array.
+        kind: `"number"`, `"category"`, `"datetime"` or `"duration"`.
+        labels: A category's labels, in the order of their codes; otherwise empty.
+        lowest, highest: The range in training, as floats, datetimes or timedeltas. Times are in
+            UTC, and have no zone if training's had none. None for a category, and where the model
+            does not know.
+    """
+
+    name: ColumnName
+    kind: KindName
+    labels: list[Label]
+    lowest: Any
+    highest: Any
+
+
+def describe_columns(schema: Schema) -> list[ColumnSchema]:
+    kinds = get_args(KindName)
+    return [
+        ColumnSchema(
+            column.name,
+            kinds[column.kind],
+            list(column.labels),
+            *_range_of(column, schema.zones.get(position, Zone.UNKNOWN)),
+        )
+        for position, column in enumerate(schema.columns)
+    ]
+
+
+def _range_of(column: Column, zone: Zone) -> list[Any]:
+    is_unknown = (column.lowest, column.highest) == (Column(0).lowest, Column(0).highest)
+    if column.kind is Kind.CATEGORY or is_unknown or column.lowest > column.highest:
+        return [None, None]
+    ends = map(column.decode, (column.lowest, column.highest))
+    has_zone = zone in (Zone.UTC, Zone.LOCAL)
+    return [
+        end.replace(tzinfo=datetime.UTC) if has_zone and isinstance(end, datetime.datetime) else end
+        for end in ends
+    ]

@@ -1,0 +1,104 @@
+"""Takes any input through the encoder to the core's scorer, a batch at a time."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from hornbeam import _core
+from hornbeam._types import Array, Floats
+from hornbeam.data.encoding import Encoder
+from hornbeam.data.matrix import FeatureMatrix
+from hornbeam.data.offsets import offsets_of_row, offsets_of_table
+from hornbeam.data.tables.base import is_sparse
+from hornbeam.spec.model_spec import ModelSpec
+
+_Batch: TypeAlias = tuple[FeatureMatrix | Array, Floats | None]
+
+_AUTOMATIC = _core.Engine.AUTOMATIC
+# With fewer columns, those that are unused cost less than leaving them out.
+_WIDE = 2048
+
+
+class Predictor:
+    """The part of a model that scores."""
+
+    def __init__(self, spec: ModelSpec) -> None:
+        self._spec, self._offset = spec, spec.schema.offset
+        self.encoder, self.scorer = Encoder(spec.schema), spec.scorer()
+        self._is_wide = len(spec.schema.columns) >= _WIDE
+
+    def predict(self, X: Any, offset: Any, link: _core.Link, threads: int) -> Floats:
+        own, X = self._narrowed(X) if self._is_wide else (self, X)
+        parts = []
+        for features, offsets in own._read(X, offset, threads):
+            parts.append(own.scorer.predict(features, link, threads, _AUTOMATIC, offsets))
+        values = _joined(parts)
+        return values.reshape(-1) if values.shape[1] == 1 else values
+
+    def predict_row(self, row: Any, offset: Any) -> float | tuple[float, ...]:
+        if offset is not None or self._offset:
+            offset = offsets_of_row(self._offset, row, offset, self._spec.forest.output_count)
+        reader, link = self.encoder.reader, self._spec.link
+        result = reader.predict_row(self.scorer, link, row, offset, True)
+        if result is None:
+            values, by_position = self.encoder.arrange_row(row)
+            result = reader.predict_row(self.scorer, link, values, offset, by_position)
+        assert result is not None
+        return result
+
+    def find_leaves(self, X: Any, threads: int) -> Array:
+        own, X = self._narrowed(X) if self._is_wide else (self, X)
+        batches = own._read_features(X, threads)
+        return _joined([own.scorer.find_leaves(features, threads) for features in batches])
+
+    def explain(self, X: Any, offset: Any, threads: int) -> tuple[Floats, Floats, Floats]:
+        """Computes SHAP values, each row's base values, and the columns as they were read."""
+        parts = []
+        for features, offsets in self._read(X, offset, threads):
+            values, expected, columns = self.scorer.explain(features, threads)
+            base = np.tile(expected, (len(values), 1)) + (0 if offsets is None else offsets)
+            parts.append((values, base, columns.T))
+        values, base, data = (_joined(list(each)) for each in zip(*parts, strict=True))
+        return values, base, data
+
+    def _read_features(self, X: Any, threads: int) -> Iterable[FeatureMatrix | Array]:
+        if self.encoder.is_ready(X):
+            return [X]
+        return (self.encoder.encode(table, threads) for table in self.encoder.open_batches(X))
+
+    def _read(self, X: Any, offset: Any, threads: int) -> Iterable[_Batch]:
+        encoder, trained = self.encoder, self._offset
+        if offset is None and trained is None:
+            if encoder.is_ready(X):
+                return [(X, None)]
+            return ((features, None) for features in self._read_features(X, threads))
+        name = offset if isinstance(offset, str) else trained.column if trained else None
+        is_in_rows = offset is None or isinstance(offset, str | Real)
+        tables = encoder.open_batches(X, name) if is_in_rows else [encoder.open(X)]
+        outputs = self._spec.forest.output_count
+        pairs = ((table, offsets_of_table(trained, table, offset, outputs)) for table in tables)
+        return ((encoder.encode(table, threads), offsets) for table, offsets in pairs)
+
+    def _narrowed(self, X: Any) -> "tuple[Predictor, Any]":
+        """Leaves out a sparse matrix's unused columns, if it has more columns than entries."""
+        if not (is_sparse(X) and X.ndim == 2 and X.nnz < X.shape[1]):
+            return self, X
+        from hornbeam.data.tables.from_scipy import take_columns
+
+        self.encoder.require_width(X.shape[1])
+        used, narrow = self._narrow
+        return narrow, take_columns(X, used)
+
+    @cached_property
+    def _narrow(self) -> "tuple[Array, Predictor]":
+        from hornbeam.spec.narrowing import without_unused_columns
+
+        used, spec = without_unused_columns(self._spec)
+        return used, Predictor(spec)
+
+
+def _joined(parts: list[Array]) -> Array:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
