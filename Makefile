@@ -106,7 +106,7 @@ sanitize-threads: $(VENV)/has-tools
 	TSAN_OPTIONS=halt_on_error=1 setarch -R build/threads
 
 PYTHON_FUZZERS := own_file peer_files
-FUZZERS ?= $(PYTHON_FUZZERS) c_reader
+FUZZERS ?= $(PYTHON_FUZZERS) c_reader tables
 FUZZ_SECONDS ?= 600
 FUZZ_CHECKS := -fsanitize=fuzzer-no-link,address
 # $(call fuzz_options,NAME)
@@ -125,6 +125,10 @@ $(PYTHON_FUZZERS:%=fuzz-%): fuzz-%: build-fuzzed
 		ASAN_OPTIONS=detect_leaks=0:quarantine_size_mb=32 \
 		ld.so --preload "$$($(BIN)/python fuzz/preload.py)" \
 		$(BIN)/python fuzz/$*.py build/fuzz/corpus/$* -detect_leaks=0 $(call fuzz_options,$*)
+
+fuzz-tables: $(VENV)/has-fuzz build
+	mkdir -p build/fuzz/corpus/tables
+	$(BIN)/python fuzz/tables.py build/fuzz/corpus/tables -rss_limit_mb=1024 $(call fuzz_options,tables)
 
 C_FUZZ_FLAGS := -O1 -g1 -D_GLIBCXX_ASSERTIONS -DHORNBEAM_EMULATE_AVX512 $(MEMORY_CHECKS)
 

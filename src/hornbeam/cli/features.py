@@ -22,6 +22,8 @@ from hornbeam.model import Model
 from hornbeam.warn import warn_user
 
 _NOTATIONS = {Kind.NUMBER: NUMBERS, Kind.DATETIME: DATES, Kind.DURATION: DURATIONS}
+# The core reads these, and polars does not: ISO 8601 durations, and fractions of a microsecond.
+_ISO_ONLY = {Kind.DURATION: "^-?P", Kind.DATETIME: r"^\d{4}-\d\d-\d\d[T ][\d:]{8}\.\d{6}0*[1-9]"}
 _START_OF_1901 = datetime(1901, 1, 1, tzinfo=UTC).timestamp()
 
 
@@ -96,6 +98,10 @@ class FeatureReader:
             )
 
     def _read_values(self, batch: pl.DataFrame, name: str, column: Column) -> pl.Series:
+        if column.kind in _ISO_ONLY and batch[name].dtype == pl.String:
+            text = clean_text(batch[name], self._table.options)
+            if text.str.contains(_ISO_ONLY[column.kind]).any():
+                return text
         is_flag = {column.lowest, column.highest} <= {0, 1, -np.inf, np.inf}
         values = self._values.read(batch, name, is_flag and column.kind is Kind.NUMBER)
         if values.dtype == pl.Duration and _notation(column) is DATES_OR_TIMES:
@@ -112,7 +118,8 @@ class FeatureReader:
         labels, options = self._labels[name], self._table.options
         text = as_text(batch[name])
         text = text.set(text.is_in(options.missing or []).fill_null(False), None)
-        positions = labels.positions(text, None if labels.are_text else self._numbers(batch, name))
+        may_be_numbers = not labels.are_text or batch[name].dtype.is_numeric()
+        positions = labels.positions(text, self._numbers(batch, name) if may_be_numbers else None)
         unseen = clean_text(text.filter(positions.is_null()), options, as_labels=True).drop_nulls()
         if len(unseen) and labels.labels and self._knows_every_label:
             self._unseen[name] += len(unseen)

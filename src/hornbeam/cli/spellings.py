@@ -37,6 +37,8 @@ _MOMENT = (
     r"(?::(?<second>[0-5][0-9])(?:[.,](?<fraction>[0-9]+))?)? ?(?<half>[ap]m)?"
     r" ?(?:Z|UTC|GMT)?(?<zone>[+-][0-9]{2}:?(?:[0-9]{2})?)?)?$"
 )
+_ZONE = r"(?i):.*(?:Z|UTC|GMT|[+-][0-9:]+)$"
+_LOCAL_ZONE = r":.*[+-][0:]*[1-9][0-9:]*$"
 # polars reads these several times as fast by itself.
 _COMMON_DATES = {
     r"^\d{4}-\d\d-\d\d$": "%Y-%m-%d",
@@ -127,6 +129,16 @@ def dates(text: pl.Series, first: str) -> pl.Series:
     parts = distinct.str.extract_groups(_MOMENT).struct.unnest()
     moments = parts.select(_moment(_day(first))).to_series()
     return text.replace_strict(distinct, moments, default=None).cast(pl.Datetime("us"))
+
+
+def with_zone(values: pl.Series, text: pl.Series) -> pl.Series:
+    """Gives parsed times a zone if their text had one. A model keeps only whether that is UTC."""
+    if values.dtype != pl.Datetime or not text.str.contains(_ZONE).any():
+        return values
+    is_local = text.str.contains(_LOCAL_ZONE).any()
+    return values.dt.replace_time_zone("UTC").dt.convert_time_zone(
+        "Etc/GMT-1" if is_local else "UTC"
+    )
 
 
 def dates_or_times(text: pl.Series, first: str) -> pl.Series:

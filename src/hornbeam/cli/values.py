@@ -77,7 +77,7 @@ class ValueReader:
             values = values.fill_null(spellings.booleans(text).cast(pl.Float64))
         if (unread := values.is_null() & text.is_not_null()).any():
             self._table.refuse(batch, name, unread, self._why_unread(name, text.filter(unread)))
-        return values.alias(name)
+        return spellings.with_zone(values, text).alias(name)
 
     def _parse(self, batch: pl.DataFrame, name: str, text: pl.Series) -> pl.Series:
         """Parses a column. If its way is not known, refuses a value on which that matters."""
