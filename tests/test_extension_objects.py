@@ -74,6 +74,7 @@ def calls(examples):
         (_core.Scorer.explain, scorer, row, 1),
         (_core.Scorer.find_leaves, scorer, row, 1),
         (_core.Reader, objects["Schema"], print, print),
+        (_core.Reader.find, reader, "size"),
         (_core.Reader.locate, reader, ["size", "count", "kind", "flag"], False),
         (_core.Reader.read, reader, 0, [row[0, :1]], 1, False, 1),
         (_core.Reader.predict_row, reader, scorer, link, [None] * 4, None, True),

@@ -55,6 +55,11 @@ class Reader {
     return schema_->locate(names, may_go_by_position);
   }
 
+  std::optional<size_t> find(py::handle name) const {
+    py::object text = py::str(name);
+    return schema_->find({utf8_of(text), PyLong_Check(name.ptr()) != 0});
+  }
+
   // Returns the features of the columns from `first` on, as blocks. Numbers stay where they lie.
   py::list read(size_t first, py::handle columns, size_t rows, bool by_position,
                 size_t threads) const {
@@ -272,6 +277,7 @@ void bind_reader(py::module_& module) {
   module.def("is_stored_index", &is_stored_index);
   py::class_<Reader>(module, "Reader")
       .def(py::init<std::shared_ptr<Schema>, py::object, py::object>())
+      .def("find", &Reader::find)
       .def("locate", &Reader::locate)
       .def("read", &Reader::read)
       .def("predict_row", &Reader::predict_row)

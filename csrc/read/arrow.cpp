@@ -48,6 +48,7 @@ VectorPointer view_numbers(char kind, size_t bytes, const Slice& slice, Meaning 
 VectorPointer view_times(std::string_view format, const Slice& slice) {
   if (format == "tdD")
     return view_numbers('i', 4, slice, {Value::kTime, Zone::kNone, 1, kSecondsInDay});
+  if (format == "tin") return make_intervals(slice.items(16), slice.size);
   if (format == "tdm") return view_numbers('i', 8, slice, {Value::kTime, Zone::kNone, 1000});
   const size_t unit = format.size() < 3 ? format.npos : std::string_view("smun").find(format[2]);
   if (unit == format.npos) return nullptr;
@@ -103,7 +104,8 @@ VectorPointer view_values(std::string_view format, const Slice& slice) {
   if (!starts_with(format, "w:")) return nullptr;
   format.remove_prefix(2);
   const int width = take_parameter(format).value_or(0);
-  if (width <= 0) return nullptr;
+  // polars exports Python's objects as their addresses, with nothing else to tell them by.
+  if (width <= 0 || width == sizeof(void*)) return nullptr;
   const auto bytes = static_cast<size_t>(width);
   return make_fixed_strings(slice.items(bytes), bytes, slice.size);
 }

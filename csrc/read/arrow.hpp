@@ -6,8 +6,7 @@
 
 namespace hornbeam {
 
-// Returns whether a type's values can be read. Nested and extension types, times of day and
-// intervals cannot.
+// Returns whether a type's values can be read. Nested and extension types and times of day cannot.
 bool can_read(const ArrowSchema& type);
 
 // Views an array of a type that can be read. Throws std::invalid_argument if it is malformed.

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "read/text.hpp"
+#include "read/times.hpp"
 
 namespace hornbeam {
 namespace {
@@ -102,6 +103,17 @@ VectorPointer make_booleans(Bitmap truths, size_t size) {
 VectorPointer make_decimals(const char* items, size_t item_bytes, int scale, size_t size) {
   return computed(size, [=](size_t row, TextRoom&) {
     return Value::of_float(read_decimal(items + row * item_bytes, item_bytes, scale));
+  });
+}
+
+VectorPointer make_intervals(const char* items, size_t size) {
+  return computed(size, [=](size_t row, TextRoom&) {
+    const char* item = items + 16 * row;
+    // No column takes this text for a duration, so the refusal names the column.
+    if (load<int32_t>(item, 0)) return Value::of_text("an interval with months");
+    const int64_t ticks = load<int64_t>(item, 1), days = load<int32_t>(item, 1);
+    return Value::of_seconds(Value::kDuration,
+                             ticks_to_seconds(ticks, kNanosecondsInSecond, days * kSecondsInDay));
   });
 }
 

@@ -15,6 +15,9 @@ VectorPointer make_booleans(Bitmap truths, size_t size);
 // Integers of so many bytes in two's complement, over 10^scale. Each is read as its nearest double.
 VectorPointer make_decimals(const char* items, size_t item_bytes, int scale, size_t size);
 
+// Months, days and nanoseconds, as DuckDB has its durations. The months must be 0.
+VectorPointer make_intervals(const char* items, size_t size);
+
 // Strings between neighbouring offsets. Binary ones are read as text, with stray bytes escaped.
 VectorPointer make_strings(const char* offsets, size_t offset_bytes, const void* text, size_t size,
                            bool is_binary);

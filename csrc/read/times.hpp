@@ -14,8 +14,8 @@ inline double to_seconds(int64_t whole, int64_t part, int64_t per_second) {
   return static_cast<double>(whole) + static_cast<double>(part) / static_cast<double>(per_second);
 }
 
-inline double ticks_to_seconds(int64_t ticks, int64_t per_second) {
-  const int64_t whole = ticks / per_second, part = ticks % per_second;
+inline double ticks_to_seconds(int64_t ticks, int64_t per_second, int64_t more_seconds = 0) {
+  const int64_t whole = more_seconds + ticks / per_second, part = ticks % per_second;
   return part < 0 ? to_seconds(whole - 1, part + per_second, per_second)
                   : to_seconds(whole, part, per_second);
 }

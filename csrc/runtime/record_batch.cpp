@@ -45,9 +45,14 @@ void RecordBatch::encode(double* out) const {
 
 // A lone column serves every margin. The result is empty if the batch has none.
 std::vector<double> RecordBatch::read_offsets() const {
-  const auto named = std::find_if(names_.begin(), names_.end(), [&](const ColumnName& name) {
-    return !model_.offset_columns.empty() && name.text == model_.offset_columns[0].text;
-  });
+  if (model_.offset_columns.empty()) return {};
+  const std::string_view wanted = model_.offset_columns[0].text;
+  const auto find = [&](auto matches) {
+    return std::find_if(names_.begin(), names_.end(), matches);
+  };
+  auto named = find([&](ColumnName name) { return name.text == wanted; });
+  if (named == names_.end())
+    named = find([&](ColumnName name) { return trim(name.text) == trim(wanted); });
   if (named == names_.end()) return {};
   const size_t margins = model_.margin_count();
   std::vector<double> offsets(checked_product(rows_, margins));

@@ -238,3 +238,19 @@ def test_a_code_outside_its_dictionary_is_refused():
     column = pa.DictionaryArray.from_arrays([0, 5], ["kind 1"], safe=False)
     with pytest.raises(ValueError, match="outside its dictionary"):
         hb.load(MODEL.to_bytes()).predict(TABLE[:2].set_column(2, "kind", column))
+
+
+@pytest.mark.parametrize("values", [IDS, [decimal.Decimal(n) for n in range(3)]])
+def test_objects_in_polars_are_read_and_not_their_addresses(values):
+    frame = pl.DataFrame({"x": pl.Series([values[third] for third in THIRDS], dtype=pl.Object)})
+    model = fit(frame, THIRDS * 10.5)
+    for form in (frame, frame.lazy(), frame.to_dict()):
+        np.testing.assert_allclose(model.predict(form), THIRDS * 10.5, atol=0.05)
+
+
+def test_intervals_without_months_are_durations():
+    model, kind = fit({"x": [datetime.timedelta(1)]}, [0.5]), pa.month_day_nano_interval()
+    table = pa.table({"x": pa.array([(0, 2, 0), (0, 1, -(10**9) // 2), (1, 0, 0)], kind)})
+    assert encoded_natively(model, table[:2]).tolist() == [172_800, 86_399.5]
+    with pytest.raises(ValueError, match="'x' holds the text 'an interval with months'"):
+        model.predict(table)

@@ -246,3 +246,30 @@ def test_a_value_that_changes_its_row_as_it_is_read_does_no_harm():
 def test_a_message_shows_users_text_harmlessly():
     with pytest.raises(ValueError, match=r"the text '\\x1b\[2J\\xed\\xa0\\x80é+\.\.\.'"):
         model_of([1, 2]).predict_one(["\x1b[2J\ud800" + "é" * 10_000])
+
+
+@pytest.mark.parametrize(("name", "other"), [(2020, "2020"), ("a", " a")])
+def test_rows_that_spell_a_name_in_two_ways_are_refused(name, other):
+    model = fit({name: range(100)}, np.arange(100) / 2)
+    with pytest.raises(ValueError, match=f"column {name!r} as {other!r}"):
+        model.predict([{name: 5}, {other: 5}])
+    assert model.predict([{name: 5, other: 90}])[0] == model.predict_one([5])
+
+
+@pytest.mark.parametrize(("name", "other"), [(3, "3"), ("base", " base")])
+def test_the_offsets_column_is_found_as_any_other(name, other):
+    frame = pd.DataFrame({"x": np.arange(100.0), name: np.arange(100) / 7})
+    model = fit(frame, np.arange(100) / 2, offset=name)
+    batch, expected = pa.record_batch(frame.rename(columns={name: other})), model.predict(frame)
+    for form in (batch, pl.from_arrow(batch).lazy(), batch.to_pylist()):
+        np.testing.assert_array_equal(model.predict(form), expected)
+    assert model.predict_one(batch.to_pylist()[7]) == expected[7]
+    with opened(model.to_bytes()) as handle:
+        np.testing.assert_array_equal(predict_arrow(handle, batch), expected)
+
+
+def test_held_out_named_tuples_go_by_name_too():
+    frame = mixed()
+    X, y = frame.drop(columns="y"), frame["y"]
+    rows = list(X.iloc[:, ::-1].itertuples(index=False))
+    assert fit(X, y, eval_set=(rows, y)).history == fit(X, y, eval_set=(X, y)).history

@@ -13,7 +13,7 @@ from hornbeam.data.blocks import CORE_TYPES, Block
 from hornbeam.data.matrix import FeatureMatrix
 from hornbeam.data.schema import Schema
 from hornbeam.data.tables import from_arrow
-from hornbeam.data.tables.base import MOST_ROWS, Table, column_names
+from hornbeam.data.tables.base import MOST_ROWS, Table, column_names, find_name
 from hornbeam.data.tables.from_rows import OBJECTS, RowTable
 from hornbeam.data.tables.opening import open_table
 from hornbeam.data.values import Kind, check_keys, simplify
@@ -54,16 +54,28 @@ class Encoder:
 
         def choose(names: Sequence[str]) -> list[int]:
             wanted = self.reader.locate(names, True)
-            return sorted({*wanted, *(i for i, name in enumerate(names) if name == extra)})
+            found = None if extra is None else find_name(names, extra)
+            return sorted({*wanted, *([] if found is None else [names.index(str(found))])})
 
         return from_arrow.open_batches(X, choose) or [self.open(X, extra)]
 
     def locate(self, table: Table) -> Sequence[int]:
         """Finds the position in the table of each of the model's columns."""
         if table.has_names:
-            return self.reader.locate(table.names, True)
+            positions = self.reader.locate(table.names, True)
+            if isinstance(table, RowTable) and len(table.names) > self._width:
+                self._require_one_spelling(table, positions)
+            return positions
         self.require_width(len(table.names))
         return range(self._width)
+
+    def _require_one_spelling(self, table: RowTable, positions: Sequence[int]) -> None:
+        """Refuses rows that spell a column's name in two ways, lest one pass for missing."""
+        for other in sorted(set(range(len(table.names))).difference(positions)):
+            column = self.reader.find(table.names[other])
+            if column is not None and table.has_in_place_of(other, positions[column]):
+                first, second = table.names[positions[column]], table.names[other]
+                raise ValueError(f"some rows have the column {first!r} as {second!r}")
 
     def require_width(self, width: int) -> None:
         if width != self._width:

@@ -10,7 +10,7 @@ import numpy as np
 from hornbeam._types import ColumnName, Floats
 from hornbeam.data.row_values import offset_by_row, read_offset, warn_of_other_order
 from hornbeam.data.schema import Offset
-from hornbeam.data.tables.base import Table
+from hornbeam.data.tables.base import Table, find_name
 from hornbeam.data.tables.opening import open_table
 from hornbeam.diagnostics import Argument, Diagnostic
 
@@ -37,9 +37,9 @@ def _as_constant(trained: Offset | None, given: Any) -> float:
 def offsets_of_table(trained: Offset | None, table: Table, given: Any, outputs: int) -> Floats:
     """Reads `(rows, outputs)` offsets. A number serves every row, and text names a column."""
     if given is None:
-        given = trained.column if trained else None
-        if not table.has_names or given not in table.names:
-            raise _required(given)
+        name = trained.column if trained else None
+        if name is None or not table.has_names or (given := find_name(table.names, name)) is None:
+            raise _required(name)
     elif isinstance(given, Real):
         given = _as_constant(trained, given)
     warn_of_other_order(table, {"offset": given})
@@ -65,8 +65,9 @@ def offsets_of_row(trained: Offset | None, row: Any, given: Any, outputs: int) -
 
 def _field_of(row: Any, name: ColumnName | None) -> Any:
     fields = row._asdict() if hasattr(row, "_asdict") else row
-    if hasattr(fields, "keys") and name in fields:
-        return fields[name]
+    key = find_name(fields.keys(), name) if name is not None and hasattr(fields, "keys") else None
+    if key is not None:
+        return fields[key]
     if isinstance(name, str) and not isinstance(row, Sized) and hasattr(row, name):
         return getattr(row, name)
     raise _required(name)

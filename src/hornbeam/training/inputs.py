@@ -205,7 +205,14 @@ def _open_rows(
     absent = np.nan if schema and schema.absent_is_missing else 0.0
     # The columns that are sure to be wanted whole, which saves reading them again.
     labelled = (column.name for column in (schema.columns if schema else ()) if column.labels)
-    table = open_for_training(arguments.X, [*arguments[1:], *labelled, *categorical], absent)
+    if (
+        schema
+        and isinstance(arguments.X, list | tuple)
+        and not any(map(is_column_name, arguments[1:]))
+    ):
+        table = Encoder(schema).open(arguments.X)  # named tuples then go by name, as in predict
+    else:
+        table = open_for_training(arguments.X, [*arguments[1:], *labelled, *categorical], absent)
     if not table.comm.total_rows(table.rows):
         raise ValueError(f"{argument} has 0 rows; training needs at least one")
     warn_of_other_order(table, arguments._asdict(), "" if argument == "X" else f"{argument}'s ")

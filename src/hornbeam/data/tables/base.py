@@ -3,7 +3,7 @@
 import sys
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from numbers import Integral
 from typing import Any
@@ -83,6 +83,13 @@ def column_names(names: Iterable[Any]) -> tuple[ColumnName, ...]:
 
 def _column_name(name: Any) -> ColumnName:
     return int(name) if isinstance(name, Integral) else str(name)
+
+
+def find_name(names: Collection[Any], wanted: ColumnName) -> Any:
+    """Finds a name as it is, or else as text with no spaces around it. None if it is not there."""
+    if wanted in names:
+        return wanted
+    return next((name for name in names if str(name).strip() == str(wanted).strip()), None)
 
 
 def require_within_limit(count: int, what: str) -> None:

@@ -35,6 +35,11 @@ class RowTable(Table):
         key, value = self._keys[position], self._kind.value
         return read_objects([value(row, key) for row in self._rows])
 
+    def has_in_place_of(self, position: int, other: int) -> bool:
+        """Whether some row has the key of one column, and lacks that of another."""
+        had, lacked = self._keys[position], self._keys[other]
+        return self._kind is MAPPINGS and any(had in x and lacked not in x for x in self._rows)
+
     def vectors(self, positions: Sequence[int]) -> Any:
         return self._kind.vectors(self._rows, [self._keys[at] for at in positions], simplify)
 
