@@ -89,7 +89,8 @@ UNSANITIZED_TESTS := tests/test_resources.py tests/test_faults.py tests/test_doc
 	tests/model/test_estimators.py tests/model/test_skops.py tests/training/test_composition.py \
 	tests/training/test_default_preset.py tests/exporting/test_c_bits.py \
 	tests/exporting/test_c_guest.py tests/exporting/test_onnx.py tests/exporting/test_service.py \
-	tests/explaining/test_pictures.py tests/scaling/test_dask.py tests/cli
+	tests/explaining/test_pictures.py tests/scaling/test_dask.py tests/cli \
+	tests/importing/test_limits.py::test_a_huge_file tests/importing/test_limits.py::test_millions
 
 build-sanitized: $(VENV)/has-test
 	$(call instrumented,build/memory,g++,$(MEMORY_CHECKS))

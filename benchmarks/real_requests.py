@@ -7,10 +7,7 @@ peers' default models.
 
 import argparse
 import ctypes
-import subprocess
-import sys
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,9 +18,12 @@ import polars as pl
 import pyarrow as pa
 
 import hornbeam as hb
+import other_release
+from other_release import Work
+from request_peers import PEERS
 from timing import describe_machine
 
-HELD_OUT, REQUESTS, TURNS, SECONDS_A_TURN = 70_000, 32, 7, 0.05
+HELD_OUT, REQUESTS = 70_000, 32
 FORMS: dict[str, Callable[[pa.Table], Any]] = {
     "one dict": lambda table: table.to_pylist()[0],
     "list of dicts": pa.Table.to_pylist,
@@ -49,35 +49,15 @@ def read_flights(data: Path) -> tuple[pd.DataFrame, pd.Series]:
 
 
 def make_requests(cache: Path, form: str, rows: int) -> list[Any]:
-    """Makes different requests, so that no path through the trees stays in the cache."""
     table = pa.ipc.open_file(cache / "requests.arrow").read_all()
     pieces = (table.take(np.arange(rows) + rows * number) for number in range(REQUESTS))
     return list(map(FORMS[form], pieces))
 
 
-def scorer_of(model: hb.Model, form: str) -> Callable[[Any], Any]:
-    return model.predict_one if form == "one dict" else partial(model.predict, n_jobs=1)
-
-
-def time_turn(score: Callable[[Any], Any], requests: Sequence[Any]) -> float:
-    """Gives the mean microseconds of a call."""
-    score(requests[-1])
-    calls, start = 0, time.perf_counter()
-    while (elapsed := time.perf_counter() - start) < SECONDS_A_TURN:
-        for request in requests[calls % REQUESTS :][:4]:
-            score(request)
-        calls += 4
-    return elapsed / calls * 1e6
-
-
-def serve_turns(cache: Path) -> None:
-    """Times a turn for each line of input, as the other installation."""
-    model, made = hb.load(cache / "flights.hbm"), {}
-    for line in sys.stdin:
-        if (case := CASES[int(line)]) not in made:
-            made[case] = make_requests(cache, *case)
-        score = scorer_of(model, case[0])
-        print(time_turn(score, made[case]), float(np.sum(score(made[case][0]))), flush=True)
+def work_of(cache: Path, number: int) -> Work:
+    model, (form, rows) = hb.load(cache / "flights.hbm"), CASES[number]
+    score = model.predict_one if form == "one dict" else partial(model.predict, n_jobs=1)
+    return Work(score, make_requests(cache, form, rows))
 
 
 class Library:
@@ -104,72 +84,42 @@ class Library:
             raise SystemExit(f"the C library failed with the status {status}")
 
 
-def contestants_for(cache: Path, case: tuple[str, int], peers: dict[str, Any]) -> dict[str, Any]:
-    """Gives each contestant's function and its requests."""
-    form, rows = case
-    requests, library = make_requests(cache, form, rows), Library(cache / "flights.hbm")
-    encoded = list(map(library.encode, make_requests(cache, "Arrow", rows)))
-    found = {
-        "hornbeam": (scorer_of(hb.load(cache / "flights.hbm"), form), requests),
-        "C, encoded": (library.score, encoded),
-    }
+def contestants_for(cache: Path, number: int, peers: dict[str, Any]) -> dict[str, Work]:
+    ours, (form, rows) = work_of(cache, number), CASES[number]
+    library = Library(cache / "flights.hbm")
+    floor = Work(library.score, list(map(library.encode, make_requests(cache, "Arrow", rows))))
+    if floor.checksum() != ours.checksum():
+        raise SystemExit(f"Python and C disagree on {CASES[number]}")
+    found = {"hornbeam": ours, "C, encoded": floor}
     for name, peer in peers.items():
-        ways = peer.ways_to_score(form)
-        found[name] = min(ways, key=lambda score: time_turn(score, requests)), requests
+        ways = (Work(score, ours.inputs) for score in peer.ways_to_score(form))
+        found[name] = min(ways, key=Work.time_turn)
     return found
-
-
-def compare(number: int, contestants: dict[str, Any], other: Any) -> dict[str, float]:
-    score, requests = contestants["hornbeam"]
-    answers = {float(np.sum(score(requests[0])))}
-    score, requests = contestants["C, encoded"]
-    answers.add(float(np.sum(score(requests[0]))))
-    turns: dict[str, list[float]] = {name: [] for name in contestants}
-    for _ in range(TURNS):
-        for name, (score, requests) in contestants.items():
-            turns[name].append(time_turn(score, requests))
-        if other:
-            print(number, file=other.stdin, flush=True)
-            cost, answer = map(float, other.stdout.readline().split())
-            turns.setdefault("other hornbeam", []).append(cost)
-            answers.add(answer)
-    if len(answers) > 1:
-        raise SystemExit(f"hornbeam disagrees with itself on {CASES[number]}")
-    return {name: min(costs) for name, costs in turns.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, help="the folder of flights.parquet")
-    parser.add_argument("--other", help="a Python that has another release of hornbeam")
+    parser.add_argument("--data", type=Path, required=True, help="the folder of flights.parquet")
     parser.add_argument("--peers", nargs="*", default=["XGBoost", "LightGBM", "CatBoost"])
     parser.add_argument("--cache", type=Path, default=Path("build/benchmarks"))
-    parser.add_argument("--serve", action="store_true", help=argparse.SUPPRESS)
+    other_release.add_arguments(parser)
     arguments = parser.parse_args()
     cache = arguments.cache
     if arguments.serve:
-        return serve_turns(cache)
-    if arguments.data is None:
-        parser.error("--data is required")
-    from request_peers import PEERS
-
+        return other_release.serve(partial(work_of, cache))
     X, y = read_flights(arguments.data)
     cache.mkdir(parents=True, exist_ok=True)
     X[:HELD_OUT].to_feather(cache / "requests.arrow", compression="uncompressed")
     if not (cache / "flights.hbm").exists():
         hb.train(X[HELD_OUT:], y[HELD_OUT:]).save(cache / "flights.hbm")
     peers = {name: PEERS[name](X[HELD_OUT:], y[HELD_OUT:], cache) for name in arguments.peers}
-    command = [arguments.other, __file__, "--serve", "--cache", cache]
-    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    other = arguments.other and subprocess.Popen(command, **pipes)
+    other = other_release.start(arguments.other)
     print(
         f"{describe_machine()}\n{hb.load(cache / 'flights.hbm')}\nµs a call, and times hornbeam's"
     )
-    for number, case in enumerate(CASES):
-        costs = compare(number, contestants_for(cache, case, peers), other)
-        ours = costs["hornbeam"]
-        cells = (f"{name} {cost:,.1f} ({cost / ours:.2f})" for name, cost in costs.items())
-        print(f"{case[0]}, {case[1]}: {'; '.join(cells)}", flush=True)
+    for number, (form, rows) in enumerate(CASES):
+        contestants = contestants_for(cache, number, peers)
+        other_release.compare(f"{form}, {rows}", number, contestants, other)
     return None
 
 

@@ -81,3 +81,18 @@ def test_too_many_stored_entries_are_refused_before_any_is_read():
     for method in (fit(*step()).predict, lambda X: fit(X, 0)):
         with pytest.raises(ValueError, match=r"stored entries.* at most 2,147,483,647"):
             method(matrix)
+
+
+@linux_only
+def test_one_row_of_many_columns_and_classes_is_explained_in_little_memory():
+    result = run(f"""{MEMORY}
+        import resource, scipy.sparse
+        entries = np.arange(600.0), np.full(600, 77), np.arange(601)
+        rows = scipy.sparse.csr_array(entries, (600, 20_000))
+        settings = dict(preset="plain", loss="log_loss", n_estimators=1, min_child_weight=0)
+        model = hb.train(rows, np.arange(600) // 2, **settings)
+        resource.setrlimit(resource.RLIMIT_AS, (memory(0) + 2**29, -1))
+        values = model.explain(rows[[5]], n_jobs=1).values
+        print(values.shape, np.flatnonzero(values.any(axis=2)))
+    """)
+    assert result.stdout == "(1, 20000, 300) [77]\n", result.stderr

@@ -120,11 +120,25 @@ py::object names_of(const ArrowChunks& chunks) {
   return result;
 }
 
-py::object vector_of(const ArrowChunks& self, std::optional<size_t> position) {
+py::object vector_of(const ArrowChunks& self, size_t position) {
   VectorPointer vector = self.view(position);
   if (!vector) return py::none();
   return py::cast(
       PythonVector{std::move(vector), py::cast(self, py::return_value_policy::reference)});
+}
+
+// Takes all of a stream whose rows are in memory.
+ArrowChunks read_whole(py::object capsule) {
+  return ArrowStream(std::move(capsule)).take(UINT64_MAX, false);
+}
+
+py::object vector_of_stream(py::object capsule) {
+  auto chunks = std::make_unique<ArrowChunks>(read_whole(std::move(capsule)));
+  VectorPointer vector = chunks->view(std::nullopt);
+  if (!vector) return py::none();
+  const py::capsule owner(chunks.get(), [](void* own) { delete static_cast<ArrowChunks*>(own); });
+  chunks.release();
+  return py::cast(PythonVector{std::move(vector), owner});
 }
 
 py::object vectors_of(const ArrowChunks& self, const std::vector<size_t>& positions) {
@@ -141,6 +155,8 @@ py::object vectors_of(const ArrowChunks& self, const std::vector<size_t>& positi
 }  // namespace
 
 void bind_arrow(py::module_& module) {
+  module.def("read_arrow", &read_whole);
+  module.def("arrow_vector", &vector_of_stream);
   py::class_<ArrowChunks>(module, "ArrowChunks")
       .def(py::init([](const py::object& schema, const py::object& array) {
         ArrowChunks chunks{take_from<ArrowSchema>(schema, "arrow_schema"), {}};

@@ -48,6 +48,7 @@ class Reader {
   std::vector<size_t> locate(const py::iterable& given, bool may_go_by_position) const {
     std::vector<py::object> texts;
     std::vector<ColumnName> names;
+    texts.reserve(py::len_hint(given)), names.reserve(texts.capacity());
     for (const py::handle name : given) {
       const bool is_integer = PyLong_Check(name.ptr());
       names.push_back({utf8_of(texts.emplace_back(py::str(name))), is_integer});

@@ -1,5 +1,4 @@
 #include "bindings/common.hpp"
-#include "score/explainer.hpp"
 #include "score/scorer.hpp"
 
 namespace hornbeam {
@@ -31,7 +30,7 @@ py::tuple explain(const Scorer& scorer, py::handle features, size_t threads) {
   Array<double> columns({table.columns.size(), table.rows});
   double *out = values.mutable_data(), *read = columns.mutable_data();
   const std::vector<double> expected = long_work([&] {
-    const Explainer explainer(scorer.forest(), scorer.pipeline());
+    const Explainer& explainer = scorer.explainer();
     explainer.explain(table, threads, out);
     for (size_t index = 0; index < table.columns.size(); ++index) {
       table.columns[index].read(0, table.rows, read + index * table.rows);

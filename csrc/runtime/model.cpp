@@ -81,7 +81,7 @@ void Model::score(const Table& table, const double* offsets, const Link& applied
 const std::vector<double>& Model::explain(const double* rows, size_t row_count,
                                           double* values) const {
   check_codes(rows, row_count);
-  const Explainer& explainer = explainer_.get(*forest, scorer_.pipeline());
+  const Explainer& explainer = scorer_.explainer();
   if (row_count) explainer.explain(view_rows(rows, row_count, column_count()), 1, values);
   return explainer.expected_margins();
 }

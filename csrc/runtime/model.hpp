@@ -2,7 +2,6 @@
 #pragma once
 
 #include "runtime/model_spec.hpp"
-#include "score/explainer.hpp"
 #include "score/scorer.hpp"
 
 namespace hornbeam {
@@ -37,7 +36,6 @@ class Model : public ModelSpec {
 
   std::vector<size_t> checked_columns_;  // those that take only the codes of their labels
   Scorer scorer_;
-  Lazy<Explainer> explainer_;
 };
 
 }  // namespace hornbeam

@@ -21,10 +21,18 @@ BlockEngine::BlockEngine(const BlockPlan& plan)
               Buffer<char>((plan.most_slots + kSlotsPerRun) * kMaxBlockRows / 8),
               Buffer<double>(plan.forest.output_count() * kMaxBlockRows)} {}
 
-size_t BlockEngine::block_rows() { return HORNBEAM_KERNEL(kBlockRows); }
+size_t BlockEngine::block_rows(size_t rows) {
+  return std::min<size_t>(HORNBEAM_KERNEL(kBlockRows), rows <= 128 ? 128 : rows <= 256 ? 256 : 512);
+}
 
 void BlockEngine::score(const Table& table, size_t begin, size_t end, double* margins) {
-  HORNBEAM_KERNEL(score_blocks)(plan_, memory_, table, begin, end, margins);
+  auto kernel = baseline::score_blocks;
+#if defined(__x86_64__)
+  if (const size_t rows = block_rows(end - begin); rows > baseline::kBlockRows) {
+    kernel = rows == avx2::kBlockRows ? avx2::score_blocks : avx512::score_blocks;
+  }
+#endif
+  kernel(plan_, memory_, table, begin, end, margins);
 }
 
 }  // namespace hornbeam

@@ -14,8 +14,8 @@ class BlockEngine {
 
   explicit BlockEngine(const BlockPlan& plan);
 
-  // Returns how many rows cost the same tests and steps as one does, on the active instruction set.
-  static size_t block_rows();
+  // Returns how many rows a block has. It costs by its width, so a few get the narrowest that fits.
+  static size_t block_rows(size_t rows);
 
   // Writes rows `begin` up to `end` to `margins`, one row after another.
   void score(const Table& table, size_t begin, size_t end, double* margins);

@@ -6,17 +6,6 @@
 namespace hornbeam {
 namespace {
 
-// A split, with its position among all the splits of the forest.
-struct Use {
-  const Tree* tree;
-  const Split* split;
-  size_t position;
-};
-
-struct SplitTests {
-  uint32_t test = BlockPlan::kNoRows, missing = BlockPlan::kNoRows;
-};
-
 uint32_t reserve_tests(BlockPlan& plan, size_t count) {
   plan.test_count += count;
   if (plan.test_count > UINT32_MAX / BlockPlan::kTestUnit) {
@@ -25,101 +14,21 @@ uint32_t reserve_tests(BlockPlan& plan, size_t count) {
   return static_cast<uint32_t>(plan.test_count - count);
 }
 
-void plan_numbers(SplitInput input, std::vector<Use>& uses, BlockPlan& plan,
-                  std::vector<SplitTests>& tests) {
-  std::sort(uses.begin(), uses.end(),
-            [](const Use& a, const Use& b) { return a.split->threshold < b.split->threshold; });
-  const auto first_test = static_cast<uint32_t>(plan.test_count);
-  std::vector<double> thresholds;
-  for (const Use& use : uses) {
-    if (thresholds.empty() || thresholds.back() < use.split->threshold) {
-      thresholds.push_back(use.split->threshold);
-    }
-    tests[use.position] = {first_test + static_cast<uint32_t>(thresholds.size()),
-                           use.split->has(kMissingLeft) ? BlockPlan::kNoRows : first_test};
+void number_tests(BlockPlan& plan) {
+  for (const auto& each : plan.tests.numbers) {
+    const size_t count = round_up(each.thresholds.size() + 1, BlockPlan::kTestsPerRun);
+    plan.number_starts.push_back(reserve_tests(plan, count));
   }
-  reserve_tests(plan, round_up(thresholds.size() + 1, BlockPlan::kTestsPerRun));
-  plan.numbers.push_back({input, Bucketizer(std::move(thresholds)), first_test});
-}
-
-// Returns how many entries the tables of sets may have. A full group's table is the size of its
-// sets, but a lone set's is 64 times that. So all the tables together get 64 MiB, and twice the
-// size of the sets.
-size_t entries_allowed(const Forest& forest) {
-  size_t entries = size_t{1} << 23;
-  for (const Tree& tree : forest.trees) entries += tree.set_words.size();
-  return entries;
-}
-
-std::vector<uint64_t> tabulate_sets(const Use* uses, size_t count, size_t codes) {
-  std::vector<uint64_t> goes_right(codes + 2, ~uint64_t{0});
-  for (size_t set = 0; set < count; ++set) {
-    const Split& split = *uses[set].split;
-    const uint64_t bit = uint64_t{1} << set;
-    if (split.has(kMissingLeft)) goes_right[0] ^= bit;
-    for (size_t word = split.set_begin; word < split.set_end; ++word) {
-      uint64_t* entries = &goes_right[1 + (word - split.set_begin) * 32];
-      for (uint32_t members = uses[set].tree->set_words[word]; members; members &= members - 1) {
-        entries[__builtin_ctz(members)] ^= bit;
-      }
-    }
+  for (const auto& each : plan.tests.categories) {
+    const size_t count = each.groups.size() * SplitTests::kSetsPerGroup;
+    plan.category_starts.push_back(reserve_tests(plan, count));
   }
-  return goes_right;
-}
-
-BlockPlan::SetGroup plan_set_group(const Use* uses, size_t count, BlockPlan& plan) {
-  BlockPlan::SetGroup group{{}, {}, reserve_tests(plan, BlockPlan::kSetsPerGroup)};
-  size_t codes = 0;
-  for (size_t set = 0; set < count; ++set) codes = std::max(codes, uses[set].split->set_bits());
-  if (codes <= plan.spare_entries) {
-    plan.spare_entries -= codes;
-    group.goes_right = tabulate_sets(uses, count, codes);
-    return group;
-  }
-  for (size_t set = 0; set < count; ++set) {
-    group.untabulated.push_back({uses[set].tree, uses[set].split});
-  }
-  return group;
-}
-
-void plan_categories(SplitInput input, const std::vector<Use>& uses, BlockPlan& plan,
-                     std::vector<SplitTests>& tests) {
-  std::vector<BlockPlan::SetGroup> groups;
-  for (size_t first = 0; first < uses.size(); first += BlockPlan::kSetsPerGroup) {
-    const size_t count = std::min(BlockPlan::kSetsPerGroup, uses.size() - first);
-    groups.push_back(plan_set_group(&uses[first], count, plan));
-    for (uint32_t set = 0; set < count; ++set) {
-      tests[uses[first + set].position].test = groups.back().first_test + set;
-    }
-  }
-  plan.categories.push_back({input, std::move(groups)});
-}
-
-std::vector<SplitTests> plan_tests(const Forest& forest, BlockPlan& plan) {
-  const SplitInputs inputs(forest, kAllSplitFlags & ~kMissingLeft);
-  std::vector<std::vector<Use>> uses(inputs.all().size());
-  size_t position = 0;
-  for (const Tree& tree : forest.trees) {
-    for (const Split& split : tree.splits) {
-      uses[inputs.index_of(split)].push_back({&tree, &split, position++});
-    }
-  }
-  std::vector<SplitTests> tests(position);
-  for (size_t index = 0; index < uses.size(); ++index) {
-    const SplitInput input = inputs.all()[index];
-    if (input.flags & kCategorical) {
-      plan_categories(input, uses[index], plan, tests);
-    } else {
-      plan_numbers(input, uses[index], plan, tests);
-    }
-  }
-  return tests;
 }
 
 class TreePlanner {
  public:
-  TreePlanner(const Tree& tree, const SplitTests* tests, BlockPlan& plan)
-      : tree_(tree), tests_(tests), plan_(plan) {}
+  TreePlanner(const Tree& tree, const SplitTests::Place* places, BlockPlan& plan)
+      : tree_(tree), places_(places), plan_(plan) {}
 
   void plan() {
     const uint32_t depth = tree_.depth();
@@ -167,9 +76,14 @@ class TreePlanner {
   }
 
   const Split& set_step(size_t step, Child node) {
-    plan_.step_tests[own_.first_step + step] = tests_[node].test * BlockPlan::kTestUnit;
-    plan_.step_missing[own_.first_step + step] = tests_[node].missing * BlockPlan::kTestUnit;
-    return tree_.splits.begin()[node];
+    const Split& split = tree_.splits.begin()[node];
+    const auto [input, index] = places_[node];
+    const bool is_set = split.has(kCategorical);
+    const uint32_t first = (is_set ? plan_.category_starts : plan_.number_starts)[input];
+    const uint32_t missing = is_set || split.has(kMissingLeft) ? BlockPlan::kNoRows : first;
+    plan_.step_tests[own_.first_step + step] = (first + index + !is_set) * BlockPlan::kTestUnit;
+    plan_.step_missing[own_.first_step + step] = missing * BlockPlan::kTestUnit;
+    return split;
   }
 
   void set_leaf(size_t slot, Child leaf) {
@@ -181,19 +95,18 @@ class TreePlanner {
   }
 
   const Tree& tree_;
-  const SplitTests* tests_;
+  const SplitTests::Place* places_;
   BlockPlan& plan_;
   BlockPlan::TreePlan own_{};
 };
 
 }  // namespace
 
-BlockPlan::BlockPlan(const Forest& source)
-    : forest(source), spare_entries(entries_allowed(source)) {
-  const std::vector<SplitTests> tests = plan_tests(forest, *this);
+BlockPlan::BlockPlan(const SplitTests& source) : forest(source.forest), tests(source) {
+  number_tests(*this);
   size_t position = 0;
   for (const Tree& tree : forest.trees) {
-    TreePlanner(tree, tests.data() + position, *this).plan();
+    TreePlanner(tree, tests.places.data() + position, *this).plan();
     position += tree.splits.size();
   }
   const auto fits_float = [](double value) { return static_cast<float>(value) == value; };

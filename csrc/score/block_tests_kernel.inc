@@ -58,24 +58,12 @@ Bits missing_rows(const double* values) {
   return missing;
 }
 
-// Returns what a table of these sets would hold for the entry.
-[[gnu::cold, gnu::noinline]] uint64_t ask_each_set(const std::vector<BlockPlan::Set>& sets,
-                                                   uint32_t entry) {
-  uint64_t goes_right = 0;
-  for (size_t index = 0; index < sets.size(); ++index) {
-    const auto [tree, split] = sets[index];
-    const bool left = entry ? tree->set_contains(*split, entry - 1) : split->has(kMissingLeft);
-    goes_right |= uint64_t{!left} << index;
-  }
-  return goes_right;
-}
-
-[[gnu::always_inline]] inline void fetch_answers(const BlockPlan::SetGroup& group,
+[[gnu::always_inline]] inline void fetch_answers(const SplitTests::SetGroup& group,
                                                  const uint32_t* __restrict entries,
                                                  char* __restrict words) {
   if (group.goes_right.empty()) {
     for (size_t word = 0; word < kBlockRows; ++word) {
-      store(words + 8 * word, ask_each_set(group.untabulated, entries[word]));
+      store(words + 8 * word, group.ask_each_set(entries[word]));
     }
     return;
   }
@@ -88,16 +76,17 @@ Bits missing_rows(const double* values) {
 
 // Answers a categorical input's tests. Each row fetches its answers to 64 sets as one word; a
 // transposition makes them 64 tests.
-void answer_set_tests(const BlockPlan::CategoryTests& feature, const double* values, Bits* tests) {
+void answer_set_tests(const SplitTests::Categories& feature, const double* values, Bits* tests) {
   uint32_t entries[kBlockRows];
   for (size_t word = 0; word < kBlockRows; ++word) {
     const size_t bit = word % kLanes * 64 + word / kLanes;
     const double value = values[bit % 8 * kVectorBytes + bit / 8];
-    entries[word] = std::isnan(value) ? 0 : 1 + category_code(value, feature.input.flags);
+    entries[word] = set_entry(value, feature.input.flags);
   }
-  for (const BlockPlan::SetGroup& group : feature.groups) {
-    fetch_answers(group, entries, reinterpret_cast<char*>(tests + group.first_test));
-    transpose<64>(tests + group.first_test);
+  for (const SplitTests::SetGroup& group : feature.groups) {
+    fetch_answers(group, entries, reinterpret_cast<char*>(tests));
+    transpose<SplitTests::kSetsPerGroup>(tests);
+    tests += SplitTests::kSetsPerGroup;
   }
 }
 
@@ -108,16 +97,19 @@ bool answer_tests(const BlockPlan& plan, const Table& table, size_t first, size_
   alignas(64) uint32_t buckets[kBlockRows] = {};
   bool any_missing = false;
   tests[BlockPlan::kNoRows] = Bits{};
-  for (const BlockPlan::NumberTests& feature : plan.numbers) {
+  for (size_t input = 0; input < plan.tests.numbers.size(); ++input) {
+    const SplitTests::Numbers& feature = plan.tests.numbers[input];
+    Bits* own = tests + plan.number_starts[input];
     read_values(plan.forest, table, feature.input, first, rows, values);
-    const bool has_missing = feature.bucketizer.bucketize(values, rows, buckets);
-    answer_bucket_tests(buckets, feature.bucketizer.size(), tests + feature.first_test);
-    tests[feature.first_test] = has_missing ? missing_rows(values) : Bits{};
+    const bool has_missing = feature.thresholds.bucketize(values, rows, buckets);
+    answer_bucket_tests(buckets, feature.thresholds.size(), own);
+    *own = has_missing ? missing_rows(values) : Bits{};
     any_missing |= has_missing;
   }
-  for (const BlockPlan::CategoryTests& feature : plan.categories) {
+  for (size_t input = 0; input < plan.tests.categories.size(); ++input) {
+    const SplitTests::Categories& feature = plan.tests.categories[input];
     read_values(plan.forest, table, feature.input, first, rows, values);
-    answer_set_tests(feature, values, tests);
+    answer_set_tests(feature, values, tests + plan.category_starts[input]);
   }
   return any_missing;
 }

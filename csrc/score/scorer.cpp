@@ -12,8 +12,8 @@ namespace hornbeam {
 namespace {
 
 constexpr size_t kTaskRows = BlockEngine::kMaxBlockRows;
-static_assert(kTaskRows <= RowEngine::kMaxBatchRows);
-constexpr size_t kKeysPerBatch = 1 << 14;
+static_assert(kTaskRows <= RowKeys::kMaxBatchRows);
+constexpr size_t kKeysPerBatch = 1 << 18;
 
 // Scratch memory for one row: on the stack if it fits, and otherwise kept by the thread. A thread
 // may have one at a time for each T.
@@ -24,7 +24,7 @@ class RowScratch {
   T* data() { return data_; }
 
  private:
-  static constexpr size_t kOnStack = 2000;
+  static constexpr size_t kOnStack = 16'000 / sizeof(T);
 
   static T* kept_memory(size_t size) {
     thread_local std::vector<T> kept;
@@ -74,14 +74,17 @@ Scorer::Scorer(std::shared_ptr<const Forest> forest, const TransformList& transf
 }
 
 double Scorer::row_engine_cost(size_t rows) const {
-  return static_cast<double>(rows) * (set_splits_ > 0 ? 8 : 4) * levels_;
+  return static_cast<double>(rows) * 4 * levels_;
 }
 
 double Scorer::block_engine_cost(size_t rows) const {
   if (most_leaves_ > BlockPlan::kMaxLeaves) return kInfinity;
-  const auto blocks = static_cast<double>(divide_up(rows, BlockEngine::block_rows()));
+  const size_t width = BlockEngine::block_rows(rows);
+  // Wider blocks have more to keep in the cache.
+  const double blocks =
+      static_cast<double>(divide_up(rows, width)) * static_cast<double>(width + 300) / 428;
   const auto features = std::min(static_cast<double>(forest_->feature_count), splits_);
-  return blocks * (4 * splits_ + 12 * set_splits_ + 200 * features + 2000) +
+  return blocks * (4 * splits_ + 8 * set_splits_ + 200 * features + 2000) +
          static_cast<double>(rows) * static_cast<double>(forest_->trees.size());
 }
 
@@ -102,12 +105,12 @@ void Scorer::for_each_task(const Table& columns, size_t threads, const Task& tas
 template <class Consumer>
 void Scorer::with_keys(const Table& table, size_t begin, size_t end,
                        const Consumer& consume) const {
-  const RowEngine& engine = row_engine_.get(*forest_);
-  const size_t batch = std::min(divide_up(kKeysPerBatch, engine.key_count()), end - begin);
-  Buffer<uint64_t> keys(batch * engine.key_count());
+  const RowEngine& engine = row_engine();
+  const size_t batch = std::min(divide_up(kKeysPerBatch, engine.keys().count()), end - begin);
+  Buffer<uint8_t> keys(batch * engine.keys().count());
   for (size_t first = begin; first < end; first += batch) {
     const size_t rows = std::min(batch, end - first);
-    engine.prepare(table, first, rows, keys.data());
+    engine.keys().write(table, first, rows, keys.data());
     consume(engine, keys.data(), first, rows);
   }
 }
@@ -132,7 +135,8 @@ void Scorer::predict(const Table& table, const Link& link, size_t threads, Engin
     throw std::invalid_argument("the block engine takes at most 65,536 leaves a tree");
   }
   threads = useful_threads(threads, std::min(row_cost, block_cost));
-  const BlockPlan* plan = engine == Engine::kBlock ? &block_plan_.get(*forest_) : nullptr;
+  const BlockPlan* plan =
+      engine == Engine::kBlock ? &block_plan_.get(tests_.get(*forest_)) : nullptr;
   std::vector<std::optional<BlockEngine>> block_engines(threads);
   const size_t outputs = forest_->output_count(), width = link.width(outputs);
 
@@ -160,14 +164,14 @@ void Scorer::predict(const Table& table, const Link& link, size_t threads, Engin
 template <class Number>
 void Scorer::predict_row(const Number* row, const Link& link, double* predictions,
                          const double* offsets) const {
-  const RowEngine& engine = row_engine_.get(*forest_);
+  const RowEngine& engine = row_engine();
   const size_t outputs = forest_->output_count();
   RowScratch<double> numbers(forest_->feature_count + outputs);
-  RowScratch<uint64_t> keys(engine.key_count());
+  RowScratch<uint8_t> keys(engine.keys().count());
   double *features = numbers.data(), *margins = features + forest_->feature_count;
   std::copy_n(row, column_count(), features);
   pipeline_.complete_row(features);
-  engine.prepare(features, keys.data());
+  engine.keys().write(features, keys.data());
   engine.score(keys.data(), 1, margins);
   for (size_t k = 0; offsets && k < outputs; ++k) margins[k] += offsets[k];
   link.apply(margins, 1, outputs);

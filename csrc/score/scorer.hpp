@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "score/block_plan.hpp"
+#include "score/explainer.hpp"
 #include "score/link.hpp"
 #include "score/row_engine.hpp"
 #include "support/lazy.hpp"
@@ -33,12 +34,17 @@ class Scorer {
   template <class Number>
   void predict_row(const Number* row, const Link& link, double* predictions,
                    const double* offsets = nullptr) const;
-  void prepare_for_rows() const { row_engine_.get(*forest_); }
+  void prepare_for_rows() const { row_engine(); }
+
+  // Its plan is made on first use, and kept.
+  const Explainer& explainer() const { return explainer_.get(*forest_, pipeline_); }
 
   // Writes a leaf id for each row and tree.
   void find_leaves(const Table& table, size_t threads, int32_t* leaf_ids) const;
 
  private:
+  const RowEngine& row_engine() const { return row_engine_.get(tests_.get(*forest_)); }
+
   // Rough costs in processor cycles, which only steer the choice of engine and threads.
   double row_engine_cost(size_t rows) const;
   double block_engine_cost(size_t rows) const;
@@ -53,8 +59,10 @@ class Scorer {
   FeaturePipeline pipeline_;
   double splits_ = 0, set_splits_ = 0, levels_ = 0;
   size_t most_leaves_ = 0;
+  Lazy<SplitTests> tests_;
   Lazy<RowEngine> row_engine_;
   Lazy<BlockPlan> block_plan_;
+  Lazy<Explainer> explainer_;
 };
 
 }  // namespace hornbeam

@@ -12,29 +12,31 @@ class ShapWalk {
         table_(table),
         first_(first),
         rows_(rows),
-        vectors_(divide_up(rows, kLanes)) {}
+        vectors_(divide_up(rows, kLanes)),
+        stride_(memory.rows) {}
 
   void add_tree(const ShapPlan::TreePlan& tree, size_t leaf_column) {
-    points_ = tree.points->data();
-    point_count_ = tree.points->size();
-    credits_ = vectors_at(memory_.credits, (tree.tree->output + leaf_column) * plan_.player_count);
+    rule_ = tree.rule;
+    point_count_ = rule_->count;
+    credits_ =
+        vectors_at(memory_.credits, (tree.tree->output + leaf_column) * plan_.players.size());
     for (size_t point = 0; point < point_count_; ++point) fill(products(0, point), 1);
     for (size_t v = 0; v < vectors_; ++v) taken(0)[v] = ~Bits{};
     size_t level = 0;
     for (const ShapPlan::Edge& edge : tree.edges) {
-      for (; level >= edge.level; --level) come_up(*memory_.path[level]);
-      memory_.path[++level] = &edge;
+      for (; level >= edge.level; --level) come_up(*memory_.path[level].edge);
+      memory_.path[++level] = {&edge, edge.player_share, 0};
       if (edge.child == edge.split->left) answer(*tree.tree, *edge.split, level);
       const size_t value = leaf_number(edge.child) * plan_.forest.leaf_width + leaf_column;
       go_down(edge, is_leaf(edge.child) ? tree.tree->leaf_values[value] : 0);
     }
-    for (; level > 0; --level) come_up(*memory_.path[level]);
+    for (; level > 0; --level) come_up(*memory_.path[level].edge);
   }
 
  private:
   template <class T>
-  static Doubles* vectors_at(Buffer<T>& buffer, size_t index) {
-    return reinterpret_cast<Doubles*>(&buffer[index * kShapRows]);
+  Doubles* vectors_at(Buffer<T>& buffer, size_t index) const {
+    return reinterpret_cast<Doubles*>(buffer.data() + index * stride_);
   }
   Doubles* products(size_t level, size_t point) {
     return vectors_at(memory_.products, level * point_count_ + point);
@@ -51,7 +53,7 @@ class ShapWalk {
   }
 
   double earlier_share(const ShapPlan::Edge& edge) const {
-    return edge.earlier_level ? memory_.path[edge.earlier_level]->player_share : 1;
+    return memory_.path[edge.earlier_level].share;
   }
 
   static Doubles choose(Bits mask, Doubles set, Doubles clear) {
@@ -64,7 +66,7 @@ class ShapWalk {
     std::fill(values + rows_, values + vectors_ * kLanes, 0);
     const double missing = plan_.forest.missing_value;
     if (split.flags > kMissingLeft || missing == missing) {
-      uint64_t* masks = &memory_.lefts[level * kShapRows];
+      uint64_t* masks = &memory_.lefts[level * stride_];
       for (size_t row = 0; row < vectors_ * kLanes; ++row) {
         masks[row] = 0 - uint64_t{goes_left(tree, split, values[row], missing)};
       }
@@ -84,7 +86,7 @@ class ShapWalk {
     const size_t vectors = vectors_;
     for (size_t v = 0; v < vectors; ++v) now[v] = before[v] & (left[v] ^ flip);
     for (size_t point = 0; point < point_count_; ++point) {
-      const double t = points_[point].position, absent = edge.player_share * (1 - t);
+      const double t = rule_->positions[point], absent = edge.player_share * (1 - t);
       const double undo = 1 / (earlier_share(edge) * (1 - t) + t);
       const Doubles stays = Doubles{} + (absent + t) * undo, strays = Doubles{} + absent * undo;
       const Doubles strayed = Doubles{} + edge.share;
@@ -103,10 +105,10 @@ class ShapWalk {
   // the earlier step adds for these leaves.
   void come_up(const ShapPlan::Edge& edge) {
     const Bits *before = taken(edge.earlier_level), *now = taken(edge.level);
-    Doubles* credit = credits_ + edge.player * (kShapRows / kLanes);
+    Doubles* credit = credits_ + edge.player * (stride_ / kLanes);
     const size_t vectors = vectors_;
     for (size_t point = 0; point < point_count_; ++point) {
-      const double t = points_[point].position, weight = points_[point].weight;
+      const double t = rule_->positions[point], weight = rule_->weights[point];
       const double w = edge.player_share, earlier = earlier_share(edge);
       const double taken_back = (1 - earlier) / (earlier * (1 - t) + t);
       const Doubles stays = Doubles{} + weight * ((1 - w) / (w * (1 - t) + t) - taken_back);
@@ -124,16 +126,24 @@ class ShapWalk {
   const ShapPlan& plan_;
   ShapMemory& memory_;
   const Table& table_;
-  const size_t first_, rows_, vectors_;
-  const QuadraturePoint* points_ = nullptr;
+  const size_t first_, rows_, vectors_, stride_;
+  const ShapPlan::Rule* rule_ = nullptr;
   size_t point_count_ = 0;
   Doubles* credits_ = nullptr;
 };
 
-void credit_players(const ShapPlan& plan, ShapMemory& memory, const Table& table, size_t first,
-                    size_t rows) {
-  ShapWalk walk(plan, memory, table, first, rows);
+template <class Walk>
+void add_trees(const ShapPlan& plan, Walk& walk) {
   for (const ShapPlan::TreePlan& tree : plan.trees) {
+    poll_for_interrupt();
     for (size_t k = 0; k < plan.forest.leaf_width; ++k) walk.add_tree(tree, k);
   }
 }
+
+void credit_players(const ShapPlan& plan, ShapMemory& memory, const Table& table, size_t first,
+                    size_t rows) {
+  ShapWalk walk(plan, memory, table, first, rows);
+  add_trees(plan, walk);
+}
+
+#include "score/shap_row_kernel.inc"

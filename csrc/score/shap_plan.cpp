@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "score/quadrature.hpp"
+#include "support/thread_pool.hpp"
+
 namespace hornbeam {
 namespace {
 
@@ -26,13 +29,32 @@ double share_of(const Tree& tree, const Split& split, Child child) {
       "this model cannot be explained: its file does not say how many rows reached each node");
 }
 
+ShapPlan::Rule padded_rule(size_t count) {
+  const size_t size = round_up(count, ShapPlan::Rule::kPadding);
+  ShapPlan::Rule rule{count, std::vector(size, 0.5), std::vector(size, 0.0)};
+  const std::vector<QuadraturePoint> points = gauss_legendre(count);
+  for (size_t index = 0; index < count; ++index) {
+    rule.positions[index] = points[index].position, rule.weights[index] = points[index].weight;
+  }
+  return rule;
+}
+
 }  // namespace
 
 ShapPlan::ShapPlan(const Forest& explained, const std::vector<uint32_t>& player_of_feature)
     : forest(explained), expected_margins(explained.initial_margins) {
-  for (const size_t player : player_of_feature) player_count = std::max(player_count, player + 1);
-  level_of_player_.resize(player_count);
-  for (const Tree& tree : forest.trees) add_tree(tree, player_of_feature);
+  std::vector<bool> is_tested(player_of_feature.size());  // no player is without a feature
+  for (const Tree& tree : forest.trees) {
+    for (const Split& split : tree.splits) is_tested[player_of_feature[split.feature]] = true;
+  }
+  std::vector<uint32_t> number_of_player(is_tested.size()), renumbered;
+  for (uint32_t player = 0; player < is_tested.size(); ++player) {
+    number_of_player[player] = static_cast<uint32_t>(players.size());
+    if (is_tested[player]) players.push_back(player);
+  }
+  for (const uint32_t player : player_of_feature) renumbered.push_back(number_of_player[player]);
+  level_of_player_.resize(players.size() + 1);
+  for (const Tree& tree : forest.trees) poll_for_interrupt(), add_tree(tree, renumbered);
 }
 
 void ShapPlan::add_tree(const Tree& tree, const std::vector<uint32_t>& player_of_feature) {
@@ -42,6 +64,7 @@ void ShapPlan::add_tree(const Tree& tree, const std::vector<uint32_t>& player_of
     size_t players;
   };
   std::vector<Edge> edges, waiting;
+  edges.reserve(2 * tree.splits.size());
   std::vector<Visit> path{{{nullptr, 0, 0, 0, 0, 1, 1}, 1, 0}};
   size_t most_players = 1, levels = 1;
   const auto arrive = [&](Child node) {
@@ -82,7 +105,7 @@ void ShapPlan::add_tree(const Tree& tree, const std::vector<uint32_t>& player_of
   if (uint64_t{levels} * points > kMostLevelPoints) {
     throw std::invalid_argument("this model cannot be explained: a tree is too deep");
   }
-  if (!rules_.count(points)) rules_[points] = gauss_legendre(points);
+  if (!rules_.count(points)) rules_[points] = padded_rule(points);
   most_levels = std::max(most_levels, levels);
   most_level_points = std::max(most_level_points, levels * points);
   if (!edges.empty()) trees.push_back({&tree, std::move(edges), &rules_[points]});

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "score/forest.hpp"
-#include "score/quadrature.hpp"
 
 namespace hornbeam {
 
@@ -19,10 +18,18 @@ struct ShapPlan {
     double player_share;     // the product of the shares of this player's steps so far
   };
 
+  // A quadrature, padded to whole vectors with points that weigh nothing.
+  struct Rule {
+    static constexpr size_t kPadding = 4;
+
+    size_t count;
+    std::vector<double> positions, weights;
+  };
+
   struct TreePlan {
     const Tree* tree;
     std::vector<Edge> edges;  // depth first, and left before right
-    const std::vector<QuadraturePoint>* points;
+    const Rule* rule;
   };
 
   // Lays out the forest. Throws std::invalid_argument if it does not say where its training rows
@@ -33,12 +40,14 @@ struct ShapPlan {
   const Forest& forest;
   std::vector<TreePlan> trees;
   std::vector<double> expected_margins;
-  size_t player_count = 0, most_levels = 1, most_level_points = 1;
+  // Only the players that some split tests get numbers here. Each has its number as it was given.
+  std::vector<uint32_t> players;
+  size_t most_levels = 1, most_level_points = 1;
 
  private:
   void add_tree(const Tree& tree, const std::vector<uint32_t>& player_of_feature);
 
-  std::map<size_t, std::vector<QuadraturePoint>> rules_;
+  std::map<size_t, Rule> rules_;
   std::vector<uint32_t> level_of_player_;  // all 0 between trees
 };
 

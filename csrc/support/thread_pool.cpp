@@ -26,14 +26,6 @@ constexpr auto kSpinTime = std::chrono::microseconds(200);
 thread_local void (*interrupt_poll)() = nullptr;
 thread_local Clock::time_point last_poll;
 
-void poll_for_interrupt() {
-  if (!interrupt_poll) return;
-  const auto now = Clock::now();
-  if (now - last_poll < kPollInterval) return;
-  last_poll = now;
-  interrupt_poll();
-}
-
 // Allocates this thread's own variables now. The C library allocates a thread's own variables on
 // first use, and aborts if it cannot. Throwing needs some, so they must exist before memory runs
 // out.
@@ -185,6 +177,14 @@ Pool& pool() {
 }
 
 }  // namespace
+
+void poll_for_interrupt() {
+  if (!interrupt_poll) return;
+  const auto now = Clock::now();
+  if (now - last_poll < kPollInterval) return;
+  last_poll = now;
+  interrupt_poll();
+}
 
 InterruptScope::InterruptScope(void (*poll)()) : previous_(interrupt_poll) {
   touch_thread_variables();

@@ -21,6 +21,9 @@ class InterruptScope {
   void (*previous_)();
 };
 
+// Gives this thread's InterruptScope, if it has one, its turn within a long task.
+void poll_for_interrupt();
+
 using TaskFunction = void (*)(const void* context, size_t task, size_t thread);
 void run_tasks(size_t task_count, size_t threads, TaskFunction function, const void* context);
 

@@ -1,6 +1,6 @@
 """Takes any input through the encoder to the core's scorer, a batch at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from numbers import Real
 from typing import Any, TypeAlias
@@ -15,7 +15,7 @@ from hornbeam.data.offsets import offsets_of_row, offsets_of_table
 from hornbeam.data.tables.base import is_sparse
 from hornbeam.spec.model_spec import ModelSpec
 
-_Batch: TypeAlias = tuple[FeatureMatrix | Array, Floats | None]
+_Batch: TypeAlias = tuple[FeatureMatrix, Floats | None]
 
 _AUTOMATIC = _core.Engine.AUTOMATIC
 # With fewer columns, those that are unused cost less than leaving them out.
@@ -32,9 +32,13 @@ class Predictor:
 
     def predict(self, X: Any, offset: Any, link: _core.Link, threads: int) -> Floats:
         own, X = self._narrowed(X) if self._is_wide else (self, X)
-        parts = []
-        for features, offsets in own._read(X, offset, threads):
-            parts.append(own.scorer.predict(features, link, threads, _AUTOMATIC, offsets))
+        if offset is None and own._offset is None:
+            parts = own._map(X, threads, own.scorer.predict, link, threads, _AUTOMATIC)
+        else:
+            batches = own._read(X, offset, threads)
+            parts = [
+                own.scorer.predict(x, link, threads, _AUTOMATIC, shift) for x, shift in batches
+            ]
         values = _joined(parts)
         return values.reshape(-1) if values.shape[1] == 1 else values
 
@@ -51,8 +55,7 @@ class Predictor:
 
     def find_leaves(self, X: Any, threads: int) -> Array:
         own, X = self._narrowed(X) if self._is_wide else (self, X)
-        batches = own._read_features(X, threads)
-        return _joined([own.scorer.find_leaves(features, threads) for features in batches])
+        return _joined(own._map(X, threads, own.scorer.find_leaves, threads))
 
     def explain(self, X: Any, offset: Any, threads: int) -> tuple[Floats, Floats, Floats]:
         """Computes SHAP values, each row's base values, and the columns as they were read."""
@@ -64,17 +67,18 @@ class Predictor:
         values, base, data = (_joined(list(each)) for each in zip(*parts, strict=True))
         return values, base, data
 
-    def _read_features(self, X: Any, threads: int) -> Iterable[FeatureMatrix | Array]:
-        if self.encoder.is_ready(X):
-            return [X]
-        return (self.encoder.encode(table, threads) for table in self.encoder.open_batches(X))
+    def _map(self, X: Any, threads: int, score: Callable[..., Array], *options: Any) -> list[Array]:
+        """Scores the features of each batch."""
+        encoder = self.encoder
+        if encoder.is_ready(X):
+            return [score(X, *options)]
+        return [score(encoder.encode(x, threads), *options) for x in encoder.open_batches(X)]
 
     def _read(self, X: Any, offset: Any, threads: int) -> Iterable[_Batch]:
+        """Reads the features and any offsets of each batch."""
         encoder, trained = self.encoder, self._offset
         if offset is None and trained is None:
-            if encoder.is_ready(X):
-                return [(X, None)]
-            return ((features, None) for features in self._read_features(X, threads))
+            return ((encoder.encode(table, threads), None) for table in encoder.open_batches(X))
         name = offset if isinstance(offset, str) else trained.column if trained else None
         is_in_rows = offset is None or isinstance(offset, str | Real)
         tables = encoder.open_batches(X, name) if is_in_rows else [encoder.open(X)]

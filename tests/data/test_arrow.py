@@ -117,7 +117,9 @@ STREAMS = {
     "dataset": lambda table: ds.dataset(table.to_batches(70), table.schema),
     "lazy frame": lambda table: pl.from_arrow(table).lazy(),
     "wrapped": lambda table: nw.from_native(pl.from_arrow(table).lazy()),
-    "struct array": lambda table: table.combine_chunks().to_struct_array().combine_chunks(),
+    "struct array": lambda table: pa.StructArray.from_arrays(
+        [column.combine_chunks() for column in table.columns], table.column_names
+    ),
 }
 
 

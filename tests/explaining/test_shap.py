@@ -205,13 +205,16 @@ def test_the_base_is_the_mean_margin_in_training():
     assert model.explain(frame[:1]).base_values == pytest.approx([mean], rel=1e-9)
 
 
-def test_the_same_bits_in_any_batch_on_any_threads_and_processor(each_isa):
-    frame = mixed()
-    model = fit(frame, "y", category_splits="both")
+@pytest.mark.parametrize("depth", [6, 0])
+def test_the_same_bits_in_any_batch_on_any_threads_and_processor(depth, each_isa):
+    noise = np.random.default_rng(0).random((30, 600))
+    frame = mixed().assign(**{f"noise {number}": each for number, each in enumerate(noise)})
+    model = fit(frame, "y", category_splits="both", max_depth=depth, n_estimators=8)
     expected = model.explain(frame, n_jobs=1).values
     for _ in each_isa():
         np.testing.assert_array_equal(model.explain(frame, n_jobs=3).values, expected)
-        np.testing.assert_array_equal(model.explain(frame[7:8]).values, expected[7:8])
+        for rows in (slice(7, 8), slice(20, 23), slice(30, 39)):
+            np.testing.assert_array_equal(model.explain(frame[rows]).values, expected[rows])
 
 
 def test_sparse_empty_and_constant():

@@ -27,7 +27,7 @@ def assert_engines_agree(forest, features, each_isa, threads=1):
     seed=st.integers(0, 10**9),
     shape=st.fixed_dictionaries(
         {
-            "trees": st.sampled_from([0, 1, 7, 8, 9, 40]),
+            "trees": st.sampled_from([0, 1, 7, 8, 9, 40, 129]),
             "leaves": st.sampled_from([1, 2, 15, 16, 17, 33, 64, 65, 256, 257, 700]),
             "features": st.sampled_from([1, 3, 30]),
             "outputs": st.sampled_from([1, 1, 3]),
@@ -35,7 +35,7 @@ def assert_engines_agree(forest, features, each_isa, threads=1):
         }
     ),
     threshold_count=st.sampled_from([1, 15, 16, 255, 256, 5000]),
-    rows=st.sampled_from([1, 7, 127, 128, 257, 513, 1100]),
+    rows=st.sampled_from([1, 7, 128, 129, 257, 513, 1100]),
     missing_share=st.sampled_from([0, 0.001, 0.2]),
     threads=st.integers(1, 3),
 )
@@ -52,14 +52,29 @@ def test_random_forests(each_isa, seed, shape, threshold_count, rows, missing_sh
     [
         ({"trees": 20, "leaves": 9000, "features": 1}, 400_000),
         ({"trees": 200, "leaves": 60, "features": 3000}, 50),
+        ({"trees": 1100, "leaves": 100, "features": 90_000}, 50),
     ],
-    ids=["over 65,535 thresholds", "thousands of features"],
+    ids=["over 65,535 thresholds", "thousands of features", "small trees and over 65,536 keys"],
 )
 def test_very_large_forests(each_isa, shape, threshold_count):
     rng = np.random.default_rng(0)
     thresholds = make_thresholds(rng, threshold_count)
     forest = make_forest(rng, thresholds=thresholds, plain=True, **shape)
-    assert_engines_agree(forest, make_rows(rng, 600, shape["features"], thresholds, 0.01), each_isa)
+    assert_engines_agree(
+        forest,
+        make_rows(
+            rng, min(600, 2_000_000 // shape["features"]), shape["features"], thresholds, 0.01
+        ),
+        each_isa,
+    )
+
+
+def test_a_full_tree_of_256_leaves_reaches_each(each_isa):
+    X = np.arange(256.0)[:, None]
+    settings = {"max_depth": 8, "max_bins": "exact", "reg_lambda": 0, "learning_rate": 1}
+    model = fit(X, X[:, 0] + 0.5, n_estimators=1, **settings)
+    assert len(set(model.predict_leaves(X)[:, 0])) == 256
+    assert_engines_agree(model._spec.forest, X, each_isa)
 
 
 @pytest.mark.parametrize("limit", [{"max_depth": 6}, {"max_leaves": 64}, {"max_leaves": 65}])

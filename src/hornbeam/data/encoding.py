@@ -88,18 +88,19 @@ class Encoder:
     ) -> FeatureMatrix:
         """Reads an open table. `positions` says where the model's columns are, if that is known."""
         positions, by_position = positions or self.locate(table), not table.has_names
-
-        def read(first: int, wanted: Sequence[int]) -> list[Block]:
-            return self.reader.read(first, table.vectors(wanted), table.rows, by_position, threads)
-
         if not table.has_blocks:
-            return FeatureMatrix(read(0, positions))
+            vectors = table.vectors(positions)
+            return FeatureMatrix(self.reader.read(0, vectors, table.rows, by_position, threads))
         is_whole = by_position and self._matrix_shape and positions == range(self._width)
         if is_whole and (whole := table.numbers(0, self._width)) is not None:
             return FeatureMatrix([whole])
         blocks: list[Block] = []
         for run, block in table.in_blocks(positions, lambda i: self._takes_numbers(i, by_position)):
-            blocks += read(run[0], [positions[i] for i in run]) if block is None else [block]
+            if block is None:
+                vectors = table.vectors([positions[index] for index in run])
+                blocks += self.reader.read(run[0], vectors, table.rows, by_position, threads)
+            else:
+                blocks.append(block)
         return FeatureMatrix(blocks)
 
     def arrange_row(self, row: Any) -> tuple[list[Any], bool]:

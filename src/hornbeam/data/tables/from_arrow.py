@@ -14,13 +14,11 @@ from hornbeam.data.tables.sources import as_batches, batch_rows, is_lazy_type
 Choice: TypeAlias = Callable[[Sequence[str]], list[int]]
 _Opener: TypeAlias = Callable[[Any, Choice], Iterable[Table] | None]
 
-_ALL_ROWS = 2**63
-
 
 class ArrowTable(Table):
     """Record batches. A column of a type that the core cannot read comes from `frame`."""
 
-    def __init__(self, chunks: _core.ArrowChunks, names: tuple[str, ...], frame: Any) -> None:
+    def __init__(self, chunks: _core.ArrowChunks, names: Sequence[str], frame: Any) -> None:
         self._chunks, self._frame = chunks, frame
         self.names, self.rows = names, chunks.rows
         require_within_limit(self.rows, "rows")
@@ -42,7 +40,7 @@ class ArrowTable(Table):
 
 def try_vector(column: Any) -> _core.Vector | None:
     """Views a series or a chunked array, if it is of a type that the core reads."""
-    return _read_whole(column).vector(None)
+    return _core.arrow_vector(column.__arrow_c_stream__())
 
 
 def open_batches(X: Any, choose: Choice) -> Iterable[Table] | None:
@@ -69,7 +67,8 @@ def _opener_for(form: type) -> _Opener | None:
 
 
 def _open_polars(frame: Any, _: Choice) -> list[Table] | None:
-    return _as_tables(_read_whole(frame), frame) if _can_export(frame.columns) else None
+    names = frame.columns
+    return [ArrowTable(_read_whole(frame), names, frame)] if _can_export(names) else None
 
 
 def _open_pyarrow(frame: Any, _: Choice) -> list[Table] | None:
@@ -91,7 +90,7 @@ def _can_export(names: list[str]) -> bool:
 
 
 def _read_whole(source: Any) -> _core.ArrowChunks:
-    return _core.ArrowStream(source.__arrow_c_stream__()).take(_ALL_ROWS, False)
+    return _core.read_arrow(source.__arrow_c_stream__())
 
 
 def _as_tables(chunks: _core.ArrowChunks, frame: Any) -> list[Table] | None:

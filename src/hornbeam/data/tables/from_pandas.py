@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.arrays import ArrowExtensionArray, DatetimeArray, NumpyExtensionArray, TimedeltaArray
 
 from hornbeam import _core
 from hornbeam.data.columns import (
@@ -22,11 +23,13 @@ from hornbeam.data.tables.base import Table, column_names
 from hornbeam.data.tables.from_arrow import try_vector
 from hornbeam.data.values import TICKS_PER_SECOND, zone_of
 
+_TIME_ARRAYS = DatetimeArray, TimedeltaArray
+
 
 class PandasTable(Table):
     def __init__(self, frame: Any) -> None:
         self._frame = frame
-        self._keys = frame.columns.tolist()
+        self._keys = _keys_of(frame.columns)
         self.names = column_names(self._keys)
         self.rows = len(frame)
 
@@ -52,6 +55,16 @@ class PandasTable(Table):
         return [self.column(at).as_vector() if view is None else view for at, view in pairs]
 
 
+def _keys_of(columns: Any) -> list[Any]:
+    """Lists the columns' labels. Those in Arrow come out several times as fast from there."""
+    array = None if isinstance(columns, pd.MultiIndex) else columns.array
+    chunks = array.__arrow_array__() if isinstance(array, ArrowExtensionArray) else None
+    keys: list[Any] = (
+        columns.tolist() if chunks is None or chunks.null_count else chunks.to_pylist()
+    )
+    return keys
+
+
 def _view_blocks(manager: Any, positions: Sequence[int]) -> list[Any]:
     """Views columns in a frame's blocks. A Series for each would cost more than scoring a row."""
     blocks = [block.values for block in manager.blocks]
@@ -70,17 +83,17 @@ def _view_array(array: Any) -> Any:
     """Views a column's array for the core's reader, or gives None."""
     if isinstance(array, np.ndarray):
         return view_array(array)
-    if isinstance(array, pd.arrays.ArrowExtensionArray):
+    if isinstance(array, ArrowExtensionArray):
         chunks = array.__arrow_array__()
         return try_vector(chunks) if hasattr(chunks, "__arrow_c_stream__") else None
-    if isinstance(array, pd.arrays.DatetimeArray | pd.arrays.TimedeltaArray):
+    if isinstance(array, _TIME_ARRAYS):
         is_duration, per_second = array.dtype.kind == "m", TICKS_PER_SECOND[array.unit]
         zone = zone_of(getattr(array, "tz", None))
         return _core.time_vector(array.asi8, is_duration, per_second, zone)
     if isinstance(array, pd.Categorical):
         labels = _view_array(array.categories.array)
         return None if labels is None else _core.dictionary_vector(array.codes, labels)
-    if isinstance(array, pd.arrays.NumpyExtensionArray):
+    if isinstance(array, NumpyExtensionArray):
         return view_array(np.asarray(array))
     return None
 
@@ -92,7 +105,7 @@ def read_series(series: Any) -> RawColumn:
     array = getattr(series, "array", series)
     if isinstance(dtype, pd.CategoricalDtype):
         return DictionaryColumn(array.codes, array.categories.tolist(), declared=True)
-    if isinstance(array, pd.arrays.ArrowExtensionArray):
+    if isinstance(array, ArrowExtensionArray):
         from hornbeam.data.tables.from_narwhals import read_arrow
 
         return read_arrow(array.__arrow_array__())
