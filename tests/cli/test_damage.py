@@ -69,3 +69,16 @@ def test_a_workbook_that_cannot_be_unzipped(offset, value, hornbeam):
     )
     content[entry - 46 + offset] = value  # the name follows 46 bytes of fields
     assert "damaged" in hornbeam.refusal("predict", "m", "-", stdin=bytes(content))
+
+
+def test_a_footer_that_only_polars_can_parse_does_not_hide_a_bad_page():
+    content = MINUS_THREE.join(parquet("polars").rsplit(THREE_VALUES, 1))
+    # One more field before the footer's end: an empty set of bytes, which Parquet never has.
+    size = int.from_bytes(content[-8:-4], "little") + 2
+    Path("data").write_bytes(content[:-9] + b"\xfa\x03\x00" + size.to_bytes(4, "little") + b"PAR1")
+    result = run("""
+        from hornbeam.cli import main
+        print(main(["predict", "m", "data"]))
+    """)
+    assert result.stdout == "1\n"
+    assert result.stderr.endswith("damaged: its metadata has a field of an impossible type\n")

@@ -67,6 +67,9 @@ def _value(file: BinaryIO, kind: int) -> Any:
     if kind == _LIST:
         count, kind = divmod(file.read(1)[0], 16)
         return [_value(file, kind) for _ in range(_varint(file) if count == 15 else count)]
+    if kind != _BYTES and kind not in _FIXED_SIZES:
+        # Parquet has no such field. polars may skip it, and so reach pages that were not checked.
+        raise pl.exceptions.ComputeError("its metadata has a field of an impossible type")
     file.seek((_varint(file) if kind == _BYTES else _FIXED_SIZES[kind]) - 1, os.SEEK_CUR)
     if not file.read(1):
         raise ValueError("the file ends here")
