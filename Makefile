@@ -139,7 +139,7 @@ fuzz-c_reader:
 	clang++ -std=c++17 -Icsrc $(C_FUZZ_FLAGS) -fsanitize=fuzzer fuzz/c_reader.cpp \
 		build/fuzz/library/libhornbeam.a -o build/fuzz/c_reader
 	mkdir -p build/fuzz/corpus/c_reader
-	cp tests/promises/version_1/*.hbm build/fuzz/corpus/c_reader
+	cp tests/promises/version_*/*.hbm build/fuzz/corpus/c_reader
 	build/fuzz/c_reader build/fuzz/corpus/c_reader $(call fuzz_options,c_reader)
 
 bench: $(VENV)/has-bench build

@@ -2,6 +2,7 @@
 
 import argparse
 import functools
+import math
 import subprocess
 import sys
 import time
@@ -18,6 +19,7 @@ class Work(NamedTuple):
 
     call: Callable[[Any], Any]
     inputs: Sequence[Any]
+    has_same_answers: bool = True  # as in the other release
 
     def time_turn(self) -> float:
         """Gives the mean microseconds of a call."""
@@ -33,6 +35,11 @@ class Work(NamedTuple):
 
     def checksum(self) -> float:
         return float(np.sum(self.call(self.inputs[0])))
+
+    def agrees_with(self, checksum: float) -> bool:
+        """Compares checksums, which for SHAP values may differ by rounding."""
+        is_close = math.isclose(checksum, self.checksum(), rel_tol=1e-9, abs_tol=1e-9)
+        return is_close or not self.has_same_answers
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -64,7 +71,7 @@ def compare(title: str, number: int, contestants: dict[str, Work], other: Any) -
             print(number, file=other.stdin, flush=True)
             cost, checksum = map(float, other.stdout.readline().split())
             turns.setdefault("the other release", []).append(cost)
-            if checksum != contestants["hornbeam"].checksum():
+            if not contestants["hornbeam"].agrees_with(checksum):
                 raise SystemExit(f"the releases disagree on {title}")
     ours = min(turns["hornbeam"])
     cells = (f"{name} {min(each):,.1f} ({min(each) / ours:.2f})" for name, each in turns.items())

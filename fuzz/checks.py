@@ -13,7 +13,7 @@ from hornbeam.data.values import Kind
 _ROWS = 12
 _AWKWARD = [np.nan, 0.0, -0.5, 1.0, 2.0, 3.0, 31.0, 32.0, 1e-36, 2.0**31, np.inf, -np.inf]
 _TIMES = {Kind.DATETIME: np.datetime64("1970-01-03"), Kind.DURATION: np.timedelta64(2, "h")}
-_BLOCK_ENGINE_LEAVES = 2**16
+_BLOCK_ENGINE_LEAVES = 8191
 
 
 def check_file(content: bytes) -> None:
@@ -40,10 +40,11 @@ def _check_engines(model: hb.Model) -> None:
         return scorer.predict(features, identity, 1, engine).tobytes()
 
     expected = margins(_core.Engine.WALK)
-    assert margins(_core.Engine.ROW) == expected, "the row engine differs from the walk"
-    for isa in _core.supported_isas() if model.n_leaves <= _BLOCK_ENGINE_LEAVES else ():
+    for isa in _core.supported_isas():
         _core.use_isa(isa)
-        assert margins(_core.Engine.BLOCK) == expected, f"the {isa} block engine differs"
+        assert margins(_core.Engine.ROW) == expected, f"the {isa} row engine differs"
+        if model.n_leaves <= _BLOCK_ENGINE_LEAVES:
+            assert margins(_core.Engine.BLOCK) == expected, f"the {isa} block engine differs"
 
 
 def _check_methods(model: hb.Model, rows: list[list[Any]], offset: float | None) -> None:

@@ -52,6 +52,7 @@ def own_models() -> list[hb.Model]:
         hb.train(FRAME, REAL, loss="quantile([0.1, 0.9])", **small).calibrate(FRAME[:9], REAL[:9]),
         hb.train(FRAME, REAL, init_model=first, interactions=[["tree", "age"]], **small),
         hb.train(FRAME, CLASSES, loss="log_loss", category_splits="statistics", **small),
+        hb.train(FRAME.assign(id=np.arange(ROWS).astype(str)), REAL, n_estimators=3),
         hb.train(WIDE_PAIR, np.arange(ROWS) % 34 / 2, category_splits="statistics", **small),
     ]
 
@@ -117,5 +118,7 @@ if __name__ == "__main__":
     peer_files = [*xgboost_files(), *lightgbm_files(), *catboost_files()]
     # Only imported models have vector leaves, or some of the flags and links.
     models = [*own_models(), *map(hb.load, peer_files)]
-    write(Path(sys.argv[1], "own_file"), (model.to_bytes() for model in models))
+    released = sorted(Path(__file__).parents[1].glob("tests/promises/version_1/*.hbm"))
+    own_files = [*(model.to_bytes() for model in models), *map(Path.read_bytes, released)]
+    write(Path(sys.argv[1], "own_file"), own_files)
     write(Path(sys.argv[1], "peer_files"), peer_files)

@@ -56,6 +56,13 @@ def forest_arrays(model):
     return model._spec.forest.arrays()
 
 
+def with_plain_trees(model):
+    """A file's arrays, with its trees as version 1 has them, and the optional names."""
+    arrays, optional = hb._core.unpack(model.to_bytes())
+    others = {k: v for k, v in arrays.items() if not k.startswith(("packed_", "test_"))}
+    return others | forest_arrays(model), optional
+
+
 def paths(model):
     """The set of features on the way to each split."""
     arrays = forest_arrays(model)

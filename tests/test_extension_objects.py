@@ -98,6 +98,7 @@ def calls(examples):
         (_core.Router.add_leaves, objects["Router"], trees, margins),
         (_core.Tree.shrink, objects["Tree"], 0, 1, 1),
         (_core.Tree.rounded, objects["Tree"], 1),
+        (_core.Tree.on_grid, objects["Tree"], 1, 0.0),
         (_core.grow, [objects["Grower"]], [(ROWS[:, 0], None)], 0, 1),
         (_core.extend_forest, _core.constant_forest(1, [0]), [trees]),
     ]

@@ -31,8 +31,9 @@ def test_a_forked_child_trains_and_scores_as_its_parent():
         "fit(n_estimators=10**8)",
         "hb.train(np.broadcast_to(y[:, None], (len(y), 10**5)), y, max_bins='exact', n_jobs=2)",
         "model.predict(np.broadcast_to(X[0], (10**9 // 4, 4)), n_jobs=2)",
+        "model.explain(np.broadcast_to(X[0], (10**7, 4)), n_jobs=2)",
     ],
-    ids=["boosting", "binning", "scoring"],
+    ids=["boosting", "binning", "scoring", "explaining"],
 )
 def test_ctrl_c_stops_work_that_would_outlast_the_test(work):
     result = run(f"""

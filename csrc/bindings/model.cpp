@@ -1,6 +1,7 @@
 // A model's parts between Python and the core: its arrays, its forest and its transforms.
 #include "bindings/python_values.hpp"
 #include "runtime/container.hpp"
+#include "runtime/forest_file.hpp"
 #include "runtime/model_spec.hpp"
 #include "score/forest_arrays.hpp"
 
@@ -73,13 +74,14 @@ py::list columns_of(const Schema& schema) {
   return columns;
 }
 
-py::dict zones_of(const Schema& schema) {
-  py::dict zones;
+// Returns one member of each column by position, unless it is 0.
+template <auto Member>
+py::dict by_position(const Schema& schema) {
+  py::dict found;
   for (size_t index = 0; index < schema.size(); ++index) {
-    const Zone zone = schema[index].zone;
-    if (zone != Zone::kUnknown) zones[py::int_(index)] = static_cast<int>(zone);
+    if (const int value = static_cast<int>(schema[index].*Member)) found[py::int_(index)] = value;
   }
-  return zones;
+  return found;
 }
 
 void bind_schema(py::module_& module) {
@@ -90,7 +92,8 @@ void bind_schema(py::module_& module) {
       }))
       .def_property_readonly("flags", &Schema::flags)
       .def("columns", &columns_of)
-      .def("zones", &zones_of);
+      .def("zones", &by_position<&ColumnSpec::zone>)
+      .def("dropped_labels", &by_position<&ColumnSpec::dropped_labels>);
 }
 
 Array<double> intervals(const Calibration& self, const Array<double>& predictions, const Link& link,
@@ -142,6 +145,18 @@ void bind_transforms(py::module_& module) {
   });
 }
 
+// The arrays that the model file has for a forest, and the names of the optional ones.
+py::tuple packed_arrays(const Forest& forest) {
+  py::dict arrays;
+  py::set optional;
+  write_forest(forest, [&](const NamedArray& array) {
+    const auto count = static_cast<py::ssize_t>(array.count);
+    arrays[py::str(array.name)] = py::array(dtype_of(array.type), {count}, {}, array.bytes.data());
+    if (array.is_optional) optional.add(array.name);
+  });
+  return py::make_tuple(arrays, optional);
+}
+
 void bind_forest(py::module_& module) {
   py::class_<Forest, std::shared_ptr<Forest>>(module, "Forest")
       .def(py::init([](const py::dict& given) {
@@ -156,9 +171,12 @@ void bind_forest(py::module_& module) {
              });
              return arrays;
            })
-      .def("first_rounds", &Forest::first_rounds)
+      .def("packed_arrays", &packed_arrays)
+      .def("first_rounds",
+           [](const Forest& self, size_t rounds) { return from_arrays(to_arrays(self, rounds)); })
       .def_readonly("feature_count", &Forest::feature_count)
-      .def_readonly("missing_value", &Forest::missing_value)
+      .def_property_readonly("missing_value",
+                             [](const Forest& self) { return self.tests.missing_value; })
       .def_readonly("round_count", &Forest::round_count)
       .def_property_readonly("output_count", &Forest::output_count)
       .def_property_readonly("leaf_count", &Forest::leaf_count)

@@ -203,9 +203,15 @@ class Reader {
     PythonValues values(simplify_);
     TextRoom room;
     const auto from_objects = [&](bool in_order, const auto& fetch) {
-      return read_values(in_order, features, [&](size_t column) -> std::optional<Value> {
-        PyObject* item = fetch(column);
-        return item ? std::optional(values.read(item, room)) : std::nullopt;
+      return read_values(in_order, features, [&](ColumnReader& reader, double& feature) {
+        PyObject* item = fetch(reader.column);
+        // The commonest case needs no Value, which would cost more than reading it.
+        if (item && PyFloat_CheckExact(item) && reader.takes_numbers()) {
+          feature = PyFloat_AS_DOUBLE(item);
+        } else if (item) {
+          feature = reader.read(values.read(item, room));
+        }
+        return item != nullptr;
       });
     };
     if (PyDict_CheckExact(object)) {
@@ -222,8 +228,10 @@ class Reader {
       });
     }
     const VectorPointer numbers = view_row(row);
-    return numbers && read_values(by_position, features, [&](size_t column) {
-             return std::optional(numbers->at(column, room));
+    return numbers &&
+           read_values(by_position, features, [&](ColumnReader& reader, double& feature) {
+             feature = reader.read(numbers->at(reader.column, room));
+             return true;
            });
   }
 
@@ -238,16 +246,15 @@ class Reader {
                         array.strides(0), size);
   }
 
+  // Calls fetch(reader, feature) for each column, which returns false if the row lacks it.
   template <class Fetch>
   bool read_values(bool by_position, double* features, const Fetch& fetch) const {
     std::vector<ColumnReader> doubted;
     size_t column = 0;
     naming(column, [&] {
       for (; column < schema_->size(); ++column) {
-        const std::optional<Value> value = fetch(column);
-        if (!value) return;
         ColumnReader reader{*schema_, column, by_position};
-        features[column] = reader.read(*value);
+        if (!fetch(reader, features[column])) return;
         if (reader.doubt != Doubt::kNone) doubted.push_back(reader);
       }
     });

@@ -84,6 +84,7 @@ void bind_scoring(py::module_& module) {
 
   py::class_<Scorer>(module, "Scorer")
       .def(py::init([](std::shared_ptr<Forest> forest, const Operators& transforms) {
+             const LongWork work;
              return std::make_unique<Scorer>(std::move(forest), to_list(transforms));
            }),
            "forest"_a, "transforms"_a = py::tuple())

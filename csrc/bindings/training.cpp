@@ -124,10 +124,9 @@ void bind_trees(py::module_& module) {
             std::copy_n(checked_data<double>(values, size), size, self.tree.leaf_values.data());
           })
       .def("shrink", &GrownTree::shrink)
-      .def("rounded", &GrownTree::rounded);
-  module.def("constant_forest", [](size_t features, const std::vector<double>& initial_margins) {
-    return Forest{features, 1, 0, kNan, initial_margins, {}};
-  });
+      .def("rounded", &GrownTree::rounded)
+      .def("on_grid", &GrownTree::on_grid);
+  module.def("constant_forest", &constant_forest);
   module.def("extend_forest", &extend_forest);
 }
 

@@ -1,5 +1,6 @@
 #include "grow/grown_tree.hpp"
 
+#include "score/forest_arrays.hpp"
 #include "support/fixed_point.hpp"
 #include "support/thread_pool.hpp"
 
@@ -109,7 +110,6 @@ void set_leaves(const std::vector<Node>& nodes, const Layout& layout, const Tree
     grown.leaf_hessians.push_back(hessian);
     grown.leaf_rows.push_back(static_cast<double>(nodes[layout.leaves[leaf]].total.count));
     tree.leaf_covers.push_back(weight);
-    tree.leaf_ids.push_back(static_cast<uint32_t>(leaf));
   }
 }
 
@@ -136,16 +136,46 @@ void describe_test(const BinTest& test, const FeatureBins& bins, Tree& tree, Spl
   split.set_end = static_cast<uint32_t>(tree.set_words.size());
 }
 
-// Makes the leaves vectors, to extend an imported forest that has those. The other outputs get
-// zeros.
-void widen_leaves(Tree& tree, size_t width, size_t outputs) {
-  const size_t first = std::min<size_t>(tree.output, outputs - width);
-  std::vector<double> values(tree.leaf_count() * width);
-  for (size_t leaf = 0; leaf < tree.leaf_count(); ++leaf) {
-    values[leaf * width + tree.output - first] = tree.leaf_values[leaf];
+// Returns the training weight of each split, and then of each leaf.
+std::vector<double> covers_of(const Tree& tree) {
+  const size_t splits = tree.splits.size();
+  std::vector<double> covers(splits);
+  covers.insert(covers.end(), tree.leaf_covers.begin(), tree.leaf_covers.end());
+  for (size_t index = splits; index-- > 0;) {
+    const Split& split = tree.splits[index];
+    covers[index] =
+        covers[node_index(split.left, splits)] + covers[node_index(split.right, splits)];
   }
-  tree.leaf_values = std::move(values);
-  tree.output = static_cast<uint32_t>(first);
+  return covers;
+}
+
+// Appends a tree. To extend an imported forest that has vector leaves, the other outputs get zeros.
+void append_tree(const Tree& tree, ForestArrays& arrays) {
+  const size_t width = arrays.forest_shape[1], splits = tree.splits.size();
+  const size_t first = std::min<size_t>(tree.output, arrays.initial_margins.size() - width);
+  arrays.tree_splits.push_back(static_cast<uint32_t>(splits));
+  arrays.tree_output.push_back(static_cast<uint32_t>(first));
+  arrays.tree_round.push_back(arrays.forest_shape[2]);
+  for (const Split& split : tree.splits) {
+    arrays.split_feature.push_back(split.feature);
+    arrays.split_threshold.push_back(split.threshold);
+    arrays.split_left.push_back(split.left);
+    arrays.split_right.push_back(split.right);
+    arrays.split_flags.push_back(split.flags);
+    arrays.split_set_words.push_back(split.set_end - split.set_begin);
+    arrays.split_gain.push_back(split.gain);
+    arrays.set_words.insert(arrays.set_words.end(), tree.set_words.begin() + split.set_begin,
+                            tree.set_words.begin() + split.set_end);
+  }
+  const std::vector<double> covers = covers_of(tree);
+  arrays.split_cover.insert(arrays.split_cover.end(), covers.data(), covers.data() + splits);
+  for (uint32_t leaf = 0; leaf <= splits; ++leaf) {
+    arrays.leaf_value.resize(arrays.leaf_value.size() + width);
+    arrays.leaf_value[arrays.leaf_value.size() - width + tree.output - first] =
+        tree.leaf_values[leaf];
+    arrays.leaf_cover.push_back(tree.leaf_covers[leaf]);
+    arrays.leaf_id.push_back(leaf);
+  }
 }
 
 }  // namespace
@@ -156,35 +186,38 @@ GrownTree finish_tree(std::vector<Node>& nodes, const TreeBuilder& builder,
   GrownTree grown{{}, std::vector<BinTest>(layout.splits.size()), {}, {}};
   Tree& tree = grown.tree;
   set_leaves(nodes, layout, builder, inputs, leaf_of_row, grown);
-  tree.splits.resize(layout.splits.size());
-  const auto cover = [&](Child child) {
-    return is_leaf(child) ? tree.leaf_covers[leaf_number(child)] : tree.splits.begin()[child].cover;
-  };
-  for (size_t index = tree.splits.size(); index-- > 0;) {
-    Node& node = nodes[layout.splits[index]];
+  for (const size_t index : layout.splits) {
+    Split& split = tree.splits.emplace_back();
+    split.left = layout.child_of[nodes[index].left];
+    split.right = layout.child_of[nodes[index].left + 1];
+    split.gain = nodes[index].gain;
+  }
+  const std::vector<double> covers = covers_of(tree);
+  const auto cover = [&](Child child) { return covers[node_index(child, tree.splits.size())]; };
+  for (size_t index = 0; index < tree.splits.size(); ++index) {
     Split& split = tree.splits[index];
-    split.left = layout.child_of[node.left];
-    split.right = layout.child_of[node.left + 1];
-    split.gain = node.gain;
-    split.cover = cover(split.left) + cover(split.right);
-    BinTest& test = grown.tests[index] = std::move(node.best.test);
+    BinTest& test = grown.tests[index] = std::move(nodes[layout.splits[index]].best.test);
     if (!test.saw_missing) test.missing_left = cover(split.left) >= cover(split.right);
     describe_test(test, inputs.binning[test.feature], tree, split);
   }
   return grown;
 }
 
-Forest extend_forest(Forest forest, const std::vector<std::vector<const GrownTree*>>& rounds) {
-  for (const std::vector<const GrownTree*>& round : rounds) {
-    for (const GrownTree* grown : round) {
-      Tree& tree = forest.trees.emplace_back(grown->tree);
-      tree.round = static_cast<uint32_t>(forest.round_count);
-      if (forest.leaf_width > 1) widen_leaves(tree, forest.leaf_width, forest.output_count());
-    }
-    ++forest.round_count;
-  }
-  validate(forest);
+Forest constant_forest(size_t features, std::vector<double> initial_margins) {
+  Forest forest;
+  forest.feature_count = features;
+  forest.initial_margins = std::move(initial_margins);
   return forest;
+}
+
+Forest extend_forest(const Forest& forest,
+                     const std::vector<std::vector<const GrownTree*>>& rounds) {
+  ForestArrays arrays = to_arrays(forest);
+  for (const std::vector<const GrownTree*>& round : rounds) {
+    for (const GrownTree* grown : round) append_tree(grown->tree, arrays);
+    ++arrays.forest_shape[2];
+  }
+  return from_arrays(arrays);
 }
 
 }  // namespace hornbeam

@@ -6,6 +6,27 @@
 
 namespace hornbeam {
 
+// An inner node. A row goes left when its value is at most `threshold`, or when its code is in the
+// set.
+struct Split {
+  double threshold = 0;
+  uint32_t feature = 0;
+  Child left = 0, right = 0;
+  uint32_t set_begin = 0, set_end = 0;  // a bit for each code, in Tree::set_words
+  uint8_t flags = 0;
+  double gain = 0;
+};
+
+// One tree, in a form that training can change.
+struct Tree {
+  std::vector<Split> splits;
+  std::vector<uint32_t> set_words;
+  std::vector<double> leaf_values, leaf_covers;
+  uint32_t output = 0, round = 0;
+
+  size_t leaf_count() const { return splits.size() + 1; }
+};
+
 // A Tree, with what training still needs to shrink its leaves and to route binned rows.
 struct GrownTree {
   Tree tree;
@@ -18,6 +39,9 @@ struct GrownTree {
   // Multiplies the leaves and rounds them to 24 significant bits, which lets the scorer hold them
   // as float32.
   GrownTree rounded(double factor) const;
+  // Multiplies the leaves and rounds them to whole steps of the tree's grid, or of `finest_step` if
+  // that power of two is coarser. It also rounds the gains and covers, to make the file small.
+  GrownTree on_grid(double factor, double finest_step) const;
 };
 
 // The data from which a tree's leaf values and thresholds are computed.
@@ -33,7 +57,11 @@ struct LeafInputs {
 GrownTree finish_tree(std::vector<Node>& nodes, const TreeBuilder& builder,
                       const LeafInputs& inputs, int32_t* leaf_of_row);
 
+// Returns a forest with no trees.
+Forest constant_forest(size_t features, std::vector<double> initial_margins);
+
 // Returns the forest with more rounds, each a tree for every output.
-Forest extend_forest(Forest forest, const std::vector<std::vector<const GrownTree*>>& rounds);
+Forest extend_forest(const Forest& forest,
+                     const std::vector<std::vector<const GrownTree*>>& rounds);
 
 }  // namespace hornbeam

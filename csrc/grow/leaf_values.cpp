@@ -82,8 +82,9 @@ void impose_order(GrownTree& grown) {
   }
 }
 
-double round_to_24_bits(double value) {
-  constexpr uint64_t kDropped = (uint64_t{1} << 29) - 1;
+template <int Bits>
+double round_to_bits(double value) {
+  constexpr uint64_t kDropped = (uint64_t{1} << (53 - Bits)) - 1;
   return bit_cast<double>((bit_cast<uint64_t>(value + 0.0) + kDropped / 2 + 1) & ~kDropped);
 }
 
@@ -105,7 +106,21 @@ void GrownTree::shrink(double smoothing, double limit, double learning_rate) {
 
 GrownTree GrownTree::rounded(double factor) const {
   GrownTree copy = *this;
-  for (double& value : copy.tree.leaf_values) value = round_to_24_bits(value * factor);
+  for (double& value : copy.tree.leaf_values) value = round_to_bits<24>(value * factor);
+  return copy;
+}
+
+GrownTree GrownTree::on_grid(double factor, double finest_step) const {
+  GrownTree copy = *this;
+  std::vector<double>& values = copy.tree.leaf_values;
+  for (double& value : values) value *= factor;
+  const double step =
+      std::max(std::ldexp(1.0, grid_exponent(values.data(), values.size())), finest_step);
+  constexpr double kMost = Forest::kMostSteps;
+  for (double& value : values)
+    value = std::clamp(std::round(value / step), -kMost, kMost) * step + 0.0;
+  for (Split& split : copy.tree.splits) split.gain = round_to_bits<16>(split.gain);
+  for (double& cover : copy.tree.leaf_covers) cover = round_to_bits<24>(cover);
   return copy;
 }
 

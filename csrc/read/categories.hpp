@@ -16,6 +16,7 @@ class Categories {
   Categories(Categories&&) = default;
 
   const std::vector<Label>& labels() const { return labels_; }
+  bool is_partial() const { return is_partial_; }
   bool has_duplicates() const { return has_duplicates_; }
   bool has_only_text() const { return text_count_ == labels_.size(); }
   bool could_be_numbers() const { return !has_only_text() || !by_parsed_number_.is_empty(); }

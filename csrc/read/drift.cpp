@@ -22,7 +22,7 @@ Problems problems_of(const Schema& schema, size_t column, bool is_missing, doubl
   // An imported model may be given codes, which need not be in range.
   const auto count = static_cast<double>(spec.categories->labels().size());
   const bool is_known = feature >= 0 && feature < count;
-  return only_if(!is_known && !(schema.flags() & Schema::kPartialLabels), Problem::kUnseenCategory);
+  return only_if(!is_known && !spec.categories->is_partial(), Problem::kUnseenCategory);
 }
 
 std::vector<Finding> find_drift(ColumnReader reader, const Vector& vector) {

@@ -40,16 +40,22 @@ void Schema::read_specs(ArrayReader& reader) {
   std::vector<Label> labels = read_labels(reader, "category");
   const auto kinds = reader.read<uint8_t>("column_kind", names().size());
   const auto counts = reader.read<uint32_t>("column_categories", names().size());
+  const auto dropped = reader.has("column_dropped_labels")
+                           ? reader.read<uint8_t>("column_dropped_labels", names().size())
+                           : std::vector<uint8_t>(names().size());
   specs_.resize(kinds.size());
   auto next = std::make_move_iterator(labels.begin());
   size_t remaining = labels.size();
   for (size_t index = 0; index < specs_.size(); ++index) {
     ColumnSpec& spec = specs_[index];
     spec.kind = static_cast<Kind>(kinds[index]);
+    spec.dropped_labels = static_cast<DroppedLabels>(dropped[index]);
     if (spec.kind > Kind::kDuration || counts[index] > remaining) refuse_columns();
+    if (spec.dropped_labels > DroppedLabels::kText) refuse_columns();
     if (spec.kind != Kind::kCategory && !counts[index]) continue;
     const auto end = next + static_cast<ptrdiff_t>(counts[index]);
-    spec.categories = std::make_shared<Categories>(std::vector(next, end), has(kPartialLabels));
+    spec.categories =
+        std::make_shared<Categories>(std::vector(next, end), has(kPartialLabels) || dropped[index]);
     next = end, remaining -= counts[index];
     if (spec.categories->has_duplicates()) {
       refuse_model("column " + describe(names()[index]) + " has a label twice");

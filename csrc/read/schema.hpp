@@ -10,8 +10,12 @@ namespace hornbeam {
 // The file and hornbeam.h have these numbers.
 enum class Kind : uint8_t { kNumber, kCategory, kDatetime, kDuration };
 
+// Whether a column of ids or free text has lost its unused labels, and the type that held them all.
+enum class DroppedLabels : uint8_t { kNone, kNumbers, kText };
+
 struct ColumnSpec {
   Kind kind = Kind::kNumber;
+  DroppedLabels dropped_labels = DroppedLabels::kNone;
   // What training saw. An imported model does not know, and so rules nothing out.
   Zone zone = Zone::kUnknown;
   bool had_missing = true;

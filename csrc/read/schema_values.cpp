@@ -67,7 +67,7 @@ double Schema::convert(size_t column, const Value& value, Doubt& doubt) const {
 
 double Schema::read_category(size_t column, const Value& value, Doubt& doubt) const {
   const Categories& categories = *(*this)[column].categories;
-  if (categories.labels().empty()) return kNan;  // training saw no values, so no tree looks here
+  if (categories.labels().empty()) return kNan;  // no tree tells its values apart
   const std::optional<double> code = categories.match(value);
   // The library that the model came from takes a number for a code if its labels are text.
   if (has(kArraysHoldCodes) && value.is_number() && categories.has_only_text()) {

@@ -11,7 +11,7 @@ namespace {
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "items are copied as the file has them");
 
 constexpr std::string_view kMagic = "\x89HBM\r\n\x1a\n";
-constexpr uint32_t kFormatVersion = 1;
+constexpr uint32_t kFormatVersion = 2;
 constexpr size_t kHeaderBytes = 24, kNameBytes = 30, kEntryBytes = 40, kChecksumBytes = 4;
 constexpr size_t kItemBytes[] = {1, 4, 4, 8, 8, 4};
 

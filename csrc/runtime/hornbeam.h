@@ -136,8 +136,8 @@ HORNBEAM_API const char* hornbeam_metadata_key(const hornbeam_model* model, size
  * unknown.
  *
  * Scoring one row allocates nothing and takes no lock. It uses about 34 KiB of stack. A model that
- * needs more, with upwards of 1,000 columns or outputs or 16,000 distinct category sets, makes each
- * thread allocate once, on its first row.
+ * needs more, with upwards of 1,000 columns or outputs or 128,000 distinct category sets, makes
+ * each thread allocate once, on its first row.
  */
 
 /* Predictions on the target's scale. */

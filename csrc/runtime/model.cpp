@@ -31,7 +31,6 @@ Model::Model(std::string_view content)
     const bool is_category = (*schema)[index].kind == Kind::kCategory;
     if (is_category && !schema->takes_numbers(index, true)) checked_columns_.push_back(index);
   }
-  scorer_.prepare_for_rows();
 }
 
 // A label in place of its code would otherwise be scored without complaint.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "score/forest_arrays.hpp"
+#include "runtime/forest_file.hpp"
 #include "transform/pipeline.hpp"
 
 namespace hornbeam {
@@ -25,15 +25,6 @@ Link read_link(ArrayReader& reader) {
 }
 
 }  // namespace
-
-Forest read_forest(ArrayReader& reader) {
-  ForestArrays arrays;
-  arrays.for_each([&](const char* name, auto& values, bool is_optional) {
-    using Item = typename std::decay_t<decltype(values)>::value_type;
-    if (!is_optional || reader.has(name)) values = reader.read<Item>(name);
-  });
-  return from_arrays(std::move(arrays));
-}
 
 ModelSpec::ModelSpec(ArrayReader& reader, std::shared_ptr<Schema> given_schema)
     : schema(given_schema ? std::move(given_schema) : std::make_shared<Schema>(reader)),

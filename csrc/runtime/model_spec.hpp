@@ -8,9 +8,6 @@
 
 namespace hornbeam {
 
-// Throws std::invalid_argument unless the arrays make a sound forest.
-Forest read_forest(ArrayReader& reader);
-
 struct ModelSpec {
   // Throws std::invalid_argument unless the arrays make a sound model. They hold its schema too,
   // unless that is given.

@@ -15,13 +15,13 @@ class BlockEngine {
   explicit BlockEngine(const BlockPlan& plan);
 
   // Returns how many rows a block has. It costs by its width, so a few get the narrowest that fits.
-  static size_t block_rows(size_t rows);
+  static size_t block_rows(const BlockPlan& plan, size_t rows);
 
   // Writes rows `begin` up to `end` to `margins`, one row after another.
   void score(const Table& table, size_t begin, size_t end, double* margins);
 
   struct Memory {
-    Buffer<char> tests, slots;
+    Buffer<char> tests, boundaries, integer_sums;
     Buffer<double> sums;
   };
 

@@ -25,7 +25,8 @@ void score_blocks(const BlockPlan& plan, BlockEngine::Memory& memory, const Tabl
                   size_t begin, size_t end, double* margins) {
   const std::vector<double>& initial = plan.forest.initial_margins;
   Bits* tests = reinterpret_cast<Bits*>(memory.tests.data());
-  Bits* slots = reinterpret_cast<Bits*>(memory.slots.data());
+  Bits* beyond = reinterpret_cast<Bits*>(memory.boundaries.data());
+  beyond[BlockPlan::kAllBeyond] = ~Bits{}, beyond[BlockPlan::kNoneBeyond] = Bits{};
   double* sums = memory.sums.data();
   for (size_t first = begin; first < end; first += kBlockRows) {
     const size_t rows = std::min(kBlockRows, end - first);
@@ -33,7 +34,8 @@ void score_blocks(const BlockPlan& plan, BlockEngine::Memory& memory, const Tabl
     for (size_t k = 0; k < initial.size(); ++k) {
       std::fill_n(sums + k * kBlockRows, kBlockRows, initial[k]);
     }
-    add_trees({plan, tests, slots, sums, rows, any_missing});
+    add_trees({plan, tests, beyond, sums,
+               reinterpret_cast<IntegerSums*>(memory.integer_sums.data()), rows, any_missing});
     for (size_t row = 0; row < rows; ++row) {
       for (size_t k = 0; k < initial.size(); ++k) *margins++ = sums[k * kBlockRows + row];
     }

@@ -1,122 +1,259 @@
 #include "score/block_plan.hpp"
 
 #include <algorithm>
-#include <stdexcept>
+
+#include "score/register_leaves.hpp"
 
 namespace hornbeam {
 namespace {
 
-uint32_t reserve_tests(BlockPlan& plan, size_t count) {
-  plan.test_count += count;
-  if (plan.test_count > UINT32_MAX / BlockPlan::kTestUnit) {
-    throw std::length_error("the block engine takes at most 2^29 distinct tests");
-  }
-  return static_cast<uint32_t>(plan.test_count - count);
+size_t tests_of(const SplitTests::Input& input) {
+  return input.flags & kCategorical ? round_up(input.test_count, SetTables::kSetsPerGroup)
+                                    : round_up(input.test_count + 1, BlockPlan::kTestsPerRun);
 }
 
-void number_tests(BlockPlan& plan) {
-  for (const auto& each : plan.tests.numbers) {
-    const size_t count = round_up(each.thresholds.size() + 1, BlockPlan::kTestsPerRun);
-    plan.number_starts.push_back(reserve_tests(plan, count));
+// Returns whether a double holds every partial sum of a margin exactly, in whatever order. All are
+// multiples of the finest grid, so none may be more than 2^53 of its steps from 0.
+bool sums_are_exact(const Forest& forest) {
+  if (!forest.is_on_grid) return false;
+  std::vector<double> bounds;
+  for (const double initial : forest.initial_margins) bounds.push_back(std::abs(initial));
+  std::vector<double> finest(bounds.size(), kInfinity);
+  for (const Forest::Tree& tree : forest.trees) {
+    const size_t first = tree.first_leaf * forest.leaf_width;
+    const PackedArray::Reader integers = forest.leaf_value.reader();
+    int64_t largest = 0, bits = 0;
+    for (size_t at = first; at < first + tree.leaf_count() * forest.leaf_width; ++at) {
+      const int64_t steps = std::abs(integers.integer(at));
+      largest = std::max(largest, steps), bits |= steps;
+    }
+    const double step = std::ldexp(1.0, tree.exponent);
+    for (size_t output = tree.output; bits && output < tree.output + forest.leaf_width; ++output) {
+      bounds[output] += static_cast<double>(largest) * step;
+      finest[output] = std::min(finest[output], static_cast<double>(bits & -bits) * step);
+    }
   }
-  for (const auto& each : plan.tests.categories) {
-    const size_t count = each.groups.size() * SplitTests::kSetsPerGroup;
-    plan.category_starts.push_back(reserve_tests(plan, count));
+  for (size_t output = 0; output < bounds.size(); ++output) {
+    if (std::isinf(finest[output])) continue;
+    if (!std::isfinite(2 * bounds[output])) return false;
+    int exponent;
+    std::frexp(bounds[output], &exponent);
+    const double last_bit = std::ldexp(1.0, std::max(exponent - 53, -1074));
+    if (finest[output] < last_bit || std::fmod(forest.initial_margins[output], last_bit) != 0)
+      return false;
   }
+  return true;
 }
 
-class TreePlanner {
+bool is_complete(const Forest::Tree& tree) {
+  return tree.depth > 0 && tree.depth <= BlockPlan::kMaxCompleteDepth &&
+         size_t{1} << tree.depth <= 3 * tree.leaf_count();
+}
+
+std::vector<const Forest::Tree*> in_order_of_adding(const BlockPlan& plan) {
+  std::vector<const Forest::Tree*> order;
+  for (const Forest::Tree& tree : plan.forest.trees) order.push_back(&tree);
+  // Wide leaves may overlap in their outputs, and then only the forest's own order rounds rightly.
+  if (plan.forest.leaf_width > 1 && !plan.adds_integers) return order;
+  std::stable_sort(order.begin(), order.end(), [&](const Forest::Tree* a, const Forest::Tree* b) {
+    return a->output != b->output ? a->output < b->output
+                                  : plan.adds_integers && a->exponent < b->exponent;
+  });
+  return order;
+}
+
+class BlockPlanner {
  public:
-  TreePlanner(const Tree& tree, const SplitTests::Place* places, BlockPlan& plan)
-      : tree_(tree), places_(places), plan_(plan) {}
+  explicit BlockPlanner(BlockPlan& plan)
+      : forest_(plan.forest), plan_(plan), order_(in_order_of_adding(plan)) {}
 
   void plan() {
-    const uint32_t depth = tree_.depth();
-    const bool complete =
-        depth <= BlockPlan::kMaxCompleteDepth && size_t{1} << depth <= 3 * tree_.leaf_count();
-    const size_t slots = complete ? size_t{1} << depth : tree_.leaf_count();
-    own_ = {plan_.step_tests.size(), plan_.values.size(), static_cast<uint32_t>(slots - 1),
-            tree_.output, complete ? depth : 0};
-    plan_.trees.push_back(own_);
-    plan_.most_slots = std::max(plan_.most_slots, slots);
-    plan_.values.resize(own_.first_value + slots * plan_.forest.leaf_width);
-    plan_.step_tests.resize(own_.first_step + own_.step_count, BlockPlan::kNoRows);
-    plan_.step_missing.resize(plan_.step_tests.size(), BlockPlan::kNoRows);
-    plan_.step_slots.resize(plan_.step_tests.size());
-    complete ? place_in_heap(tree_.root(), 0) : place_in_slots();
+    make_room();
+    for (size_t index = 0; index < order_.size(); ++index) {
+      if (plan_.trees[index].complete_depth) {
+        add_complete_tree(index);
+      } else {
+        add_to_bundle(index);
+      }
+    }
+    finish_bundle();
   }
 
  private:
-  // Lays out a complete tree. Below a leaf, no row passes a padding test, so they all end on the
-  // far left.
-  void place_in_heap(Child node, size_t position) {
-    if (position >= own_.step_count) return set_leaf(position - own_.step_count, node);
-    if (is_leaf(node)) return place_in_heap(node, 2 * position + 1);
-    const Split& split = set_step(position, node);
-    place_in_heap(split.left, 2 * position + 1);
-    place_in_heap(split.right, 2 * position + 2);
+  // A bundle's boundaries share the nearest cache with the tests.
+  static constexpr size_t kBundleBoundaries = 200;
+
+  struct Step {
+    uint32_t test, missing;
+    BlockPlan::Boundaries boundaries;
+  };
+
+  void make_room() {
+    size_t steps = 0, values = 0;
+    for (const Forest::Tree* tree : order_) steps += is_complete(*tree) ? 0 : tree->split_count;
+    plan_.step_boundaries.resize(steps);
+    plan_.trees.reserve(order_.size());
+    for (const Forest::Tree* tree : order_) {
+      const auto depth = static_cast<uint16_t>(is_complete(*tree) ? tree->depth : 0);
+      const auto slots = static_cast<uint16_t>(depth ? size_t{1} << depth : tree->leaf_count());
+      const auto exponent = static_cast<int16_t>(plan_.adds_integers ? tree->exponent : 0);
+      plan_.trees.push_back({steps, values, tree->output, exponent, slots, depth, 0, 0});
+      steps += depth ? slots - 1u : 0;
+      values += checked_product(
+          forest_.leaf_width,
+          plan_.adds_integers ? 2 * round_up(slots, BlockPlan::kSlotsPerRun) : slots);
+    }
+    plan_.step_tests.resize(steps, BlockPlan::kNoRows);
+    plan_.step_missing.resize(steps, BlockPlan::kNoRows);
+    plan_.adds_integers ? plan_.integers.resize(values)
+                        : plan_.values.resize(values + kMaxRegisterSlots);
   }
 
-  // Lays out any other tree. It goes breadth first, so that neighbouring steps seldom wait for each
-  // other.
-  void place_in_slots() {
-    std::vector<std::pair<Child, uint16_t>> queue{{tree_.root(), 0}};
-    queue.reserve(2 * tree_.leaf_count());
-    for (size_t next = 0, step = 0; next < queue.size(); ++next) {
-      const auto [node, slot] = queue[next];
-      if (is_leaf(node)) {
-        set_leaf(slot, node);
+  Step step_of(const Branch& branch) const {
+    const SplitTests& tests = forest_.tests;
+    const uint32_t is_number = !tests.is_set(branch.test), input = tests.input_of_test[branch.test];
+    const uint32_t first = plan_.input_starts[input] * BlockPlan::kVectorUnit;
+    const uint32_t index = branch.test - tests.inputs[input].first_test + is_number;
+    return {first + index * BlockPlan::kVectorUnit, first * (is_number & !branch.missing_left), {}};
+  }
+
+  // Below a leaf, no row passes a padding test, so they all end on the far left.
+  void add_complete_tree(size_t index) {
+    const BlockPlan::TreePlan& own = plan_.trees[index];
+    forest_.read_branches(*order_[index], branches_);
+    const size_t splits = branches_.size();
+    places_.assign(2 * splits + 1, 1);  // in heap order
+    for (size_t split = 0; split < splits; ++split) {
+      const Branch& branch = branches_[split];
+      const uint32_t position = places_[split];
+      const Step step = step_of(branch);
+      plan_.step_tests[own.first_step + position - 1] = step.test;
+      plan_.step_missing[own.first_step + position - 1] = step.missing;
+      places_[node_index(branch.left, splits)] = 2 * position;
+      places_[node_index(branch.right, splits)] = 2 * position + 1;
+    }
+    for (size_t leaf = splits; leaf < places_.size(); ++leaf) {
+      places_[leaf] =
+          (places_[leaf] << (own.complete_depth + 1 - bit_width(places_[leaf]))) - own.slot_count;
+    }
+    set_leaves(index);
+  }
+
+  void add_to_bundle(size_t index) {
+    forest_.read_breadth_first(*order_[index], branches_);
+    const size_t splits = branches_.size();
+    if (steps_.size() + splits > kBundleBoundaries || bundle_.size() == kBundleBoundaries)
+      finish_bundle();
+    if (bundle_.empty()) bundle_start_ = index;
+    const size_t first = steps_.size(), origin = BlockPlan::kNoneBeyond + first;
+    bundle_.emplace_back(first, splits);
+    steps_.resize(first + splits);
+    plan_.trees[index].boundaries = static_cast<uint16_t>(origin);
+    plan_.most_boundaries = std::max(plan_.most_boundaries, origin + splits + 1);
+
+    sizes_.assign(2 * splits + 1, 1);
+    for (size_t split = splits; split-- > 0;) {
+      sizes_[split] = sizes_[node_index(branches_[split].left, splits)] +
+                      sizes_[node_index(branches_[split].right, splits)];
+    }
+    places_.assign(2 * splits + 1, 0);  // of the first leaf below
+    const auto address = [](size_t boundary) {
+      return static_cast<uint16_t>(boundary * BlockPlan::kVectorUnit);
+    };
+    for (size_t split = 0; split < splits; ++split) {
+      const Branch& branch = branches_[split];
+      const size_t left = node_index(branch.left, splits);
+      const uint32_t lower = places_[split], own = lower + sizes_[left],
+                     upper = lower + sizes_[split];
+      Step& step = steps_[first + split] = step_of(branch);
+      step.boundaries = {address((origin + lower) * (lower > 0)), address(origin + own),
+                         address(BlockPlan::kNoneBeyond + (first + upper) * (upper <= splits))};
+      places_[left] = lower;
+      places_[node_index(branch.right, splits)] = own;
+    }
+    set_leaves(index);
+  }
+
+  void finish_bundle() {
+    if (bundle_.empty()) return;
+    plan_.trees[bundle_start_].first_step = next_step_;
+    plan_.trees[bundle_start_].bundle_steps = static_cast<uint16_t>(steps_.size());
+    for (size_t turn = 0, end = next_step_ + steps_.size(); next_step_ < end; ++turn) {
+      for (const auto& [first, count] : bundle_) {
+        if (turn >= count) continue;
+        const Step& step = steps_[first + turn];
+        plan_.step_tests[next_step_] = step.test;
+        plan_.step_missing[next_step_] = step.missing;
+        plan_.step_boundaries[next_step_++] = step.boundaries;
+      }
+    }
+    bundle_.clear(), steps_.clear();
+  }
+
+  // Writes a tree's leaves to the slots that `places_` has for them.
+  void set_leaves(size_t index) {
+    const Forest::Tree& tree = *order_[index];
+    const BlockPlan::TreePlan& own = plan_.trees[index];
+    const uint32_t* slots = &places_[tree.split_count];
+    const size_t width = forest_.leaf_width, leaves = tree.leaf_count();
+    const PackedArray::Reader integers = forest_.leaf_value.reader();
+    if (!plan_.adds_integers) forest_.read_leaf_values(tree, leaves_);
+    for (size_t k = 0; k < width; ++k) {
+      if (!plan_.adds_integers) {
+        double* table = &plan_.values[own.first_value + k * own.slot_count];
+        for (size_t leaf = 0; leaf < leaves; ++leaf) table[slots[leaf]] = leaves_[leaf * width + k];
         continue;
       }
-      const Split& split = set_step(step, node);
-      plan_.step_slots[own_.first_step + step] = slot;
-      queue.emplace_back(split.left, slot);
-      queue.emplace_back(split.right, static_cast<uint16_t>(++step));
+      constexpr size_t kRun = BlockPlan::kSlotsPerRun;
+      uint8_t* table = &plan_.integers[own.first_value + k * 2 * round_up(own.slot_count, kRun)];
+      for (size_t leaf = 0, at = tree.first_leaf * width + k; leaf < leaves; ++leaf, at += width) {
+        const int64_t biased = integers.integer(at) - INT16_MIN;
+        uint8_t* low = table + slots[leaf] + slots[leaf] / kRun * kRun;
+        low[0] = static_cast<uint8_t>(biased), low[kRun] = static_cast<uint8_t>(biased >> 8);
+      }
     }
   }
 
-  const Split& set_step(size_t step, Child node) {
-    const Split& split = tree_.splits.begin()[node];
-    const auto [input, index] = places_[node];
-    const bool is_set = split.has(kCategorical);
-    const uint32_t first = (is_set ? plan_.category_starts : plan_.number_starts)[input];
-    const uint32_t missing = is_set || split.has(kMissingLeft) ? BlockPlan::kNoRows : first;
-    plan_.step_tests[own_.first_step + step] = (first + index + !is_set) * BlockPlan::kTestUnit;
-    plan_.step_missing[own_.first_step + step] = missing * BlockPlan::kTestUnit;
-    return split;
-  }
-
-  void set_leaf(size_t slot, Child leaf) {
-    const size_t width = plan_.forest.leaf_width;
-    for (size_t k = 0; k < width; ++k) {
-      plan_.values[own_.first_value + k * (own_.step_count + 1) + slot] =
-          tree_.leaf_values[leaf_number(leaf) * width + k];
-    }
-  }
-
-  const Tree& tree_;
-  const SplitTests::Place* places_;
+  const Forest& forest_;
   BlockPlan& plan_;
-  BlockPlan::TreePlan own_{};
+  const std::vector<const Forest::Tree*> order_;
+  size_t next_step_ = 0;
+
+  // The bundle so far: where each of its trees' steps begin, and how many there are.
+  std::vector<std::pair<size_t, size_t>> bundle_;
+  std::vector<Step> steps_;
+  size_t bundle_start_ = 0;
+
+  // One tree.
+  Branches branches_;
+  std::vector<double> leaves_;
+  // By node.
+  std::vector<uint32_t> places_, sizes_;
 };
 
 }  // namespace
 
-BlockPlan::BlockPlan(const SplitTests& source) : forest(source.forest), tests(source) {
-  number_tests(*this);
-  size_t position = 0;
-  for (const Tree& tree : forest.trees) {
-    TreePlanner(tree, tests.places.data() + position, *this).plan();
-    position += tree.splits.size();
+bool BlockPlan::can_hold(const Forest& forest) {
+  uint64_t tests = 1;
+  for (const SplitTests::Input& input : forest.tests.inputs) tests += tests_of(input);
+  const auto fits = [](const Forest::Tree& tree) { return tree.leaf_count() <= kMaxLeaves; };
+  return tests <= UINT32_MAX / kVectorUnit &&
+         std::all_of(forest.trees.begin(), forest.trees.end(), fits);
+}
+
+BlockPlan::BlockPlan(const Forest& source, const SetTables& set_tables)
+    : forest(source), sets(set_tables) {
+  for (const SplitTests::Input& input : forest.tests.inputs) {
+    input_starts.push_back(static_cast<uint32_t>(test_count));
+    test_count += tests_of(input);
   }
-  const auto fits_float = [](double value) { return static_cast<float>(value) == value; };
-  fits_registers =
-      most_slots <= kRegisterSlots && std::all_of(values.begin(), values.end(), fits_float);
-  values.resize(values.size() + kRegisterSlots);  // so that a whole table can always be loaded
-  // Wide leaves may overlap in their outputs, and then only the forest's own order is right.
-  if (forest.leaf_width > 1) return;
-  std::stable_sort(trees.begin(), trees.end(),
-                   [](const TreePlan& a, const TreePlan& b) { return a.output < b.output; });
+  const auto is_small = [](const Forest::Tree& tree) { return tree.leaf_count() <= 256; };
+  adds_integers =
+      std::all_of(forest.trees.begin(), forest.trees.end(), is_small) && sums_are_exact(forest);
+  BlockPlanner(*this).plan();
+  if (!all_fit_float(values)) return;
+  narrow_values.assign(values.begin(), values.end());
+  values = std::vector<double>();
 }
 
 }  // namespace hornbeam

@@ -1,11 +1,11 @@
 // Answers every test of a plan for one block of rows.
 
-void read_values(const Forest& forest, const Table& table, SplitInput input, size_t first,
+void read_values(const SplitTests& tests, const Table& table, SplitTests::Input input, size_t first,
                  size_t rows, double* values) {
   table.columns[input.feature].read(first, rows, values);
-  if (!(input.flags & kZeroIsMissing) && std::isnan(forest.missing_value)) return;
+  if (!(input.flags & kZeroIsMissing) && std::isnan(tests.missing_value)) return;
   for (size_t row = 0; row < rows; ++row) {
-    values[row] = seen_value(values[row], input.flags, forest.missing_value);
+    values[row] = seen_value(values[row], input.flags, tests.missing_value);
   }
 }
 
@@ -58,12 +58,13 @@ Bits missing_rows(const double* values) {
   return missing;
 }
 
-[[gnu::always_inline]] inline void fetch_answers(const SplitTests::SetGroup& group,
+[[gnu::always_inline]] inline void fetch_answers(const SetTables& sets,
+                                                 const SetTables::Group& group,
                                                  const uint32_t* __restrict entries,
                                                  char* __restrict words) {
   if (group.goes_right.empty()) {
     for (size_t word = 0; word < kBlockRows; ++word) {
-      store(words + 8 * word, group.ask_each_set(entries[word]));
+      store(words + 8 * word, sets.answers(group, entries[word]));
     }
     return;
   }
@@ -76,17 +77,18 @@ Bits missing_rows(const double* values) {
 
 // Answers a categorical input's tests. Each row fetches its answers to 64 sets as one word; a
 // transposition makes them 64 tests.
-void answer_set_tests(const SplitTests::Categories& feature, const double* values, Bits* tests) {
+void answer_set_tests(const SetTables& sets, const SetTables::Category& feature,
+                      const double* values, Bits* tests) {
   uint32_t entries[kBlockRows];
   for (size_t word = 0; word < kBlockRows; ++word) {
     const size_t bit = word % kLanes * 64 + word / kLanes;
     const double value = values[bit % 8 * kVectorBytes + bit / 8];
-    entries[word] = set_entry(value, feature.input.flags);
+    entries[word] = SetTables::entry_of(value, feature.input.flags);
   }
-  for (const SplitTests::SetGroup& group : feature.groups) {
-    fetch_answers(group, entries, reinterpret_cast<char*>(tests));
-    transpose<SplitTests::kSetsPerGroup>(tests);
-    tests += SplitTests::kSetsPerGroup;
+  for (const SetTables::Group& group : feature.groups) {
+    fetch_answers(sets, group, entries, reinterpret_cast<char*>(tests));
+    transpose<SetTables::kSetsPerGroup>(tests);
+    tests += SetTables::kSetsPerGroup;
   }
 }
 
@@ -97,19 +99,19 @@ bool answer_tests(const BlockPlan& plan, const Table& table, size_t first, size_
   alignas(64) uint32_t buckets[kBlockRows] = {};
   bool any_missing = false;
   tests[BlockPlan::kNoRows] = Bits{};
-  for (size_t input = 0; input < plan.tests.numbers.size(); ++input) {
-    const SplitTests::Numbers& feature = plan.tests.numbers[input];
-    Bits* own = tests + plan.number_starts[input];
-    read_values(plan.forest, table, feature.input, first, rows, values);
-    const bool has_missing = feature.thresholds.bucketize(values, rows, buckets);
-    answer_bucket_tests(buckets, feature.thresholds.size(), own);
+  const SplitTests& source = plan.forest.tests;
+  const size_t numbers = source.thresholds.size();
+  for (size_t input = 0; input < source.inputs.size(); ++input) {
+    Bits* own = tests + plan.input_starts[input];
+    read_values(source, table, source.inputs[input], first, rows, values);
+    if (input >= numbers) {
+      answer_set_tests(plan.sets, plan.sets.categories()[input - numbers], values, own);
+      continue;
+    }
+    const bool has_missing = source.thresholds[input].bucketize(values, rows, buckets);
+    answer_bucket_tests(buckets, source.thresholds[input].size(), own);
     *own = has_missing ? missing_rows(values) : Bits{};
     any_missing |= has_missing;
-  }
-  for (size_t input = 0; input < plan.tests.categories.size(); ++input) {
-    const SplitTests::Categories& feature = plan.tests.categories[input];
-    read_values(plan.forest, table, feature.input, first, rows, values);
-    answer_set_tests(feature, values, tests + plan.category_starts[input]);
   }
   return any_missing;
 }

@@ -3,8 +3,9 @@
 struct Block {
   const BlockPlan& plan;
   const Bits* tests;
-  Bits* slots;
-  double* sums;  // kBlockRows for each output
+  Bits* beyond;               // the rows beyond each boundary of a bundle
+  double* sums;               // kBlockRows for each output
+  IntegerSums* integer_sums;  // for each output of a leaf
   size_t rows;
   bool any_missing;
 };
@@ -26,7 +27,7 @@ struct Steps {
     return rows | *reinterpret_cast<const Bits*>(tests + missing[step] * kScale);
   }
 
-  static constexpr size_t kScale = kVectorBytes / BlockPlan::kTestUnit;
+  static constexpr size_t kScale = kVectorBytes / BlockPlan::kVectorUnit;
 };
 
 // Sends rows down a complete tree, each level of which is one bit of the slot's number.
@@ -56,30 +57,44 @@ template <class AnySteps, size_t Depth = BlockPlan::kMaxCompleteDepth>
   write_bytes(planes, leaves);
 }
 
+// Finds the rows beyond each boundary in all the trees of a bundle. They are those beyond the upper
+// one, and those beyond the lower one that go right.
 template <class AnySteps>
-[[gnu::always_inline]] inline void fill_slots(AnySteps steps, const uint16_t* sources, size_t count,
-                                              Bits* slots) {
-  slots[0] = ~Bits{};
+[[gnu::always_inline]] inline void run_bundle(const Block& block, const BlockPlan::TreePlan& first,
+                                              AnySteps steps) {
+  const BlockPlan::Boundaries* boundaries = block.plan.step_boundaries.data() + first.first_step;
+  const auto beyond = [memory = reinterpret_cast<char*>(block.beyond)](size_t boundary)
+                          __attribute__((always_inline)) {
+                            return reinterpret_cast<Bits*>(memory + boundary * AnySteps::kScale);
+                          };
 #pragma GCC unroll 4
-  for (size_t step = 0; step < count; ++step) {
-    Bits* source = slots + sources[step];
-    const Bits rows = *source, right = rows & steps[step];
-    *source = rows ^ right;
-    slots[step + 1] = right;
+  for (size_t step = 0, end = first.bundle_steps; step < end; ++step) {
+    const BlockPlan::Boundaries& at = boundaries[step];
+    *beyond(at.own) = *beyond(at.upper) | (*beyond(at.lower) & steps[step]);
   }
-  for (size_t slot = count + 1; slot % kSlotsPerRun; ++slot) slots[slot] = Bits{};
 }
 
-// Writes each row's position among `Count` slots into `planes`, and returns the rows of them all.
-template <size_t Count>
-[[gnu::always_inline]] inline Bits number_slots(const Bits* slots, Bits* planes) {
-  if constexpr (Count == 1) {
-    return slots[0];
-  } else {
-    const Bits upper = number_slots<Count / 2>(slots + Count / 2, planes);
-    planes[bit_width(Count) - 2] |= upper;
-    return upper | number_slots<Count / 2>(slots, planes);
+// Counts the boundaries that each row is beyond, which gives its leaf. It counts in Gray code,
+// where crossing boundary k flips just the bit of k's lowest one.
+template <size_t Planes>
+[[gnu::always_inline]] inline void count_boundaries(const Bits* beyond, size_t leaves,
+                                                    Bits* planes) {
+  constexpr size_t kRun = 16;
+  for (size_t run = 1; leaves > kRun; ++run, leaves -= kRun, beyond += kRun) {
+#pragma GCC unroll 16
+    for (size_t k = 1; k < kRun; ++k) planes[__builtin_ctzll(k)] ^= beyond[k];
+#pragma GCC unroll 12
+    for (size_t bit = 0; bit < Planes - 4; ++bit) {
+      if ((run & (0 - run)) == size_t{1} << bit) planes[4 + bit] ^= beyond[kRun];
+    }
   }
+#pragma GCC unroll 16
+  for (size_t k = 1; k < kRun; ++k) {
+    if (k >= leaves) break;
+    planes[__builtin_ctzll(k)] ^= beyond[k];
+  }
+#pragma GCC unroll 16
+  for (size_t bit = Planes - 1; bit > 0; --bit) planes[bit - 1] ^= planes[bit];
 }
 
 // Finds the slot in which each row ends, as `Bytes` arrays of one byte a row, lowest first.
@@ -90,52 +105,55 @@ void find_leaves(const Block& block, const BlockPlan::TreePlan& tree, Bits* leav
     std::fill(leaves + 8, leaves + 8 * Bytes, Bits{});
     return run_complete_tree(steps, tree.complete_depth, leaves);
   }
-  fill_slots(steps, block.plan.step_slots.data() + tree.first_step, tree.step_count, block.slots);
+  if (tree.bundle_steps) run_bundle(block, tree, steps);
   Bits planes[8 * Bytes] = {};
-  for (size_t run = 0; run * kSlotsPerRun <= tree.step_count; ++run) {
-    const Bits rows = number_slots<kSlotsPerRun>(block.slots + run * kSlotsPerRun, planes);
-#pragma GCC unroll 12
-    for (size_t bit = 0; bit < 8 * Bytes - 4; ++bit) {
-      if (run >> bit & 1) planes[4 + bit] |= rows;
-    }
-  }
+  count_boundaries<8 * Bytes>(block.beyond + tree.boundaries, tree.slot_count, planes);
 #pragma GCC unroll 2
   for (size_t byte = 0; byte < Bytes; ++byte) write_bytes(planes + 8 * byte, leaves + 8 * byte);
 }
-
-constexpr size_t kTreesPerGroup = 16;
 
 template <size_t Bytes>
 void add_tree_group(const Block& block, const BlockPlan::TreePlan* trees, size_t count) {
   Bits leaves[kTreesPerGroup * Bytes * 8];
   const auto find = block.any_missing ? find_leaves<Bytes, true> : find_leaves<Bytes, false>;
   for (size_t i = 0; i < count; ++i) find(block, trees[i], leaves + i * Bytes * 8);
+  const TreeGroup group{block.plan, trees, count, reinterpret_cast<const uint8_t*>(leaves),
+                        block.rows};
   for (size_t k = 0; k < block.plan.forest.leaf_width; ++k) {
-    const double* values[kTreesPerGroup];
-    for (size_t i = 0; i < count; ++i) {
-      values[i] = &block.plan.values[trees[i].first_value + k * (trees[i].step_count + 1)];
-    }
-    const auto* bytes = reinterpret_cast<const uint8_t*>(leaves);
     double* sums = block.sums + (trees[0].output + k) * kBlockRows;
-    size_t done = 0;
-    if constexpr (kVectorBytes == 64 && Bytes == 1) {
-      for (; block.plan.fits_registers && done + kRegisterTrees <= count; done += kRegisterTrees) {
-        add_leaves_from_registers(bytes + done * kBlockRows, values + done, block.rows, sums);
-      }
+    if (block.plan.adds_integers) {
+      kHasShuffle ? add_integers(group, k, block.integer_sums[k])
+                  : add_integers_widened(group, k, sums);
+    } else if (block.plan.values.empty()) {
+      add_values<Bytes>(group, block.plan.narrow_values.data(), k, sums);
+    } else {
+      add_values<Bytes>(group, block.plan.values.data(), k, sums);
     }
-    if (done == count) continue;
-    add_leaves<Bytes>(bytes + done * kBlockRows, values + done, count - done, block.rows, sums);
+  }
+}
+
+// Adds trees that have the same outputs and the same grid.
+void add_run(const Block& block, const BlockPlan::TreePlan* trees, size_t count) {
+  const size_t grids = block.plan.adds_integers && kHasShuffle ? block.plan.forest.leaf_width : 0;
+  std::fill_n(block.integer_sums, grids, IntegerSums{});
+  for (size_t done = 0; done < count; done += kTreesPerGroup) {
+    const size_t size = std::min(kTreesPerGroup, count - done);
+    uint16_t most_slots = 0;
+    for (size_t i = 0; i < size; ++i) most_slots = std::max(most_slots, trees[done + i].slot_count);
+    (most_slots <= 256 ? add_tree_group<1> : add_tree_group<2>)(block, trees + done, size);
+  }
+  for (size_t k = 0; k < grids; ++k) {
+    block.integer_sums[k].add_to(block.sums + (trees[0].output + k) * kBlockRows, count,
+                                 trees[0].exponent);
   }
 }
 
 void add_trees(const Block& block) {
   const BlockPlan::TreePlan* trees = block.plan.trees.data();
   for (size_t left = block.plan.trees.size(), count; left > 0; left -= count, trees += count) {
-    uint32_t most_steps = 0;
-    for (count = 0; count < std::min(left, kTreesPerGroup); ++count) {
-      if (trees[count].output != trees[0].output) break;
-      most_steps = std::max(most_steps, trees[count].step_count);
+    for (count = 1; count < std::min(left, IntegerSums::kMostTrees); ++count) {
+      if (trees[count].output != trees->output || trees[count].exponent != trees->exponent) break;
     }
-    (most_steps < 256 ? add_tree_group<1> : add_tree_group<2>)(block, trees, count);
+    add_run(block, trees, count);
   }
 }

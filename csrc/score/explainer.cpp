@@ -4,7 +4,6 @@
 #include <optional>
 #include <stdexcept>
 
-#include "score/walk.hpp"
 #include "support/isa.hpp"
 #include "support/thread_pool.hpp"
 
@@ -13,54 +12,65 @@ namespace {
 
 // Enough rows to pay for each step's divisions, and few enough for a path to stay in the cache.
 constexpr size_t kShapRows = 128;
+static_assert(kShapRows <= RowKeys::kMaxBatchRows);
 
-// Up to this many rows go one at a time. More are padded to the widest vector.
-constexpr size_t kFewRows = 3, kWidestVector = 8;
+// Up to this many rows go one at a time, unless a tree would take too much memory for that. More
+// are padded to the widest vector.
+constexpr size_t kFewRows = 7, kMostForkPoints = size_t{1} << 20, kWidestVector = 8;
 
-// One thread's working memory. Each entry has a number for each of `rows`.
+// One thread's working memory.
 struct ShapMemory {
-  // The step that leads to a level of the path. Before a player's first, its share is 1.
-  struct Level {
-    const ShapPlan::Edge* edge = nullptr;
-    double share = 1;
-    double is_taken = 1;  // for a single row: 1 if it takes all the player's steps, and otherwise 0
-  };
+  static constexpr size_t kNumbersPerForkPoint = 6;
 
-  ShapMemory(const ShapPlan& plan, size_t row_count)
+  ShapMemory(const ShapPlan& plan, size_t key_count, size_t row_count)
       : rows(row_count),
-        products(plan.most_level_points * std::max(rows, ShapPlan::Rule::kPadding)),
-        sums(Buffer<double>::zeroed(products.size())),
-        credits(uint64_t{plan.forest.output_count()} * plan.players.size() * rows),
-        lefts(plan.most_levels * rows),
-        taken(plan.most_levels * rows),
-        path(plan.most_levels) {}
+        keys(Buffer<uint8_t>::zeroed(checked_product(key_count, rows))),
+        keys_by_key(rows > 1 ? keys.size() : 0),
+        products(rows > 1 ? 2 * plan.most_level_points * rows
+                          : kNumbersPerForkPoint * plan.most_fork_points),
+        credits(uint64_t{plan.players.size()} * ShapPlan::kPointsTogether * rows),
+        taken(rows > 1 ? 2 * plan.most_levels * rows : plan.most_fork_points) {}
+
+  double* credits_of(size_t player, size_t point) {
+    return &credits[(player * ShapPlan::kPointsTogether + point % ShapPlan::kPointsTogether) *
+                    rows];
+  }
 
   size_t rows;
-  Buffer<double> products, sums;  // by level and point
-  Buffer<double> credits;         // by output and player
-  Buffer<uint64_t> lefts, taken;  // by level
-  std::vector<Level> path;
+  Buffer<uint8_t> keys, keys_by_key;  // the second is the first, transposed
+  Buffer<double> products, credits;   // the credits are those of one output
+  Buffer<uint64_t> taken;
 };
 
 #define HORNBEAM_KERNEL_FILE "score/shap_kernel.inc"
 #include "support/each_isa.inc"
 
-void credit(const ShapPlan& plan, ShapMemory& memory, const Table& features, size_t begin,
-            size_t end) {
+void read_keys(const RowKeys& keys, const Table& features, size_t first, size_t rows,
+               ShapMemory& memory) {
+  keys.write(features, first, rows, memory.keys.data());
+  for (size_t key = 0; memory.rows > 1 && key < keys.count(); ++key) {
+    for (size_t row = 0; row < memory.rows; ++row) {
+      memory.keys_by_key[key * memory.rows + row] = memory.keys[row * keys.count() + key];
+    }
+  }
+}
+
+void credit_players(const ShapPlan& plan, size_t output, size_t rows, ShapMemory& memory) {
+  const auto credit = memory.rows > 1 ? HORNBEAM_KERNEL(credit_block) : HORNBEAM_KERNEL(credit_row);
   std::fill_n(memory.credits.data(), memory.credits.size(), 0);
-  if (memory.rows > 1) {
-    return HORNBEAM_KERNEL(credit_players)(plan, memory, features, begin, end - begin);
+  size_t work = 0;
+  for (const auto [number, leaf_output] : plan.passes_by_output[output]) {
+    const ShapPlan::TreePlan& tree = plan.trees[number];
+    credit(tree, &tree.values[2 * tree.forks.size() * leaf_output], memory, rows);
+    // Reading the clock would cost a small tree a good part of its time.
+    if ((work += tree.forks.size()) > 4096) work = 0, poll_for_interrupt();
   }
-  std::vector<double> row(features.columns.size());
-  for (size_t index = 0; index < row.size(); ++index) {
-    features.columns[index].read(begin, 1, &row[index]);
-  }
-  HORNBEAM_KERNEL(credit_players_of_row)(plan, memory, row.data());
 }
 
 }  // namespace
 
-Explainer::Explainer(const Forest& forest, const FeaturePipeline& pipeline) : pipeline_(pipeline) {
+Explainer::Explainer(const Forest& forest, const RowKeys& keys, const FeaturePipeline& pipeline)
+    : keys_(keys), pipeline_(pipeline) {
   std::map<std::vector<uint32_t>, uint32_t> players;
   std::vector<uint32_t> player_of_feature;
   for (const std::vector<uint32_t>& columns : pipeline.feature_sources()) {
@@ -68,36 +78,46 @@ Explainer::Explainer(const Forest& forest, const FeaturePipeline& pipeline) : pi
     if (is_new) columns_of_player_.push_back(columns);
     player_of_feature.push_back(entry->second);
   }
-  plan_ = std::make_unique<ShapPlan>(forest, player_of_feature);
+  plan_ = std::make_unique<ShapPlan>(forest, keys, player_of_feature);
 }
 
 void Explainer::explain(const Table& table, size_t threads, double* values) const {
   if (table.columns.size() != pipeline_.column_count()) {
     throw std::invalid_argument("the table does not have the model's columns");
   }
-  const size_t outputs = plan_->forest.output_count(), width = table.columns.size() * outputs;
-  const size_t block =
-      table.rows <= kFewRows ? 1 : std::min(round_up(table.rows, kWidestVector), kShapRows);
+  const size_t outputs = plan_->expected_margins.size(), width = table.columns.size() * outputs;
+  const bool one_at_a_time = table.rows <= kFewRows && plan_->most_fork_points <= kMostForkPoints;
+  const size_t block = one_at_a_time ? 1 : std::min(round_up(table.rows, kWidestVector), kShapRows);
   std::vector<std::optional<ShapMemory>> memories(threads);
-  parallel_ranges(table.rows, block, threads, [&](size_t begin, size_t end, size_t thread) {
-    ShapMemory& memory =
-        memories[thread] ? *memories[thread] : memories[thread].emplace(*plan_, block);
-    credit(*plan_, memory, CompletedRows(pipeline_, table, block).view(begin, end), begin, end);
+  parallel_ranges(table.rows, std::max<size_t>(block, 1), threads,
+                  [&](size_t begin, size_t end, size_t thread) {
+                    if (!memories[thread]) memories[thread].emplace(*plan_, keys_.count(), block);
+                    ShapMemory& memory = *memories[thread];
+                    read_keys(keys_, CompletedRows(pipeline_, table, block).view(begin, end), begin,
+                              end - begin, memory);
+                    std::fill(values + begin * width, values + end * width, 0);
+                    for (size_t output = 0; output < outputs; ++output) {
+                      poll_for_interrupt();
+                      credit_players(*plan_, output, end - begin, memory);
+                      for (size_t player = 0; player < plan_->players.size(); ++player) {
+                        share_out(player, memory.credits_of(player, 0), block, end - begin,
+                                  values + begin * width + output);
+                      }
+                    }
+                  });
+}
 
-    std::fill(values + begin * width, values + end * width, 0);
-    const double* credits = memory.credits.data();
-    for (size_t output = 0; output < outputs; ++output) {
-      for (const uint32_t player : plan_->players) {
-        const std::vector<uint32_t>& columns = columns_of_player_[player];
-        const double part = 1 / static_cast<double>(columns.size());
-        for (const uint32_t column : columns) {
-          double* own = values + begin * width + column * outputs + output;
-          for (size_t row = 0; row < end - begin; ++row) own[row * width] += part * credits[row];
-        }
-        credits += block;
-      }
-    }
-  });
+void Explainer::share_out(size_t player, const double* credits, size_t stride, size_t rows,
+                          double* values) const {
+  const size_t outputs = plan_->expected_margins.size(), width = pipeline_.column_count() * outputs;
+  const std::vector<uint32_t>& columns = columns_of_player_[plan_->players[player]];
+  const double part = 1 / static_cast<double>(columns.size());
+  for (size_t row = 0; row < rows; ++row) {
+    double total = 0;
+    for (size_t point = 0; point < ShapPlan::kPointsTogether; ++point)
+      total += credits[point * stride + row];
+    for (const uint32_t column : columns) values[row * width + column * outputs] += part * total;
+  }
 }
 
 }  // namespace hornbeam

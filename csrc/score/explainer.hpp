@@ -10,8 +10,8 @@ namespace hornbeam {
 
 class Explainer {
  public:
-  // Both must outlive it. Features made from the same columns are one player.
-  Explainer(const Forest& forest, const FeaturePipeline& pipeline);
+  // All must outlive it. Features made from the same columns are one player.
+  Explainer(const Forest& forest, const RowKeys& keys, const FeaturePipeline& pipeline);
 
   const std::vector<double>& expected_margins() const { return plan_->expected_margins; }
 
@@ -19,6 +19,11 @@ class Explainer {
   void explain(const Table& table, size_t threads, double* values) const;
 
  private:
+  // Adds a player's credits for one output to the values of its columns.
+  void share_out(size_t player, const double* credits, size_t stride, size_t rows,
+                 double* values) const;
+
+  const RowKeys& keys_;
   const FeaturePipeline& pipeline_;
   std::vector<std::vector<uint32_t>> columns_of_player_;
   std::unique_ptr<ShapPlan> plan_;

@@ -1,10 +1,12 @@
-// A forest as the flat, named arrays that the model file holds; docs/model-file.md describes them.
+// A forest as plain arrays, with an item for each tree, split or leaf. Trees come from training,
+// importers and files of version 1 in this form, and Python reads them in it.
 #pragma once
 
 #include "score/forest.hpp"
 
 namespace hornbeam {
 
+// docs/model-file.md describes each.
 struct ForestArrays {
   std::vector<uint32_t> forest_shape;  // features, leaf width, rounds
   std::vector<double> initial_margins, missing_value;
@@ -41,9 +43,13 @@ struct ForestArrays {
   }
 };
 
-ForestArrays to_arrays(const Forest& forest);
+// Unpacks a forest's first rounds.
+ForestArrays to_arrays(const Forest& forest, size_t rounds = SIZE_MAX);
 
-// Builds a forest. Throws std::invalid_argument unless the arrays make a valid one.
-Forest from_arrays(ForestArrays arrays);
+// Packs a forest. Throws std::invalid_argument unless the arrays make a valid one.
+Forest from_arrays(const ForestArrays& arrays);
+
+// Makes a forest with no tests, splits or leaves yet, whose trees have so many splits in all.
+Forest forest_outline(const ForestArrays& arrays, size_t splits);
 
 }  // namespace hornbeam

@@ -1,5 +1,5 @@
-// Leaf look-up without memory, for AVX-512: a table of 64 float32 values fits four registers, and
-// two shuffles serve 16 rows. Values are still added as doubles in tree order, so the bits hold.
+// Leaf look-up by AVX-512's shuffles, one of which serves 16 rows from 32 words. Values are still
+// added as doubles in tree order, so the bits hold.
 #pragma once
 
 #include <cstddef>
@@ -7,11 +7,13 @@
 
 namespace hornbeam {
 
-constexpr size_t kRegisterSlots = 64, kRegisterTrees = 4;
+constexpr size_t kMaxRegisterTrees = 16, kMaxRegisterSlots = 256;
 
-// Adds kRegisterTrees trees to `rows` sums, rounded up to 16. Each tree has 512 bytes in `leaves`,
-// and kRegisterSlots readable values in `values` that float32 holds exactly.
-void add_leaves_from_registers(const uint8_t* leaves, const double* const* values, size_t rows,
-                               double* sums);
+// These add some trees to `rows` sums, rounded up to 64. Each tree has 512 bytes in `slots`, and
+// `sizes` values, though kMaxRegisterSlots of them must be readable.
+void add_from_registers(const uint8_t* slots, const float* const* values, const uint32_t* sizes,
+                        size_t trees, size_t rows, double* sums);
+void add_from_registers(const uint8_t* slots, const double* const* values, const uint32_t* sizes,
+                        size_t trees, size_t rows, double* sums);
 
 }  // namespace hornbeam

@@ -64,13 +64,13 @@ size_t count_columns(const Forest& forest, const TransformList& transforms) {
 }  // namespace
 
 Scorer::Scorer(std::shared_ptr<const Forest> forest, const TransformList& transforms)
-    : forest_(std::move(forest)), pipeline_(transforms, count_columns(*forest_, transforms)) {
-  for (const Tree& tree : forest_->trees) {
-    splits_ += static_cast<double>(tree.splits.size());
-    levels_ += bit_width(tree.splits.size());
-    most_leaves_ = std::max(most_leaves_, tree.leaf_count());
-    for (const Split& split : tree.splits) set_splits_ += split.has(kCategorical);
-  }
+    : forest_(std::move(forest)),
+      pipeline_(transforms, count_columns(*forest_, transforms)),
+      sets_(forest_->tests),
+      row_engine_(*forest_, sets_) {
+  if (BlockPlan::can_hold(*forest_)) block_plan_.emplace(*forest_, sets_);
+  splits_ = static_cast<double>(forest_->split_test.size());
+  for (const Forest::Tree& tree : forest_->trees) levels_ += bit_width(tree.split_count);
 }
 
 double Scorer::row_engine_cost(size_t rows) const {
@@ -78,8 +78,8 @@ double Scorer::row_engine_cost(size_t rows) const {
 }
 
 double Scorer::block_engine_cost(size_t rows) const {
-  if (most_leaves_ > BlockPlan::kMaxLeaves) return kInfinity;
-  const size_t width = BlockEngine::block_rows(rows);
+  if (!block_plan_) return kInfinity;
+  const size_t width = BlockEngine::block_rows(*block_plan_, rows);
   // Wider blocks have more to keep in the cache.
   const double blocks =
       static_cast<double>(divide_up(rows, width)) * static_cast<double>(width + 300) / 428;
@@ -105,21 +105,13 @@ void Scorer::for_each_task(const Table& columns, size_t threads, const Task& tas
 template <class Consumer>
 void Scorer::with_keys(const Table& table, size_t begin, size_t end,
                        const Consumer& consume) const {
-  const RowEngine& engine = row_engine();
-  const size_t batch = std::min(divide_up(kKeysPerBatch, engine.keys().count()), end - begin);
+  const RowEngine& engine = row_engine_;
+  const size_t batch = std::min(divide_up(kKeysPerBatch, engine.keys().count() + 1), end - begin);
   Buffer<uint8_t> keys(batch * engine.keys().count());
   for (size_t first = begin; first < end; first += batch) {
     const size_t rows = std::min(batch, end - first);
     engine.keys().write(table, first, rows, keys.data());
     consume(engine, keys.data(), first, rows);
-  }
-}
-
-void Scorer::walk_rows(const Table& table, size_t begin, size_t end, double* margins) const {
-  std::vector<double> values(table.columns.size());
-  for (size_t row = begin; row < end; ++row, margins += forest_->output_count()) {
-    for (size_t i = 0; i < values.size(); ++i) table.columns[i].read(row, 1, &values[i]);
-    walk_margins(*forest_, values.data(), margins);
   }
 }
 
@@ -132,11 +124,10 @@ void Scorer::predict(const Table& table, const Link& link, size_t threads, Engin
   const double row_cost = row_engine_cost(table.rows), block_cost = block_engine_cost(table.rows);
   if (engine == Engine::kAutomatic) engine = block_cost < row_cost ? Engine::kBlock : Engine::kRow;
   if (engine == Engine::kBlock && std::isinf(block_cost)) {
-    throw std::invalid_argument("the block engine takes at most 65,536 leaves a tree");
+    throw std::invalid_argument("the block engine takes at most 8,191 leaves a tree");
   }
   threads = useful_threads(threads, std::min(row_cost, block_cost));
-  const BlockPlan* plan =
-      engine == Engine::kBlock ? &block_plan_.get(tests_.get(*forest_)) : nullptr;
+  const BlockPlan* plan = engine == Engine::kBlock ? &*block_plan_ : nullptr;
   std::vector<std::optional<BlockEngine>> block_engines(threads);
   const size_t outputs = forest_->output_count(), width = link.width(outputs);
 
@@ -153,7 +144,7 @@ void Scorer::predict(const Table& table, const Link& link, size_t threads, Engin
             walker.score(keys, rows, margins + (first - begin) * outputs);
           });
         } else {
-          walk_rows(features, begin, end, margins);
+          walk_margins(*forest_, features, begin, end, margins);
         }
         if (offsets) add_offsets(*offsets, begin, end - begin, margins);
         link.apply(margins, end - begin, outputs);
@@ -164,7 +155,7 @@ void Scorer::predict(const Table& table, const Link& link, size_t threads, Engin
 template <class Number>
 void Scorer::predict_row(const Number* row, const Link& link, double* predictions,
                          const double* offsets) const {
-  const RowEngine& engine = row_engine();
+  const RowEngine& engine = row_engine_;
   const size_t outputs = forest_->output_count();
   RowScratch<double> numbers(forest_->feature_count + outputs);
   RowScratch<uint8_t> keys(engine.keys().count());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "score/block_plan.hpp"
 #include "score/explainer.hpp"
@@ -17,6 +18,7 @@ enum class Engine { kAutomatic, kWalk, kRow, kBlock };
 
 class Scorer {
  public:
+  // Prepares both engines, so that no request waits for that and forked processes share them.
   // The forest's last features are those of the transforms, and the others are the columns.
   explicit Scorer(std::shared_ptr<const Forest> forest, const TransformList& transforms = {});
 
@@ -29,22 +31,21 @@ class Scorer {
   void predict(const Table& table, const Link& link, size_t threads, Engine engine,
                double* predictions, const Table* offsets = nullptr) const;
 
-  // Scores one row of double or of float. Once prepare_for_rows has run it allocates nothing,
-  // except on a thread's first row that is too wide for the stack.
+  // Scores one row of double or of float. It allocates nothing, except on a thread's first row that
+  // is too wide for the stack.
   template <class Number>
   void predict_row(const Number* row, const Link& link, double* predictions,
                    const double* offsets = nullptr) const;
-  void prepare_for_rows() const { row_engine(); }
 
   // Its plan is made on first use, and kept.
-  const Explainer& explainer() const { return explainer_.get(*forest_, pipeline_); }
+  const Explainer& explainer() const {
+    return explainer_.get(*forest_, row_engine_.keys(), pipeline_);
+  }
 
   // Writes a leaf id for each row and tree.
   void find_leaves(const Table& table, size_t threads, int32_t* leaf_ids) const;
 
  private:
-  const RowEngine& row_engine() const { return row_engine_.get(tests_.get(*forest_)); }
-
   // Rough costs in processor cycles, which only steer the choice of engine and threads.
   double row_engine_cost(size_t rows) const;
   double block_engine_cost(size_t rows) const;
@@ -53,15 +54,13 @@ class Scorer {
   void for_each_task(const Table& columns, size_t threads, const Task& task) const;
   template <class Consumer>
   void with_keys(const Table& table, size_t begin, size_t end, const Consumer& consume) const;
-  void walk_rows(const Table& table, size_t begin, size_t end, double* margins) const;
 
   std::shared_ptr<const Forest> forest_;
   FeaturePipeline pipeline_;
   double splits_ = 0, set_splits_ = 0, levels_ = 0;
-  size_t most_leaves_ = 0;
-  Lazy<SplitTests> tests_;
-  Lazy<RowEngine> row_engine_;
-  Lazy<BlockPlan> block_plan_;
+  SetTables sets_;
+  RowEngine row_engine_;
+  std::optional<BlockPlan> block_plan_;  // if the forest is within its limits
   Lazy<Explainer> explainer_;
 };
 

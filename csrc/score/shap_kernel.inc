@@ -2,148 +2,128 @@
 //
 // On a path, a player has the factor w(1 - t) + st. Here w is its share, and s is 1 for a row that
 // takes all its steps and otherwise 0. Going down multiplies the factors together, at each point t
-// of the quadrature; coming up adds the leaves' products, and credits each step's player.
+// of the quadrature; coming up adds the leaves' products, and credits each fork's player.
 
 class ShapWalk {
  public:
-  ShapWalk(const ShapPlan& plan, ShapMemory& memory, const Table& table, size_t first, size_t rows)
-      : plan_(plan),
+  ShapWalk(const ShapPlan::TreePlan& tree, const double* values, ShapMemory& memory, size_t rows)
+      : tree_(tree),
+        rule_(*tree.rule),
+        values_(values),
         memory_(memory),
-        table_(table),
-        first_(first),
-        rows_(rows),
-        vectors_(divide_up(rows, kLanes)),
-        stride_(memory.rows) {}
+        vectors_(divide_up(rows, kLanes)) {}
 
-  void add_tree(const ShapPlan::TreePlan& tree, size_t leaf_column) {
-    rule_ = tree.rule;
-    point_count_ = rule_->count;
-    credits_ =
-        vectors_at(memory_.credits, (tree.tree->output + leaf_column) * plan_.players.size());
-    for (size_t point = 0; point < point_count_; ++point) fill(products(0, point), 1);
-    for (size_t v = 0; v < vectors_; ++v) taken(0)[v] = ~Bits{};
-    size_t level = 0;
-    for (const ShapPlan::Edge& edge : tree.edges) {
-      for (; level >= edge.level; --level) come_up(*memory_.path[level].edge);
-      memory_.path[++level] = {&edge, edge.player_share, 0};
-      if (edge.child == edge.split->left) answer(*tree.tree, *edge.split, level);
-      const size_t value = leaf_number(edge.child) * plan_.forest.leaf_width + leaf_column;
-      go_down(edge, is_leaf(edge.child) ? tree.tree->leaf_values[value] : 0);
+  void run() {
+    for (size_t v = 0; v < vectors_; ++v) {
+      for (size_t point = 0; point < rule_.count; ++point) products(0, point)[v] = Doubles{} + 1;
+      taken(0)[v] = ~Bits{};
     }
-    for (; level > 0; --level) come_up(*memory_.path[level].edge);
+    const uint32_t* rising = tree_.rising.data();
+    size_t level = 0;
+    for (size_t fork = 1; fork < tree_.forks.size(); ++fork, ++level) {
+      for (; level >= tree_.forks[fork].level; --level) come_up(*rising++);
+      go_down(fork);
+    }
+    for (; level > 0; --level) come_up(*rising++);
   }
 
  private:
-  template <class T>
-  Doubles* vectors_at(Buffer<T>& buffer, size_t index) const {
-    return reinterpret_cast<Doubles*>(buffer.data() + index * stride_);
-  }
-  Doubles* products(size_t level, size_t point) {
-    return vectors_at(memory_.products, level * point_count_ + point);
-  }
-  Doubles* sums(size_t level, size_t point) {
-    return vectors_at(memory_.sums, level * point_count_ + point);
-  }
-  // Masks of the rows that go left at a level's split, and that take all its player's steps.
-  Bits* lefts(size_t level) { return reinterpret_cast<Bits*>(vectors_at(memory_.lefts, level)); }
-  Bits* taken(size_t level) { return reinterpret_cast<Bits*>(vectors_at(memory_.taken, level)); }
+  // Only the edges of the forks on the path have memory.
+  size_t place_of(size_t edge) const { return 2 * size_t{tree_.forks[edge / 2].level} + edge % 2; }
 
-  void fill(Doubles* values, double value) {
-    for (size_t v = 0; v < vectors_; ++v) values[v] = Doubles{} + value;
+  // An edge's product, and later the sum over the leaves below it.
+  Doubles* products(size_t edge, size_t point) {
+    return reinterpret_cast<Doubles*>(
+        &memory_.products[(place_of(edge) * rule_.count + point) * memory_.rows]);
+  }
+  // A mask of the rows that take an edge, and all the earlier steps of its player.
+  Bits* taken(size_t edge) {
+    return reinterpret_cast<Bits*>(&memory_.taken[place_of(edge) * memory_.rows]);
   }
 
-  double earlier_share(const ShapPlan::Edge& edge) const {
-    return memory_.path[edge.earlier_level].share;
+  double player_share(size_t edge) const { return tree_.forks[edge / 2].player_shares[edge % 2]; }
+  double inverse_factor(size_t edge, double t) const {
+    return 1 / (player_share(edge) * (1 - t) + t);
   }
 
   static Doubles choose(Bits mask, Doubles set, Doubles clear) {
     return (Doubles)((((Bits)set ^ (Bits)clear) & mask) ^ (Bits)clear);
   }
 
-  void answer(const Tree& tree, const Split& split, size_t level) {
-    alignas(kVectorBytes) double values[kShapRows];
-    table_.columns[split.feature].read(first_, rows_, values);
-    std::fill(values + rows_, values + vectors_ * kLanes, 0);
-    const double missing = plan_.forest.missing_value;
-    if (split.flags > kMissingLeft || missing == missing) {
-      uint64_t* masks = &memory_.lefts[level * stride_];
-      for (size_t row = 0; row < vectors_ * kLanes; ++row) {
-        masks[row] = 0 - uint64_t{goes_left(tree, split, values[row], missing)};
-      }
-      return;
-    }
-    for (size_t v = 0; v < vectors_; ++v) {
-      const auto x = load<Doubles>(values + v * kLanes);
-      lefts(level)[v] = (Bits)(split.flags ? ~(x > split.threshold) : x <= split.threshold);
+  void answer(const ShapPlan::Fork& fork, size_t left_edge) {
+    const auto [key, mask, rank] = fork.comparison;
+    const uint8_t* __restrict keys = &memory_.keys_by_key[key * memory_.rows];
+    const uint64_t* __restrict before = reinterpret_cast<uint64_t*>(taken(fork.earlier_edge));
+    uint64_t* __restrict left = reinterpret_cast<uint64_t*>(taken(left_edge));
+    uint64_t* __restrict right = reinterpret_cast<uint64_t*>(taken(left_edge + 1));
+    for (size_t row = 0, end = vectors_ * kLanes; row < end; ++row) {
+      right[row] = before[row] & (0 - uint64_t{(keys[row] & mask) > rank});
+      left[row] = before[row] ^ right[row];
     }
   }
 
-  // Replaces the player's earlier factor by its new one. `leaf` is 0 above another split.
-  void go_down(const ShapPlan::Edge& edge, double leaf) {
-    const Bits *before = taken(edge.earlier_level), *left = lefts(edge.level);
-    Bits* now = taken(edge.level);
-    const Bits flip = edge.child == edge.split->left ? Bits{} : ~Bits{};
+  // Replaces the player's earlier factor by its new one, on both sides.
+  void go_down(size_t index) {
+    const ShapPlan::Fork& fork = tree_.forks[index];
+    answer(fork, 2 * index);
+    const Bits* before = taken(fork.earlier_edge);
     const size_t vectors = vectors_;
-    for (size_t v = 0; v < vectors; ++v) now[v] = before[v] & (left[v] ^ flip);
-    for (size_t point = 0; point < point_count_; ++point) {
-      const double t = rule_->positions[point], absent = edge.player_share * (1 - t);
-      const double undo = 1 / (earlier_share(edge) * (1 - t) + t);
-      const Doubles stays = Doubles{} + (absent + t) * undo, strays = Doubles{} + absent * undo;
-      const Doubles strayed = Doubles{} + edge.share;
-      const Doubles* above = products(edge.level - 1, point);
-      Doubles *product = products(edge.level, point), *sum = sums(edge.level, point);
-      for (size_t v = 0; v < vectors; ++v) {
-        const Doubles below = above[v] * choose(now[v], stays, choose(before[v], strays, strayed));
-        product[v] = below;
-        sum[v] = below * leaf;
+    for (size_t point = 0; point < rule_.count; ++point) {
+      const double t = rule_.positions[point], undo = inverse_factor(fork.earlier_edge, t);
+      const Doubles* above = products(fork.parent_edge, point);
+      for (size_t side = 0; side < 2; ++side) {
+        const double absent = fork.player_shares[side] * (1 - t);
+        const Doubles stays = Doubles{} + (absent + t) * undo, strays = Doubles{} + absent * undo;
+        const Doubles strayed = Doubles{} + fork.shares[side];
+        const Bits* now = taken(2 * index + side);
+        Doubles* product = products(2 * index + side, point);
+        for (size_t v = 0; v < vectors; ++v) {
+          product[v] = above[v] * choose(now[v], stays, choose(before[v], strays, strayed));
+        }
       }
     }
   }
 
-  // Credits a step's player, and passes the sums up. A player is owed the integral of the sum times
-  // (s - w) / factor at its last step on each path. So each step adds its own, and takes back what
-  // the earlier step adds for these leaves.
-  void come_up(const ShapPlan::Edge& edge) {
-    const Bits *before = taken(edge.earlier_level), *now = taken(edge.level);
-    Doubles* credit = credits_ + edge.player * (stride_ / kLanes);
-    const size_t vectors = vectors_;
-    for (size_t point = 0; point < point_count_; ++point) {
-      const double t = rule_->positions[point], weight = rule_->weights[point];
-      const double w = edge.player_share, earlier = earlier_share(edge);
-      const double taken_back = (1 - earlier) / (earlier * (1 - t) + t);
-      const Doubles stays = Doubles{} + weight * ((1 - w) / (w * (1 - t) + t) - taken_back);
-      const Doubles strays = Doubles{} + weight * (-1 / (1 - t) - taken_back);
-      const Doubles* sum = sums(edge.level, point);
-      Doubles* above = sums(edge.level - 1, point);
+  // Credits a fork's player, and passes the sums up. A player is owed the integral of the sum times
+  // the rate (s - w) / factor at its last step on each path. So each step adds its own, and takes
+  // back what the earlier step adds for these leaves.
+  void come_up(size_t index) {
+    const ShapPlan::Fork& fork = tree_.forks[index];
+    const size_t left = 2 * index, right = left + 1, vectors = vectors_;
+    const Bits *before = taken(fork.earlier_edge), *went_left = taken(left);
+    const double left_value = values_[left], right_value = values_[right];
+    for (size_t point = 0; point < rule_.count; ++point) {
+      const double t = rule_.positions[point], weight = rule_.weights[point];
+      const auto rate = [&](size_t edge) {
+        return (1 - player_share(edge)) * inverse_factor(edge, t);
+      };
+      const double taken_back = rate(fork.earlier_edge);
+      const Doubles stays_left = Doubles{} + weight * (rate(left) - taken_back);
+      const Doubles stays_right = Doubles{} + weight * (rate(right) - taken_back);
+      const Doubles strays = Doubles{} + weight * (rule_.stray_rates[point] - taken_back);
+      const Doubles *left_sums = products(left, point), *right_sums = products(right, point);
+      Doubles* above = products(fork.parent_edge, point);
+      auto* credit = reinterpret_cast<Doubles*>(memory_.credits_of(fork.player, point));
       for (size_t v = 0; v < vectors; ++v) {
-        const Doubles own = sum[v];
-        credit[v] += own * (Doubles)((Bits)choose(now[v], stays, strays) & before[v]);
-        above[v] += own;
+        const Doubles on_left = left_sums[v] * left_value, on_right = right_sums[v] * right_value;
+        const Doubles owed = on_left * choose(went_left[v], stays_left, strays) +
+                             on_right * choose(went_left[v], strays, stays_right);
+        credit[v] += (Doubles)((Bits)owed & before[v]);
+        above[v] = on_left + on_right;
       }
     }
   }
 
-  const ShapPlan& plan_;
+  const ShapPlan::TreePlan& tree_;
+  const ShapPlan::Rule& rule_;
+  const double* values_;
   ShapMemory& memory_;
-  const Table& table_;
-  const size_t first_, rows_, vectors_, stride_;
-  const ShapPlan::Rule* rule_ = nullptr;
-  size_t point_count_ = 0;
-  Doubles* credits_ = nullptr;
+  const size_t vectors_;
 };
 
-template <class Walk>
-void add_trees(const ShapPlan& plan, Walk& walk) {
-  for (const ShapPlan::TreePlan& tree : plan.trees) {
-    poll_for_interrupt();
-    for (size_t k = 0; k < plan.forest.leaf_width; ++k) walk.add_tree(tree, k);
-  }
-}
-
-void credit_players(const ShapPlan& plan, ShapMemory& memory, const Table& table, size_t first,
-                    size_t rows) {
-  ShapWalk walk(plan, memory, table, first, rows);
-  add_trees(plan, walk);
+void credit_block(const ShapPlan::TreePlan& tree, const double* values, ShapMemory& memory,
+                  size_t rows) {
+  ShapWalk(tree, values, memory, rows).run();
 }
 
 #include "score/shap_row_kernel.inc"

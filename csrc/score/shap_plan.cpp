@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 #include "score/quadrature.hpp"
 #include "support/thread_pool.hpp"
@@ -12,103 +13,163 @@ namespace {
 // A thread keeps two numbers for each row of a block at each level and point.
 constexpr size_t kMostLevelPoints = size_t{1} << 19;
 
-double cover_of(const Tree& tree, Child node) {
-  const double cover =
-      is_leaf(node) ? tree.leaf_covers[leaf_number(node)] : tree.splits.begin()[node].cover;
-  if (cover >= 0 && std::isfinite(2 * cover)) return cover;
-  throw std::invalid_argument("this model cannot be explained: a node's weight is invalid");
-}
-
-// Returns the share of a split's cover that goes to a child. Below a node that no training row
-// reached, neither side is the likelier.
-double share_of(const Tree& tree, const Split& split, Child child) {
-  const double total = cover_of(tree, split.left) + cover_of(tree, split.right);
-  if (total > 0) return cover_of(tree, child) / total;
-  if (&split != tree.splits.data()) return 0.5;
-  throw std::invalid_argument(
-      "this model cannot be explained: its file does not say how many rows reached each node");
+[[noreturn]] void refuse(const std::string& cause) {
+  throw std::invalid_argument("this model cannot be explained: " + cause);
 }
 
 ShapPlan::Rule padded_rule(size_t count) {
-  const size_t size = round_up(count, ShapPlan::Rule::kPadding);
-  ShapPlan::Rule rule{count, std::vector(size, 0.5), std::vector(size, 0.0)};
+  const size_t size = round_up(count, ShapPlan::kPointsTogether);
+  ShapPlan::Rule rule{count, std::vector(size, 0.5), std::vector(size, 0.0), {}};
   const std::vector<QuadraturePoint> points = gauss_legendre(count);
   for (size_t index = 0; index < count; ++index) {
     rule.positions[index] = points[index].position, rule.weights[index] = points[index].weight;
   }
+  for (const double t : rule.positions) rule.stray_rates.push_back(-1 / (1 - t));
   return rule;
 }
 
+class ShapPlanner {
+ public:
+  ShapPlanner(const Forest& forest, const RowKeys& keys, std::vector<uint32_t> player_of_input,
+              ShapPlan& plan)
+      : forest_(forest),
+        keys_(keys),
+        player_of_input_(std::move(player_of_input)),
+        plan_(plan),
+        level_of_player_(plan.players.size()) {}
+
+  void add(const Forest::Tree& tree) {
+    forest_.read_branches(tree, branches_);
+    forest_.read_covers(tree, branches_, covers_);
+    forest_.read_leaf_values(tree, leaves_);
+    own_ = {{{{}, 0, 0, 0, 0, {1, 1}, {1, 1}}}, {}, {}, nullptr};
+    own_.forks.reserve(tree.leaf_count()), own_.rising.reserve(tree.split_count);
+    own_.values.resize(2 * tree.leaf_count() * forest_.leaf_width, 1);
+    levels_ = most_players_ = 1;
+    path_.assign(1, {0, 0, 0});
+    for (waiting_.assign(1, {root_of(branches_), 0, 1}); !waiting_.empty();) {
+      const Visit visit = waiting_.back();
+      waiting_.pop_back();
+      climb_to(own_.forks[visit.edge / 2].level);
+      path_.back().edge = visit.edge;
+      is_leaf(visit.node) ? add_leaf(tree, visit) : add_fork(visit);
+    }
+    climb_to(0);
+    if (tree.split_count) finish(tree);
+  }
+
+ private:
+  // A node, the edge that leads to it, and its share of all the training weight.
+  struct Visit {
+    Child node;
+    uint32_t edge;
+    double reach;
+  };
+  // A fork on the way down: the edge by which it is left, and how many players have had a step.
+  struct Step {
+    uint32_t edge, players;
+    uint32_t earlier_level;
+  };
+
+  void climb_to(size_t level) {
+    for (; path_.size() > level + 1; path_.pop_back()) {
+      const uint32_t fork = own_.rising.emplace_back(path_.back().edge / 2);
+      level_of_player_[own_.forks[fork].player] = path_.back().earlier_level;
+    }
+  }
+
+  void add_leaf(const Forest::Tree& tree, const Visit& visit) {
+    for (size_t k = 0; k < forest_.leaf_width; ++k) {
+      const double value = leaves_[leaf_number(visit.node) * forest_.leaf_width + k];
+      own_.values[2 * tree.leaf_count() * k + visit.edge] = value;
+      plan_.expected_margins[tree.output + k] += visit.reach * value;
+    }
+  }
+
+  void add_fork(const Visit& visit) {
+    const Branch& branch = branches_[static_cast<size_t>(visit.node)];
+    const uint32_t player = player_of_input_[forest_.tests.input_of_test[branch.test]];
+    const auto level = static_cast<uint32_t>(path_.size()),
+               edge = static_cast<uint32_t>(2 * own_.forks.size());
+    const uint32_t earlier_level = std::exchange(level_of_player_[player], level);
+    const uint32_t earlier = path_[earlier_level].edge;
+    const double before = own_.forks[earlier / 2].player_shares[earlier % 2];
+    const auto [left, right] = shares_of(branch, visit.node == 0);
+    own_.forks.push_back({keys_.comparison_of(branch),
+                          player,
+                          level,
+                          visit.edge,
+                          earlier,
+                          {left, right},
+                          {left * before, right * before}});
+    path_.push_back({edge, path_.back().players + (earlier_level == 0), earlier_level});
+    most_players_ = std::max<size_t>(most_players_, path_.back().players);
+    levels_ = std::max(levels_, path_.size());
+    waiting_.push_back({branch.right, edge + 1, visit.reach * right});
+    waiting_.push_back({branch.left, edge, visit.reach * left});
+  }
+
+  // Below a node that no training row reached, neither side is the likelier.
+  std::pair<double, double> shares_of(const Branch& branch, bool is_root) const {
+    const double left = cover_of(branch.left), right = cover_of(branch.right), total = left + right;
+    if (total > 0) return {left / total, right / total};
+    if (is_root) refuse("its file does not say how many rows reached each node");
+    return {0.5, 0.5};
+  }
+
+  double cover_of(Child node) const {
+    const double cover = covers_[node_index(node, branches_.size())];
+    if (!(cover >= 0 && std::isfinite(2 * cover))) refuse("a node's weight is invalid");
+    return cover;
+  }
+
+  void finish(const Forest::Tree& tree) {
+    const size_t points = divide_up(most_players_, 2);
+    if (uint64_t{levels_} * points > kMostLevelPoints) refuse("a tree is too deep");
+    if (!plan_.rules.count(points)) plan_.rules[points] = padded_rule(points);
+    own_.rule = &plan_.rules[points];
+    plan_.most_levels = std::max(plan_.most_levels, levels_);
+    plan_.most_level_points = std::max(plan_.most_level_points, levels_ * points);
+    plan_.most_fork_points =
+        std::max(plan_.most_fork_points, uint64_t{own_.forks.size()} * own_.rule->positions.size());
+    for (uint32_t k = 0; k < forest_.leaf_width; ++k) {
+      plan_.passes_by_output[tree.output + k].push_back(
+          {static_cast<uint32_t>(plan_.trees.size()), k});
+    }
+    plan_.trees.push_back(std::move(own_));
+  }
+
+  const Forest& forest_;
+  const RowKeys& keys_;
+  const std::vector<uint32_t> player_of_input_;
+  ShapPlan& plan_;
+  std::vector<uint32_t> level_of_player_;  // of its last fork on the path; all 0 between trees
+  ShapPlan::TreePlan own_;
+  Branches branches_;
+  std::vector<double> covers_, leaves_;
+  std::vector<Visit> waiting_;
+  std::vector<Step> path_;
+  size_t levels_ = 0, most_players_ = 0;
+};
+
 }  // namespace
 
-ShapPlan::ShapPlan(const Forest& explained, const std::vector<uint32_t>& player_of_feature)
-    : forest(explained), expected_margins(explained.initial_margins) {
-  std::vector<bool> is_tested(player_of_feature.size());  // no player is without a feature
-  for (const Tree& tree : forest.trees) {
-    for (const Split& split : tree.splits) is_tested[player_of_feature[split.feature]] = true;
+ShapPlan::ShapPlan(const Forest& forest, const RowKeys& keys,
+                   const std::vector<uint32_t>& player_of_feature)
+    : passes_by_output(forest.output_count()), expected_margins(forest.initial_margins) {
+  std::vector<uint32_t> player_of_input;
+  for (const SplitTests::Input& input : forest.tests.inputs) {
+    player_of_input.push_back(player_of_feature[input.feature]);
   }
-  std::vector<uint32_t> number_of_player(is_tested.size()), renumbered;
-  for (uint32_t player = 0; player < is_tested.size(); ++player) {
-    number_of_player[player] = static_cast<uint32_t>(players.size());
-    if (is_tested[player]) players.push_back(player);
+  players = player_of_input;
+  std::sort(players.begin(), players.end());
+  players.erase(std::unique(players.begin(), players.end()), players.end());
+  for (uint32_t& player : player_of_input) {
+    player = static_cast<uint32_t>(std::lower_bound(players.begin(), players.end(), player) -
+                                   players.begin());
   }
-  for (const uint32_t player : player_of_feature) renumbered.push_back(number_of_player[player]);
-  level_of_player_.resize(players.size() + 1);
-  for (const Tree& tree : forest.trees) poll_for_interrupt(), add_tree(tree, renumbered);
-}
-
-void ShapPlan::add_tree(const Tree& tree, const std::vector<uint32_t>& player_of_feature) {
-  struct Visit {
-    Edge edge;
-    double reach;  // the share of all the training weight
-    size_t players;
-  };
-  std::vector<Edge> edges, waiting;
-  edges.reserve(2 * tree.splits.size());
-  std::vector<Visit> path{{{nullptr, 0, 0, 0, 0, 1, 1}, 1, 0}};
-  size_t most_players = 1, levels = 1;
-  const auto arrive = [&](Child node) {
-    if (is_leaf(node)) {
-      const double* values = &tree.leaf_values[leaf_number(node) * forest.leaf_width];
-      for (size_t k = 0; k < forest.leaf_width; ++k) {
-        expected_margins[tree.output + k] += path.back().reach * values[k];
-      }
-      return;
-    }
-    const Split& split = tree.splits.begin()[node];
-    const uint32_t player = player_of_feature[split.feature], earlier = level_of_player_[player];
-    for (const Child child : {split.right, split.left}) {
-      const double share = share_of(tree, split, child);
-      waiting.push_back({&split, child, static_cast<uint32_t>(path.size()), player, earlier, share,
-                         share * path[earlier].edge.player_share});
-    }
-  };
-  const auto climb_to = [&](size_t length) {
-    for (; path.size() > length; path.pop_back()) {
-      level_of_player_[path.back().edge.player] = path.back().edge.earlier_level;
-    }
-  };
-
-  for (arrive(tree.root()); !waiting.empty(); arrive(edges.back().child)) {
-    const Edge& edge = edges.emplace_back(waiting.back());
-    waiting.pop_back();
-    climb_to(edge.level);
-    path.push_back(
-        {edge, path.back().reach * edge.share, path.back().players + (edge.earlier_level == 0)});
-    level_of_player_[edge.player] = edge.level;
-    most_players = std::max(most_players, path.back().players);
-    levels = std::max(levels, path.size());
-  }
-  climb_to(1);
-
-  const size_t points = divide_up(most_players, 2);
-  if (uint64_t{levels} * points > kMostLevelPoints) {
-    throw std::invalid_argument("this model cannot be explained: a tree is too deep");
-  }
-  if (!rules_.count(points)) rules_[points] = padded_rule(points);
-  most_levels = std::max(most_levels, levels);
-  most_level_points = std::max(most_level_points, levels * points);
-  if (!edges.empty()) trees.push_back({&tree, std::move(edges), &rules_[points]});
+  ShapPlanner planner(forest, keys, std::move(player_of_input), *this);
+  for (const Forest::Tree& tree : forest.trees) poll_for_interrupt(), planner.add(tree);
 }
 
 }  // namespace hornbeam

@@ -3,52 +3,59 @@
 
 #include <map>
 
-#include "score/forest.hpp"
+#include "score/row_keys.hpp"
 
 namespace hornbeam {
 
 struct ShapPlan {
-  // A step from a split to one of its children. Level 0 is the root, which no step reaches.
-  struct Edge {
-    const Split* split;
-    Child child;
-    uint32_t level, player;
-    uint32_t earlier_level;  // of the path's last step by the same player, or 0
-    double share;            // of the split's training weight
-    double player_share;     // the product of the shares of this player's steps so far
+  // The points of a quadrature go in fours, and a player has a running credit for each of the four.
+  static constexpr size_t kPointsTogether = 4;
+
+  // A split. The steps from fork f to its children are the edges 2f and 2f + 1. Fork 0 stands above
+  // the root, and its edge 0 serves as each player's step before its first.
+  struct Fork {
+    RowKeys::Comparison comparison;
+    uint32_t player, level;
+    uint32_t parent_edge;
+    uint32_t earlier_edge;    // the path's last step by the same player
+    double shares[2];         // of the split's training weight
+    double player_shares[2];  // the product of the shares of this player's steps so far
   };
 
-  // A quadrature, padded to whole vectors with points that weigh nothing.
+  // A quadrature, padded to whole fours with points that weigh nothing.
   struct Rule {
-    static constexpr size_t kPadding = 4;
-
     size_t count;
     std::vector<double> positions, weights;
+    std::vector<double> stray_rates;  // -1 / (1 - t)
   };
 
   struct TreePlan {
-    const Tree* tree;
-    std::vector<Edge> edges;  // depth first, and left before right
+    std::vector<Fork> forks;       // depth first, and left before right
+    std::vector<uint32_t> rising;  // the order in which that walk leaves them
+    // For each of a leaf's outputs and each edge: the value of its leaf, or 1 above another split.
+    std::vector<double> values;
     const Rule* rule;
+  };
+
+  // One of the outputs of a tree's leaves.
+  struct Pass {
+    uint32_t tree, leaf_output;
   };
 
   // Lays out the forest. Throws std::invalid_argument if it does not say where its training rows
   // went.
-  ShapPlan(const Forest& forest, const std::vector<uint32_t>& player_of_feature);
+  ShapPlan(const Forest& forest, const RowKeys& keys,
+           const std::vector<uint32_t>& player_of_feature);
   ShapPlan(const ShapPlan&) = delete;
 
-  const Forest& forest;
   std::vector<TreePlan> trees;
+  std::vector<std::vector<Pass>> passes_by_output;
   std::vector<double> expected_margins;
   // Only the players that some split tests get numbers here. Each has its number as it was given.
   std::vector<uint32_t> players;
   size_t most_levels = 1, most_level_points = 1;
-
- private:
-  void add_tree(const Tree& tree, const std::vector<uint32_t>& player_of_feature);
-
-  std::map<size_t, Rule> rules_;
-  std::vector<uint32_t> level_of_player_;  // all 0 between trees
+  uint64_t most_fork_points = 1;
+  std::map<size_t, Rule> rules;  // by their counts
 };
 
 }  // namespace hornbeam

@@ -1,84 +1,84 @@
 // Linear TreeSHAP for one row. It does the arithmetic of shap_kernel.inc in the same order, and so
-// gives the same bits, but a vector holds several points of the quadrature in place of several
-// rows.
+// gives the same bits. But a vector holds four points of the quadrature in place of several rows,
+// and every fork has memory of its own, so that no branch depends on the tree's shape.
 
-class ShapRowWalk {
- public:
-  ShapRowWalk(const ShapPlan& plan, ShapMemory& memory, const double* row)
-      : plan_(plan), memory_(memory), row_(row) {}
+constexpr size_t kPoints = ShapPlan::kPointsTogether;
+typedef double Points __attribute__((vector_size(8 * kPoints), may_alias));
+typedef uint64_t PointBits __attribute__((vector_size(8 * kPoints), may_alias));
 
-  void add_tree(const ShapPlan::TreePlan& tree, size_t leaf_column) {
-    const size_t vectors = divide_up(tree.rule->count, kPoints);
-    if (vectors == 1) return walk<1>(tree, leaf_column, 1);
-    vectors == 2 ? walk<2>(tree, leaf_column, 2) : walk<0>(tree, leaf_column, vectors);
-  }
-
- private:
-  // Most trees need four points or fewer, and a wider division costs twice as much.
-  static constexpr size_t kPoints = std::min<size_t>(kLanes, 4);
-  typedef double Points __attribute__((vector_size(8 * kPoints), may_alias));
-
-  // `Vectors` is `vectors` if the compiler may know it, and otherwise 0.
-  template <size_t Vectors>
-  void walk(const ShapPlan::TreePlan& plan, size_t leaf_column, size_t any_vectors) {
-    const size_t vectors = Vectors ? Vectors : any_vectors;
-    const Tree& tree = *plan.tree;
-    const double *positions = plan.rule->positions.data(), *weights = plan.rule->weights.data();
-    double* credits = &memory_.credits[(tree.output + leaf_column) * plan_.players.size()];
-    auto* const products = reinterpret_cast<Points*>(memory_.products.data());
-    auto* const sums = reinterpret_cast<Points*>(memory_.sums.data());
-    ShapMemory::Level* const path = memory_.path.data();
-
-    const auto come_up = [&](size_t level) __attribute__((always_inline)) {
-      const ShapPlan::Edge& edge = *path[level].edge;
-      const ShapMemory::Level& before = path[edge.earlier_level];
-      // A row that strays here is as one with the share 1 and no t. One that has strayed adds 0.
-      const double now = path[level].is_taken, w = edge.player_share, earlier = before.share;
-      const double above = now * (1 - w) + (now - 1), share = now * w + (1 - now);
-      double credit = credits[edge.player];
-      for (size_t v = 0; v < vectors; ++v) {
-        const auto t = load<Points>(positions + v * kPoints);
-        const Points taken_back = (1 - earlier) / (earlier * (1 - t) + t);
-        const Points own = sums[level * vectors + v];
-        const Points factor = above / (share * (1 - t) + now * t) - taken_back;
-        const Points terms = own * (load<Points>(weights + v * kPoints) * factor * before.is_taken);
-        sums[(level - 1) * vectors + v] += own;
-        for (size_t lane = 0; lane < kPoints; ++lane) credit += terms[lane];
-      }
-      credits[edge.player] = credit;
-    };
-
-    for (size_t v = 0; v < vectors; ++v) products[v] = Points{} + 1;
-    size_t level = 0;
-    for (const ShapPlan::Edge& edge : plan.edges) {
-      for (; level >= edge.level; --level) come_up(level);
-      const Split& split = *edge.split;
-      const bool left = goes_left(tree, split, row_[split.feature], plan_.forest.missing_value);
-      const ShapMemory::Level& before = path[edge.earlier_level];
-      const double now = before.is_taken * (left == (edge.child == split.left));
-      const double strayed = edge.share * (1 - before.is_taken);
-      path[++level] = {&edge, edge.player_share, now};
-      const size_t leaf = is_leaf(edge.child) ? leaf_number(edge.child) : 0;
-      const double value = tree.leaf_values[leaf * plan_.forest.leaf_width + leaf_column];
-      for (size_t v = 0; v < vectors; ++v) {
-        const auto t = load<Points>(positions + v * kPoints);
-        const Points undo = 1 / (before.share * (1 - t) + t);
-        const Points factor = (edge.player_share * (1 - t) + now * t) * undo;
-        const Points below =
-            products[(level - 1) * vectors + v] * (factor * before.is_taken + strayed);
-        products[level * vectors + v] = below;
-        sums[level * vectors + v] = below * (value * is_leaf(edge.child));
-      }
-    }
-    for (; level > 0; --level) come_up(level);
-  }
-
-  const ShapPlan& plan_;
-  ShapMemory& memory_;
-  const double* row_;
+// What a fork keeps for four points.
+struct ForkState {
+  Points products[2];    // by side; later the sums over the leaves below
+  Points owed[2];        // by side: what the player is credited for a unit of that sum
+  Points inverse, rate;  // of the factor on the row's own side
 };
+static_assert(sizeof(ForkState) == ShapMemory::kNumbersPerForkPoint * sizeof(Points));
 
-void credit_players_of_row(const ShapPlan& plan, ShapMemory& memory, const double* row) {
-  ShapRowWalk walk(plan, memory, row);
-  add_trees(plan, walk);
+[[gnu::always_inline]] inline Points either(uint64_t mask, Points set, double clear) {
+  return (Points)(((PointBits)set & mask) | (bit_cast<uint64_t>(clear) & ~mask));
+}
+
+// `Vectors` is how many the points fill, or 0 if the compiler may not know.
+template <size_t Vectors>
+void credit_row_with(const ShapPlan::TreePlan& tree, const double* values, ShapMemory& memory) {
+  const size_t vectors = Vectors ? Vectors : tree.rule->positions.size() / kPoints;
+  const double *positions = tree.rule->positions.data(), *weights = tree.rule->weights.data();
+  const double* stray_rates = tree.rule->stray_rates.data();
+  const ShapPlan::Fork* forks = tree.forks.data();
+  const uint8_t* keys = memory.keys.data();
+  auto* const states = reinterpret_cast<ForkState*>(memory.products.data());
+  uint64_t* const taken = memory.taken.data();  // by edge
+
+  taken[0] = ~uint64_t{0};
+  for (size_t v = 0; v < vectors; ++v) {
+    const auto t = load<Points>(positions + v * kPoints);
+    states[v].products[0] = Points{} + 1, states[v].inverse = 1 / ((1 - t) + t),
+    states[v].rate = Points{};
+  }
+  for (size_t index = 1, end = tree.forks.size(); index < end; ++index) {
+    const ShapPlan::Fork& fork = forks[index];
+    const size_t own = fork.comparison.goes_right(keys), other = own ^ 1;
+    const size_t earlier_edge = fork.earlier_edge, parent_edge = fork.parent_edge;
+    const uint64_t before = taken[earlier_edge];
+    const double share = fork.player_shares[own], other_share = fork.player_shares[other];
+    const double step_share = fork.shares[own], other_step_share = fork.shares[other];
+    taken[2 * index + own] = before, taken[2 * index + other] = 0;
+    for (size_t v = 0; v < vectors; ++v) {
+      const auto t = load<Points>(positions + v * kPoints),
+                 weight = load<Points>(weights + v * kPoints);
+      const Points above = states[parent_edge / 2 * vectors + v].products[parent_edge % 2];
+      const ForkState& earlier = states[earlier_edge / 2 * vectors + v];
+      const Points undo = earlier.inverse, taken_back = earlier.rate;
+      const Points factor = share * (1 - t) + t, inverse = 1 / factor, rate = (1 - share) * inverse;
+      ForkState& state = states[index * vectors + v];
+      state.inverse = inverse, state.rate = rate;
+      state.products[own] = above * either(before, factor * undo, step_share);
+      state.products[other] =
+          above * either(before, other_share * (1 - t) * undo, other_step_share);
+      state.owed[own] = weight * (rate - taken_back);
+      state.owed[other] = weight * (load<Points>(stray_rates + v * kPoints) - taken_back);
+    }
+  }
+
+  auto* const credits = reinterpret_cast<Points*>(memory.credits.data());
+  for (const size_t index : tree.rising) {
+    const size_t parent_edge = forks[index].parent_edge, player = forks[index].player;
+    const uint64_t before = taken[2 * index] | taken[2 * index + 1];
+    Points credit = credits[player];
+    for (size_t v = 0; v < vectors; ++v) {
+      const ForkState& state = states[index * vectors + v];
+      const Points on_left = state.products[0] * values[2 * index];
+      const Points on_right = state.products[1] * values[2 * index + 1];
+      credit += (Points)((PointBits)(on_left * state.owed[0] + on_right * state.owed[1]) & before);
+      states[parent_edge / 2 * vectors + v].products[parent_edge % 2] = on_left + on_right;
+    }
+    credits[player] = credit;
+  }
+}
+
+void credit_row(const ShapPlan::TreePlan& tree, const double* values, ShapMemory& memory, size_t) {
+  const size_t vectors = tree.rule->positions.size() / kPoints;
+  (vectors == 1   ? credit_row_with<1>
+   : vectors == 2 ? credit_row_with<2>
+                  : credit_row_with<0>)(tree, values, memory);
 }

@@ -1,139 +1,83 @@
 #include "score/split_tests.hpp"
 
-#include <map>
-#include <string_view>
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
+#include "support/named_arrays.hpp"
 
 namespace hornbeam {
 namespace {
 
-// A split, with its position among all the splits of the forest.
-struct Use {
-  const Tree* tree;
-  const Split* split;
-  uint32_t position;
-};
+// The engines number the bits of sets with 32 bits.
+constexpr size_t kMaxSetWords = size_t{1} << 26, kMaxTests = size_t{1} << 30;
 
-using Uses = std::vector<Use>;
-
-uint64_t input_key(const Split& split) {
-  return uint64_t{split.feature} << 8 | (split.flags & ~kMissingLeft);
+uint64_t total(const std::vector<uint32_t>& counts) {
+  return std::accumulate(counts.begin(), counts.end(), uint64_t{0});
 }
 
-// Lists the splits of each input in turn.
-std::vector<Uses> group_by_input(const Forest& forest) {
-  std::map<uint64_t, Uses> by_key;
-  uint32_t position = 0;
-  for (const Tree& tree : forest.trees) {
-    for (const Split& split : tree.splits) {
-      by_key[input_key(split)].push_back({&tree, &split, position++});
-    }
-  }
-  std::vector<Uses> groups;
-  for (auto& [key, uses] : by_key) groups.push_back(std::move(uses));
-  return groups;
+void check_lengths(const TestArrays& arrays) {
+  const size_t inputs = arrays.input_feature.size();
+  const size_t tests = arrays.thresholds.size() + arrays.set_lengths.size();
+  require_lengths(arrays.input_flags.size() == inputs && arrays.input_tests.size() == inputs &&
+                  total(arrays.input_tests) == tests && tests <= kMaxTests &&
+                  total(arrays.set_lengths) == arrays.set_words.size());
+  require_model(arrays.set_words.size() <= kMaxSetWords,
+                "its category sets take more than 256 MiB");
 }
 
-SplitInput input_of(const Uses& uses) {
-  const Split& split = *uses[0].split;
-  return {split.feature, static_cast<uint8_t>(split.flags & ~kMissingLeft)};
-}
-
-// Most thresholds recur. A small table of those seen lately keeps the repeats from the sort.
-std::vector<double> distinct_thresholds(const Uses& uses) {
-  const int bits = std::min(bit_width(uses.size()) + 1, 12);
-  std::vector<double> recent(size_t{1} << bits, kNan), thresholds;
-  for (const Use& use : uses) {
-    const double threshold = use.split->threshold;
-    const uint64_t hash = bit_cast<uint64_t>(threshold) * 0x9e3779b97f4a7c15;
-    double& seen = recent[static_cast<size_t>(hash >> (64 - bits))];
-    if (seen != threshold) thresholds.push_back(seen = threshold);
-  }
-  std::sort(thresholds.begin(), thresholds.end());
-  thresholds.erase(std::unique(thresholds.begin(), thresholds.end()), thresholds.end());
-  return thresholds;
-}
-
-void add_numbers(const Uses& uses, SplitTests& tests) {
-  Bucketizer thresholds(distinct_thresholds(uses));
-  const auto input = static_cast<uint32_t>(tests.numbers.size());
-  for (const Use& use : uses) {
-    tests.places[use.position] = {input, thresholds.bucket_of(use.split->threshold)};
-  }
-  tests.numbers.push_back({input_of(uses), std::move(thresholds)});
-}
-
-// Returns how many entries the tables of sets may have. A full group's table is the size of its
-// sets, but a lone set's is 64 times that. So all the tables together get 64 MiB, and twice the
-// size of the sets.
-size_t entries_allowed(const Forest& forest) {
-  size_t entries = size_t{1} << 23;
-  for (const Tree& tree : forest.trees) entries += tree.set_words.size();
-  return entries;
-}
-
-std::vector<uint64_t> tabulate(const std::vector<SplitTests::Set>& sets, size_t codes) {
-  std::vector<uint64_t> goes_right(codes + 2, ~uint64_t{0});
-  for (size_t set = 0; set < sets.size(); ++set) {
-    const auto [tree, split] = sets[set];
-    const uint64_t bit = uint64_t{1} << set;
-    if (split->has(kMissingLeft)) goes_right[0] ^= bit;
-    for (size_t word = split->set_begin; word < split->set_end; ++word) {
-      uint64_t* entries = &goes_right[1 + (word - split->set_begin) * 32];
-      for (uint32_t members = tree->set_words[word]; members; members &= members - 1) {
-        entries[__builtin_ctz(members)] ^= bit;
-      }
-    }
-  }
-  return goes_right;
-}
-
-void tabulate_if_room(SplitTests::SetGroup& group, size_t& spare_entries) {
-  size_t codes = 0;
-  for (const auto& set : group.untabulated) codes = std::max(codes, set.split->set_bits());
-  if (codes > spare_entries) return;
-  spare_entries -= codes;
-  group = {tabulate(group.untabulated, codes), {}};
-}
-
-void add_categories(const Uses& uses, SplitTests& tests, size_t& spare_entries) {
-  const auto input = static_cast<uint32_t>(tests.categories.size());
-  std::vector<SplitTests::SetGroup> groups;
-  std::map<std::pair<bool, std::string_view>, uint32_t> numbers;
-  for (const auto& [tree, split, position] : uses) {
-    const auto* words = reinterpret_cast<const char*>(tree->set_words.data() + split->set_begin);
-    const std::pair set(split->has(kMissingLeft), std::string_view(words, split->set_bits() / 8));
-    const auto [entry, is_new] = numbers.try_emplace(set, static_cast<uint32_t>(numbers.size()));
-    tests.places[position] = {input, entry->second};
-    if (!is_new) continue;
-    if (entry->second % SplitTests::kSetsPerGroup == 0) groups.emplace_back();
-    groups.back().untabulated.push_back({tree, split});
-  }
-  for (SplitTests::SetGroup& group : groups) tabulate_if_room(group, spare_entries);
-  tests.categories.push_back({input_of(uses), std::move(groups)});
+Bucketizer rising_thresholds(const double* first, const double* end) {
+  require_model(std::none_of(first, end, [](double x) { return std::isnan(x); }),
+                "a threshold is NaN");
+  require_model(std::adjacent_find(first, end, std::greater_equal()) == end,
+                "its thresholds do not rise");
+  return Bucketizer({first, end});
 }
 
 }  // namespace
 
-SplitTests::SplitTests(const Forest& source)
-    : forest(source), places(source.leaf_count() - source.trees.size()) {
-  size_t spare_entries = entries_allowed(forest);
-  for (const Uses& uses : group_by_input(forest)) {
-    if (uses[0].split->has(kCategorical)) {
-      add_categories(uses, *this, spare_entries);
+TestArrays to_arrays(const SplitTests& tests) {
+  TestArrays arrays;
+  for (const SplitTests::Input& input : tests.inputs) {
+    arrays.input_feature.push_back(input.feature);
+    arrays.input_flags.push_back(input.flags);
+    arrays.input_tests.push_back(input.test_count);
+  }
+  for (uint32_t test = 0; test < tests.count(); ++test) {
+    if (tests.is_set(test)) {
+      arrays.set_lengths.push_back(static_cast<uint32_t>(tests.set(test).word_count));
     } else {
-      add_numbers(uses, *this);
+      arrays.thresholds.push_back(tests.threshold(test));
     }
   }
+  arrays.set_words = tests.set_words;
+  return arrays;
 }
 
-uint64_t SplitTests::SetGroup::ask_each_set(uint32_t entry) const {
-  uint64_t answers = 0;
-  for (size_t index = 0; index < untabulated.size(); ++index) {
-    const auto [tree, split] = untabulated[index];
-    const bool left = entry ? tree->set_contains(*split, entry - 1) : split->has(kMissingLeft);
-    answers |= uint64_t{!left} << index;
+SplitTests from_arrays(TestArrays arrays, size_t feature_count, double missing_value) {
+  check_lengths(arrays);
+  SplitTests tests;
+  tests.missing_value = missing_value;
+  tests.input_of_test.reserve(arrays.thresholds.size() + arrays.set_lengths.size());
+  for (uint32_t index = 0; index < arrays.input_feature.size(); ++index) {
+    const SplitTests::Input input{arrays.input_feature[index], arrays.input_flags[index],
+                                  static_cast<uint32_t>(tests.count()), arrays.input_tests[index]};
+    require_model(input.feature < feature_count, "a feature is out of range");
+    require_model(input.flags <= kAllSplitFlags, "a split has unknown flags");
+    tests.inputs.push_back(input);
+    tests.input_of_test.resize(tests.count() + input.test_count, index);
+    const bool is_sound = input.flags & kCategorical ? input.first_test >= arrays.thresholds.size()
+                                                     : tests.count() <= arrays.thresholds.size() &&
+                                                           !(input.flags & kMissingLeft);
+    require_model(is_sound && input.test_count > 0, "its tests do not match their inputs");
+    if (input.flags & kCategorical) continue;
+    const double* first = arrays.thresholds.data() + input.first_test;
+    tests.thresholds.push_back(rising_thresholds(first, first + input.test_count));
   }
-  return answers;
+  std::partial_sum(arrays.set_lengths.begin(), arrays.set_lengths.end(),
+                   std::back_inserter(tests.set_starts));
+  tests.set_words = std::move(arrays.set_words);
+  return tests;
 }
 
 }  // namespace hornbeam

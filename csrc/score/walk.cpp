@@ -3,22 +3,38 @@
 #include <algorithm>
 
 namespace hornbeam {
+namespace {
 
-size_t walk_to_leaf(const Forest& forest, const Tree& tree, const double* row) {
-  Child node = tree.root();
+size_t walk_to_leaf(const SplitTests& tests, const Branches& branches, const Table& table,
+                    size_t row) {
+  Child node = root_of(branches);
   while (!is_leaf(node)) {
-    const Split& split = tree.splits[static_cast<size_t>(node)];
-    node =
-        goes_left(tree, split, row[split.feature], forest.missing_value) ? split.left : split.right;
+    const Branch& branch = branches[static_cast<size_t>(node)];
+    double value;
+    table.columns[tests.input(branch.test).feature].read(row, 1, &value);
+    node = tests.goes_left(branch.test, branch.missing_left, value) ? branch.left : branch.right;
   }
   return leaf_number(node);
 }
 
-void walk_margins(const Forest& forest, const double* row, double* margins) {
-  std::copy(forest.initial_margins.begin(), forest.initial_margins.end(), margins);
-  for (const Tree& tree : forest.trees) {
-    const double* leaf = &tree.leaf_values[walk_to_leaf(forest, tree, row) * forest.leaf_width];
-    for (size_t k = 0; k < forest.leaf_width; ++k) margins[tree.output + k] += leaf[k];
+}  // namespace
+
+void walk_margins(const Forest& forest, const Table& table, size_t begin, size_t end,
+                  double* margins) {
+  const size_t outputs = forest.output_count(), width = forest.leaf_width;
+  for (size_t row = 0; row < end - begin; ++row) {
+    std::copy_n(forest.initial_margins.data(), outputs, margins + row * outputs);
+  }
+  Branches branches;
+  std::vector<double> values;
+  for (const Forest::Tree& tree : forest.trees) {
+    forest.read_branches(tree, branches);
+    forest.read_leaf_values(tree, values);
+    for (size_t row = 0; row < end - begin; ++row) {
+      const double* leaf =
+          &values[walk_to_leaf(forest.tests, branches, table, begin + row) * width];
+      for (size_t k = 0; k < width; ++k) margins[row * outputs + tree.output + k] += leaf[k];
+    }
   }
 }
 

@@ -2,19 +2,12 @@
 #pragma once
 
 #include "score/forest.hpp"
+#include "support/table.hpp"
 
 namespace hornbeam {
 
-inline bool goes_left(const Tree& tree, const Split& split, double value, double missing_value) {
-  value = seen_value(value, split.flags, missing_value);
-  if (std::isnan(value)) return split.has(kMissingLeft);
-  if (split.has(kCategorical)) return tree.set_contains(split, category_code(value, split.flags));
-  return value <= split.threshold;
-}
-
-size_t walk_to_leaf(const Forest& forest, const Tree& tree, const double* row);
-
-// Writes the initial margins plus the leaves, added in tree order.
-void walk_margins(const Forest& forest, const double* row, double* margins);
+// Writes the initial margins plus the leaves, added in tree order, for one row after another.
+void walk_margins(const Forest& forest, const Table& table, size_t begin, size_t end,
+                  double* margins);
 
 }  // namespace hornbeam

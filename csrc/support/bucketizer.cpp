@@ -42,23 +42,36 @@ void Bucketizer::try_grid(size_t outliers) {
   steps_ = steps;
 }
 
-bool Bucketizer::bucketize(const double* values, size_t count, uint32_t* buckets) const {
-  const bool any_nan = HORNBEAM_KERNEL(find_cells)(grid_, values, count, buckets);
+// `Steps` is `steps_` if the compiler may know it, and otherwise 0.
+template <int Steps>
+void Bucketizer::search_cells(const double* values, size_t count, uint32_t* buckets) const {
   const double* thresholds = padded_.data();
   const uint32_t* starts = cell_starts_.data();
-  // One step for all values at a time, so that no step waits for the one before.
-  for (int level = steps_ - 1; level >= 0; --level) {
-    const double* probes = thresholds + (size_t{1} << level) - 1;
-    const auto advance = [&](size_t i, uint32_t bucket) {
-      buckets[i] = bucket + (uint32_t{probes[bucket] < values[i]} << level);
-    };
-    if (level == steps_ - 1) {
+  const auto advance = [&](size_t bucket, double value, int level) {
+    return bucket + (size_t{thresholds[bucket + (size_t{1} << level) - 1] < value} << level);
+  };
+  // A long search takes one step for all values at a time, so that none waits for the one before.
+  const int first = (Steps ? Steps : steps_) - 1;
 #pragma GCC unroll 4
-      for (size_t i = 0; i < count; ++i) advance(i, starts[buckets[i]]);
-    } else {
+  for (size_t i = 0; i < count; ++i) {
+    size_t bucket = advance(starts[buckets[i]], values[i], first);
+    for (int level = Steps - 2; level >= 0; --level) bucket = advance(bucket, values[i], level);
+    buckets[i] = static_cast<uint32_t>(bucket);
+  }
+  for (int level = first - 1; !Steps && level >= 0; --level) {
 #pragma GCC unroll 4
-      for (size_t i = 0; i < count; ++i) advance(i, buckets[i]);
-    }
+    for (size_t i = 0; i < count; ++i)
+      buckets[i] = static_cast<uint32_t>(advance(buckets[i], values[i], level));
+  }
+}
+
+bool Bucketizer::bucketize(const double* values, size_t count, uint32_t* buckets) const {
+  const bool any_nan = HORNBEAM_KERNEL(find_cells)(grid_, values, count, buckets);
+  switch (steps_) {
+    case 1: search_cells<1>(values, count, buckets); break;
+    case 2: search_cells<2>(values, count, buckets); break;
+    case 3: search_cells<3>(values, count, buckets); break;
+    default: search_cells<0>(values, count, buckets);
   }
   return any_nan;
 }

@@ -43,6 +43,8 @@ class Bucketizer {
 
  private:
   void try_grid(size_t outliers);
+  template <int Steps>
+  void search_cells(const double* values, size_t count, uint32_t* buckets) const;
 
   size_t size_;
   std::vector<double> padded_;

@@ -37,13 +37,6 @@ class Buffer {
     return buffer;
   }
 
-  // Allocates at least `size` items, rounded up to a huge page if they would fill a good part of
-  // one.
-  static Buffer for_scattered_reads(size_t size) {
-    const size_t page_items = kHugePage / sizeof(T);
-    return Buffer(size >= page_items / 4 && size < page_items ? page_items : size);
-  }
-
   T* data() { return data_.get(); }
   const T* data() const { return data_.get(); }
   size_t size() const { return data_ ? size_ : 0; }

@@ -64,4 +64,12 @@ class ArrayReader {
   throw std::invalid_argument("invalid model: " + problem);
 }
 
+inline void require_model(bool condition, const char* problem) {
+  if (!condition) refuse_model(problem);
+}
+
+inline void require_lengths(bool agree) {
+  require_model(agree, "the lengths of its arrays do not agree");
+}
+
 }  // namespace hornbeam

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <limits>
 #include <new>
+#include <vector>
 
 namespace hornbeam {
 
@@ -33,6 +34,14 @@ To bit_cast(From value) {
   To result;
   std::memcpy(&result, &value, sizeof result);
   return result;
+}
+
+inline bool all_fit_float(const std::vector<double>& values) {
+  uint64_t lost = 0;
+  for (const double value : values) {
+    lost |= bit_cast<uint64_t>(value) ^ bit_cast<uint64_t>(double{static_cast<float>(value)});
+  }
+  return lost == 0;
 }
 
 constexpr uint64_t kSignBit = uint64_t{1} << 63;

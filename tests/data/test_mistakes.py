@@ -41,7 +41,7 @@ def test_text_that_looks_like_numbers_or_dates_draws_one_warning(values, message
     ids=["codes", "ids", "few"],
 )
 def test_ordinary_labels_draw_none(values):
-    assert fit({"c": values}, Y).schema[0].labels == sorted(set(values))
+    assert fit({"c": values}, Y).schema[0].kind == "category"
 
 
 def test_a_target_of_amounts_with_a_stray_word_is_named():

@@ -12,7 +12,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestRegress
 
 import c_programs
 import hornbeam as hb
-from helpers import fit, mixed
+from helpers import fit, mixed, with_plain_trees
 from hornbeam import _core
 from hornbeam.data.schema import Column, Schema
 from hornbeam.formats import container
@@ -175,7 +175,7 @@ def with_wide_leaves(arrays):
 )
 def test_sizes_that_wrap_in_32_bits_are_refused(changes, message, run, tmp_path):
     model = fit(np.arange(99.0)[:, None], np.arange(99) / 2, n_estimators=2)
-    arrays, optional = _core.unpack(model.to_bytes())
+    arrays, optional = with_plain_trees(model)
     (tmp_path / "model").write_bytes(container.pack(arrays | changes(arrays), optional))
     np.zeros(1).tofile(tmp_path / "rows")
     assert message in run(tmp_path / "model", tmp_path / "rows").stderr

@@ -13,7 +13,7 @@ from helpers import mixed
 
 def read_arrays(content):
     magic, version, count, size = struct.unpack_from("<8sIIQ", content)
-    assert (magic, version, size) == (bytes.fromhex("8948424D0D0A1A0A"), 1, len(content))
+    assert (magic, version, size) == (bytes.fromhex("8948424D0D0A1A0A"), 2, len(content))
     assert zlib.crc32(content[:-4]) == int.from_bytes(content[-4:], "little")
     arrays, position = {}, 24
     for _ in range(count):
@@ -22,6 +22,13 @@ def read_arrays(content):
         arrays[name.rstrip(b"\0").decode()] = struct.unpack_from(layout, content, position + 40)
         position += 40 + math.ceil(struct.calcsize(layout) / 8) * 8
     return arrays
+
+
+def unpacked(arrays, name, kind="q"):
+    size, base, shift, width, *words = arrays.get(f"packed_{name}", (0, 0, 0, 1))
+    fields = sum(word << 64 * index for index, word in enumerate(words))
+    items = [(base + ((fields >> at * width) % 2**width << shift)) % 2**64 for at in range(size)]
+    return struct.unpack(f"<{size}{kind}", struct.pack(f"<{size}Q", *items))
 
 
 def texts(arrays, prefix):
@@ -51,28 +58,50 @@ def features_of(arrays, row):
 
 
 LOOKUP_PARTS = ("columns", "keys", "values")
-SPLIT_PARTS = ("feature", "threshold", "left", "right", "flags", "set_words")
 
 
-def margins_of(arrays, features):
-    margins, width = list(arrays["initial_margins"]), arrays["forest_shape"][1]
-    splits = taker(zip(*(arrays[f"split_{part}"] for part in SPLIT_PARTS), strict=True))
-    words, leaves = taker(arrays["set_words"]), taker(arrays["leaf_value"])
-    for count, output in zip(arrays["tree_splits"], arrays["tree_output"], strict=True):
-        tree = [(*split[:-1], words(split[-1])) for split in splits(count)]
-        node = 0 if count else ~0
+def read_tests(arrays):
+    """Each test's feature, flags, and threshold or set."""
+    inputs = zip(
+        *(unpacked(arrays, f"input_{x}") for x in ("feature", "flags", "tests")), strict=True
+    )
+    sets = map(taker(arrays["test_set_words"]), unpacked(arrays, "set_lengths"))
+    operands = itertools.chain(arrays["test_thresholds"], sets)
+    return [(at, flags, next(operands)) for at, flags, count in inputs for _ in range(count)]
+
+
+def read_trees(arrays):
+    """Each tree's output, splits and leaves."""
+    tests, exponents = read_tests(arrays), unpacked(arrays, "tree_exponent")
+    splits = taker(
+        zip(unpacked(arrays, "split_test"), unpacked(arrays, "split_shape"), strict=True)
+    )
+    leaves = taker(unpacked(arrays, "leaf_value", "q" if exponents else "d"))
+    for number, count in enumerate(unpacked(arrays, "tree_splits")):
+        next_split, next_leaf, tree = itertools.count(1), itertools.count(-1, -1), []
+        for test, shape in splits(count):
+            feature, flags, operand = tests[test]
+            left, right = (next(next_leaf if shape & bit else next_split) for bit in (2, 4))
+            tree.append((feature, flags | shape & 1, operand, left, right))
+        step = 2.0 ** exponents[number] if exponents else 1
+        yield unpacked(arrays, "tree_output")[number], tree, [x * step for x in leaves(count + 1)]
+
+
+def margins_of(initial_margins, trees, features):
+    margins = list(initial_margins)
+    for output, splits, leaves in trees:
+        node = 0 if splits else ~0
         while node >= 0:
-            feature, threshold, left, right, flags, members = tree[node]
+            feature, flags, operand, left, right = splits[node]
             value = features[feature]
             if math.isnan(value):
                 goes_left = flags & 1
             elif flags & 2:
-                goes_left = value // 32 < len(members) and members[value // 32] >> value % 32 & 1
+                goes_left = value // 32 < len(operand) and operand[value // 32] >> value % 32 & 1
             else:
-                goes_left = value <= threshold
+                goes_left = value <= operand
             node = left if goes_left else right
-        for k, value in enumerate(leaves((count + 1) * width)[~node * width :][:width]):
-            margins[output + k] += value
+        margins[output] += leaves[~node]
     return margins
 
 
@@ -83,5 +112,9 @@ def test_the_page_is_enough_to_score_a_model(preset):
     model = hb.train(frame, y, preset=preset, n_estimators=10)
     arrays, rows = read_arrays(model.to_bytes()), mixed(40, seed=1).astype({"count": str})
     assert ("lookup_shape" in arrays) == (preset == "auto")
-    margins = [margins_of(arrays, features_of(arrays, row)) for row in rows.to_dict("records")]
+    trees, features = (
+        list(read_trees(arrays)),
+        (features_of(arrays, x) for x in rows.to_dict("records")),
+    )
+    margins = [margins_of(arrays["initial_margins"], trees, each) for each in features]
     assert margins == model.predict_margin(rows).tolist()

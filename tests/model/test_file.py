@@ -10,7 +10,7 @@ import pytest
 
 import hornbeam as hb
 from c_interface import opened
-from helpers import features_of, fit, mixed
+from helpers import features_of, fit, mixed, with_plain_trees
 from hornbeam import _core
 from hornbeam.data.label_arrays import label_arrays
 from hornbeam.formats import container
@@ -18,6 +18,7 @@ from hornbeam.formats import container
 FRAME = mixed()
 MODEL = fit(FRAME, "y", eval_set=mixed(seed=1))
 CONTENT = MODEL.to_bytes()
+GRID_CONTENT = fit(FRAME, "y", preset="auto").to_bytes()
 # Python gives all of these the same hash.
 COLLIDING = [number * (2**61 - 1) for number in range(101)]
 
@@ -28,6 +29,28 @@ def rewritten(content=CONTENT, /, **changes):
     for name, change in changes.items():
         arrays[name] = change(arrays.get(name))
     return container.pack({k: v for k, v in arrays.items() if v is not None}, optional | {"note"})
+
+
+PLAIN_CONTENT = container.pack(*with_plain_trees(MODEL))
+
+
+def unpacked(words):
+    size, base, shift, width = words[:4].tolist()
+    fields = int.from_bytes(words[4:].tobytes(), "little")
+    items = (base + ((fields >> at * width) % 2**width << shift) for at in range(size))
+    return np.array([item % 2**64 for item in items], np.uint64)
+
+
+def packed(items):
+    return np.array([len(items), 0, 0, 64, *items.view(np.uint64).tolist(), 0], np.uint64)
+
+
+def first_item_becomes(value):
+    return lambda words: packed(first_becomes(value)(unpacked(words).view(np.array(value).dtype)))
+
+
+def header_becomes(index, value):
+    return lambda words: np.where(np.arange(len(words)) == index, np.uint64(value), words)
 
 
 def assert_refused(content, message):
@@ -56,7 +79,7 @@ def test_every_copy_is_the_same_model(tmp_path):
 
 def test_layout_starts_with_magic_and_version_and_ends_with_a_checksum():
     magic, version, _, size = struct.unpack_from("<8sIIQ", CONTENT)
-    assert (magic, version, size) == (b"\x89HBM\r\n\x1a\n", 1, len(CONTENT))
+    assert (magic, version, size) == (b"\x89HBM\r\n\x1a\n", 2, len(CONTENT))
     assert CONTENT[-4:] == struct.pack("<I", zlib.crc32(CONTENT[:-4]))
 
 
@@ -77,8 +100,8 @@ def test_changed_line_ends_are_noticed():
 
 
 def test_a_newer_file_asks_for_an_upgrade():
-    body = CONTENT[:8] + struct.pack("<I", 2) + CONTENT[12:-4]
-    assert_refused(body + struct.pack("<I", zlib.crc32(body)), r"format version 2.*upgrade")
+    body = CONTENT[:8] + struct.pack("<I", 3) + CONTENT[12:-4]
+    assert_refused(body + struct.pack("<I", zlib.crc32(body)), r"format version 3.*upgrade")
     assert_refused(rewritten(novelty=lambda _: np.zeros(3)), r"needs 'novelty'.*upgrade")
 
 
@@ -122,7 +145,48 @@ def test_scoring_needs_no_optional_array():
     ],
 )
 def test_bad_contents_behind_a_valid_checksum_are_refused(changes, message):
-    assert_refused(rewritten(**changes), message)
+    assert_refused(rewritten(PLAIN_CONTENT, **changes), message)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"packed_split_test": first_item_becomes(10**6)}, "test is out of range"),
+        ({"packed_split_test": first_item_becomes(-1)}, "test is out of range"),
+        ({"packed_split_shape": first_item_becomes(8)}, "unknown flags"),
+        ({"packed_split_shape": first_item_becomes(6)}, "before its parent"),
+        ({"packed_split_shape": lambda words: packed(0 * unpacked(words))}, "out of range"),
+        ({"packed_split_shape": lambda _: None}, "lengths"),
+        ({"packed_split_left": lambda _: packed(np.arange(3))}, "lengths"),
+        ({"packed_leaf_value": first_item_becomes(2**15)}, "beyond its grid"),
+        ({"packed_leaf_value": lambda words: words[:-1]}, "packed array"),
+        ({"packed_leaf_value": header_becomes(0, 2**63)}, "packed array"),
+        ({"packed_leaf_value": header_becomes(2, 64)}, "packed array"),
+        ({"packed_leaf_value": header_becomes(3, 0)}, "packed array"),
+        ({"packed_leaf_value": header_becomes(3, 65)}, "packed array"),
+        ({"packed_leaf_cover": lambda _: packed(np.ones(1))}, "lengths"),
+        ({"packed_tree_exponent": first_item_becomes(1010)}, "grid is out of range"),
+        ({"packed_tree_exponent": first_item_becomes(2**32)}, "malformed"),
+        ({"packed_tree_exponent": lambda _: packed(np.arange(1))}, "lengths"),
+        ({"packed_tree_splits": first_item_becomes(2**32 - 1)}, "lengths"),
+        ({"packed_input_feature": first_item_becomes(99)}, "feature is out of range"),
+        ({"packed_input_flags": first_item_becomes(16)}, "unknown flags"),
+        ({"packed_input_tests": first_item_becomes(2**32 - 1)}, "lengths"),
+        ({"test_thresholds": first_becomes(np.nan)}, "threshold"),
+        ({"test_thresholds": first_becomes(1e300)}, "threshold"),
+        ({"column_dropped_labels": lambda _: np.uint8([0, 0, 3, 0])}, "columns are malformed"),
+    ],
+)
+def test_so_are_bad_packed_trees(changes, message):
+    assert_refused(rewritten(GRID_CONTENT, **changes), message)
+
+
+def test_a_packed_leaf_must_be_finite():
+    assert_refused(rewritten(packed_leaf_value=first_item_becomes(np.inf)), "not finite")
+
+
+def test_plain_arrays_become_the_same_file():
+    assert hb.load(PLAIN_CONTENT).to_bytes() == CONTENT
 
 
 def test_a_bad_description_is_refused():
@@ -131,12 +195,17 @@ def test_a_bad_description_is_refused():
 
 
 def test_sets_too_wide_for_tables_mean_the_same(each_isa):
-    arrays, _ = _core.unpack(CONTENT)
+    arrays, _ = _core.unpack(PLAIN_CONTENT)
     last = np.flatnonzero(arrays["split_set_words"])[-1]
     counts, padding = arrays["split_set_words"].copy(), np.zeros(2**19, np.uint32)
+    padding[-1] = 1
     counts[last] += len(padding)
     wide = hb.load(
-        rewritten(split_set_words=lambda _: counts, set_words=lambda words: np.r_[words, padding])
+        rewritten(
+            PLAIN_CONTENT,
+            split_set_words=lambda _: counts,
+            set_words=lambda words: np.r_[words, padding],
+        )
     )
     features = features_of(wide, FRAME)
     for _ in each_isa():

@@ -78,10 +78,10 @@ def test_changing_given_params_leaves_the_model():
     assert model.given_params["monotone"] == {"size": 1}
 
 
-def test_a_file_that_lacks_them_has_none_and_is_saved_as_it_was():
+def test_a_file_that_lacks_them_has_none_and_gains_none():
     path = Path(__file__).parents[1] / "promises" / "version_1" / "default_preset.hbm"
     assert hb.load(path).given_params == {}
-    assert hb.load(path).to_bytes() == path.read_bytes()
+    assert b"given_params" not in hb.load(path).to_bytes()
 
 
 @pytest.mark.parametrize("owner", [hb.train, hb.cross_validate, hb.dask.train, *ESTIMATORS])

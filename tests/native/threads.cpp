@@ -101,9 +101,9 @@ void boost_once(const Dataset& data, uint32_t round, Grower& grower, Fit& fit) {
   std::vector<const GrownTree*> pointers;
   for (const GrownTree& grown : trees) {
     check(grown.tree.leaf_count() > 1, "a tree has splits");
-    fit.forest->trees.push_back(grown.tree);
     pointers.push_back(&grown);
   }
+  *fit.forest = extend_forest(*fit.forest, {pointers});
   grower.add_leaves(pointers, fit.margins.data());
 }
 
@@ -120,8 +120,7 @@ Fit train(const Dataset& data, size_t threads) {
   Grower grower(bins, shard, nullptr, settings, data.outputs(), threads);
   Fit fit;
   fit.margins.resize(data.targets.size());
-  fit.forest->feature_count = data.table.columns.size();
-  fit.forest->initial_margins.resize(data.outputs());
+  *fit.forest = constant_forest(data.table.columns.size(), std::vector<double>(data.outputs()));
   for (uint32_t round = 0; round < 3; ++round) boost_once(data, round, grower, fit);
   return fit;
 }
@@ -154,7 +153,7 @@ void exercise_model(size_t rows, size_t outputs, size_t threads) {
     check(train(data, threads).margins == fit.margins, "threads grow the same trees");
   };
   train_and_score(Scorer(fit.forest));
-  // These callers compete for the pool, and race to build the scorer's engines.
+  // These callers compete for the pool.
   const Scorer shared(fit.forest);
   from_three_callers([&] { train_and_score(shared); });
 }

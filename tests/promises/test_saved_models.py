@@ -90,7 +90,7 @@ def stored():
 
 
 def items_of(name, stored):
-    return {item for arrays in stored for item in arrays[name].tolist()}
+    return {item for arrays in stored for item in np.array(arrays.get(name, [])).tolist()}
 
 
 def test_every_link_has_a_model(stored):

@@ -27,7 +27,14 @@ def make_thresholds(rng, count):
     return np.r_[values, rng.choice(AWKWARD, rng.integers(3))]
 
 
-def make_forest(rng, *, trees, leaves, features, thresholds, outputs=1, plain=False):
+def _on_grids(rng, counts):
+    """Each tree's values on a grid of its own. Grids that lie far apart make sums that round."""
+    steps = rng.choice([-32767, 32767, *rng.integers(-32767, 32768, 99)], counts.sum())
+    exponents = rng.integers(0, rng.choice([1, 4, 30, 60]), len(counts)) - 20
+    return np.ldexp(steps.astype(np.float64), np.repeat(exponents, counts))
+
+
+def make_arrays(rng, *, trees, leaves, features, thresholds, outputs=1, plain=False, grid=False):
     splits = rng.integers(0, leaves, trees)
     splits[:1] = leaves - 1
     total, all_leaves = splits.sum(), splits.sum() + trees
@@ -36,9 +43,15 @@ def make_forest(rng, *, trees, leaves, features, thresholds, outputs=1, plain=Fa
     words = np.where(flags & CATEGORICAL, rng.integers(0, 4, total), 0)
     children = np.vstack([np.zeros((0, 2), np.int32), *(_children(rng, n) for n in splits)])
     values = rng.standard_normal(all_leaves * width) * 10.0 ** rng.integers(-3, 4)
-    arrays = {
+    values, initial = (
+        values.astype(rng.choice([np.float32, np.float64])),
+        rng.standard_normal(outputs),
+    )
+    if grid:
+        values, initial = _on_grids(rng, (splits + 1) * width), rng.integers(-99, 99, outputs) / 8
+    return {
         "forest_shape": np.uint32([features, width, trees]),
-        "initial_margins": rng.standard_normal(outputs),
+        "initial_margins": initial,
         "missing_value": np.array([np.nan if plain else rng.choice([np.nan, 7.0])]),
         "tree_splits": np.uint32(splits),
         "tree_output": np.uint32(rng.integers(0, outputs - width + 1, trees)),
@@ -52,11 +65,14 @@ def make_forest(rng, *, trees, leaves, features, thresholds, outputs=1, plain=Fa
         "split_gain": np.zeros(total),
         "split_cover": np.ones(total),
         "set_words": np.uint32(rng.integers(0, 2**32, words.sum())),
-        "leaf_value": values.astype(rng.choice([np.float32, np.float64])).astype(np.float64),
+        "leaf_value": values.astype(np.float64),
         "leaf_cover": np.ones(all_leaves),
         "leaf_id": np.uint32(np.concatenate([[], *(np.arange(n + 1) for n in splits)])),
     }
-    return _core.Forest(arrays)
+
+
+def make_forest(rng, **shape):
+    return _core.Forest(make_arrays(rng, **shape))
 
 
 def make_rows(rng, rows, features, thresholds, missing_share):

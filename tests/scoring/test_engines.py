@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from helpers import features_of, fit, mixed
 from hornbeam import _core
-from scoring.random_forests import make_forest, make_rows, make_thresholds
+from scoring.random_forests import make_arrays, make_forest, make_rows, make_thresholds
 
 IDENTITY, WALK = _core.Link(), _core.Engine.WALK
 FAST_ENGINES = [_core.Engine.ROW, _core.Engine.BLOCK, _core.Engine.AUTOMATIC]
@@ -27,11 +27,12 @@ def assert_engines_agree(forest, features, each_isa, threads=1):
     seed=st.integers(0, 10**9),
     shape=st.fixed_dictionaries(
         {
-            "trees": st.sampled_from([0, 1, 7, 8, 9, 40, 129]),
+            "trees": st.sampled_from([0, 1, 7, 8, 9, 40, 65, 129]),
             "leaves": st.sampled_from([1, 2, 15, 16, 17, 33, 64, 65, 256, 257, 700]),
             "features": st.sampled_from([1, 3, 30]),
             "outputs": st.sampled_from([1, 1, 3]),
             "plain": st.booleans(),
+            "grid": st.booleans(),
         }
     ),
     threshold_count=st.sampled_from([1, 15, 16, 255, 256, 5000]),
@@ -50,11 +51,17 @@ def test_random_forests(each_isa, seed, shape, threshold_count, rows, missing_sh
 @pytest.mark.parametrize(
     ("shape", "threshold_count"),
     [
-        ({"trees": 20, "leaves": 9000, "features": 1}, 400_000),
+        ({"trees": 20, "leaves": 8191, "features": 1}, 400_000),
         ({"trees": 200, "leaves": 60, "features": 3000}, 50),
         ({"trees": 1100, "leaves": 100, "features": 90_000}, 50),
+        ({"trees": 1100, "leaves": 20, "features": 5, "grid": True}, 50),
     ],
-    ids=["over 65,535 thresholds", "thousands of features", "small trees and over 65,536 keys"],
+    ids=[
+        "over 65,535 thresholds",
+        "thousands of features",
+        "over 65,536 keys",
+        "long runs of integers",
+    ],
 )
 def test_very_large_forests(each_isa, shape, threshold_count):
     rng = np.random.default_rng(0)
@@ -69,6 +76,44 @@ def test_very_large_forests(each_isa, shape, threshold_count):
     )
 
 
+def test_trees_beyond_the_block_engine_go_to_the_row_engine():
+    rng = np.random.default_rng(0)
+    thresholds = make_thresholds(rng, 1000)
+    forest = make_forest(rng, trees=3, leaves=8192, features=3, thresholds=thresholds)
+    scorer, X = _core.Scorer(forest), make_rows(rng, 600, 3, thresholds, 0.01)
+    found = scorer.predict(X, IDENTITY, 1, _core.Engine.AUTOMATIC)
+    assert found.tobytes() == scorer.predict(X, IDENTITY, 1, WALK).tobytes()
+
+
+@pytest.mark.parametrize("steps", [-32767, 32767])
+def test_integer_sums_do_not_overflow(each_isa, steps):
+    rng = np.random.default_rng(0)
+    arrays = make_arrays(rng, trees=1000, leaves=4, features=1, thresholds=[0.0], plain=True)
+    arrays["leaf_value"][:], arrays["initial_margins"][:] = steps, 0
+    scorer = _core.Scorer(_core.Forest(arrays))
+    for _ in each_isa():
+        assert set(scorer.predict(np.ones((600, 1)), IDENTITY, 1, _core.Engine.BLOCK).flat) == {
+            1000 * steps
+        }
+
+
+@settings(max_examples=100)
+@given(seed=st.integers(0, 10**9), grid=st.booleans(), leaves=st.sampled_from([1, 3, 70]))
+def test_packing_loses_nothing(seed, grid, leaves):
+    rng = np.random.default_rng(seed)
+    shape = {"trees": 9, "leaves": leaves, "features": 4, "outputs": 3, "grid": grid}
+    given = make_arrays(rng, thresholds=make_thresholds(rng, 40), **shape)
+    for name in ("split_gain", "split_cover", "leaf_cover"):
+        given[name] = rng.random(len(given[name])) * rng.integers(2)
+    given["leaf_id"] *= np.uint32(rng.integers(1, 3))
+    found = _core.Forest(given).arrays()
+    has_set = given["split_flags"] & 2 != 0
+    given["split_threshold"][has_set] = 0
+    # A set may lose the words at its end that are 0, but these have none.
+    for name, array in given.items():
+        np.testing.assert_array_equal(found[name], array, name)
+
+
 def test_a_full_tree_of_256_leaves_reaches_each(each_isa):
     X = np.arange(256.0)[:, None]
     settings = {"max_depth": 8, "max_bins": "exact", "reg_lambda": 0, "learning_rate": 1}
@@ -78,9 +123,10 @@ def test_a_full_tree_of_256_leaves_reaches_each(each_isa):
 
 
 @pytest.mark.parametrize("limit", [{"max_depth": 6}, {"max_leaves": 64}, {"max_leaves": 65}])
-def test_a_trained_model(each_isa, limit):
+@pytest.mark.parametrize("preset", ["plain", "auto"])
+def test_a_trained_model(each_isa, limit, preset):
     frame = mixed(2000)
-    model = fit(frame, "y", n_estimators=50, **limit)
+    model = fit(frame, "y", n_estimators=50, preset=preset, category_splits="sets", **limit)
     assert_engines_agree(model._spec.forest, features_of(model, frame), each_isa)
 
 

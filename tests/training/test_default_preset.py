@@ -84,9 +84,10 @@ def test_scaling_the_target_or_the_weights_changes_only_the_scale(loss):
     frame = mixed(300).assign(shop=(np.arange(300) % 50).astype(str))
     y, weights = np.exp(frame.pop("y") / 2), np.random.default_rng(0).uniform(0.5, 2, 300)
     expected = hb.train(frame, y, sample_weight=weights, loss=loss).predict(frame)
-    for y_scale, weight_scale in ((1234.5, 1), (1, 3e-7)):
+    # Only a power of two moves the leaves' grids with the target. Other scales round differently.
+    for y_scale, weight_scale, rtol in ((2**-70, 1, 1e-5), (1, 3e-7, 1e-5), (1234.5, 1, 0.03)):
         model = hb.train(frame, y * y_scale, sample_weight=weights * weight_scale, loss=loss)
-        np.testing.assert_allclose(model.predict(frame) / y_scale, expected, rtol=1e-5)
+        np.testing.assert_allclose(model.predict(frame) / y_scale, expected, rtol=rtol)
 
 
 @pytest.mark.parametrize("rows", [1, 2, 10, 39, 40, 41])

@@ -50,7 +50,11 @@ class FeatureReader:
             for name, column in self.columns.items()
             if column.kind is Kind.CATEGORY
         }
-        self._knows_every_label = not schema.partial_labels
+        self._with_every_label = {
+            name
+            for position, name in enumerate(names)
+            if not schema.partial_labels and position not in schema.dropped_labels
+        }
         notations = {k: x for k, column in self.columns.items() if (x := _notation(column))}
         notations |= {self.offset: NUMBERS} if self.offset else {}
         self._values = ValueReader(table, notations)
@@ -121,7 +125,7 @@ class FeatureReader:
         may_be_numbers = not labels.are_text or batch[name].dtype.is_numeric()
         positions = labels.positions(text, self._numbers(batch, name) if may_be_numbers else None)
         unseen = clean_text(text.filter(positions.is_null()), options, as_labels=True).drop_nulls()
-        if len(unseen) and labels.labels and self._knows_every_label:
+        if len(unseen) and labels.labels and name in self._with_every_label:
             self._unseen[name] += len(unseen)
             self._first_unseen.setdefault(name, unseen[0])
         return positions

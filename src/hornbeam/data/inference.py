@@ -16,6 +16,9 @@ from hornbeam.data.values import Kind, Zone, common_zone
 from hornbeam.distributed.communicator import Communicator
 from hornbeam.warn import warn_user
 
+# A column holds ids or free text if it has so many labels, and such a share of them occur once.
+_LEAST_IDS, _LEAST_SHARE_SEEN_ONCE = 32, 0.75
+
 
 def infer_schema(
     table: Table,
@@ -53,6 +56,20 @@ def infer_schema(
         for column, extent in zip(columns, features.ranges(table.comm, threads), strict=True)
     )
     return Schema(ranged, by_position=not table.has_names, zones=zones), features
+
+
+def id_columns(schema: Schema, features: FeatureMatrix, comm: Communicator) -> list[int]:
+    """Finds the positions of the category columns that hold ids or free text."""
+
+    def holds_ids(position: int, label_count: int) -> bool:
+        codes = features.column(position)
+        counts = comm.sum(np.bincount(codes[codes >= 0].astype(np.intp), minlength=label_count))
+        return bool(np.sum(counts == 1) > _LEAST_SHARE_SEEN_ONCE * np.count_nonzero(counts))
+
+    sizes = enumerate(len(column.labels) for column in schema.columns)
+    return [
+        position for position, size in sizes if size >= _LEAST_IDS and holds_ids(position, size)
+    ]
 
 
 def _zone_of(times: RawColumn, comm: Communicator) -> Zone:

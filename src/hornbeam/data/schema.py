@@ -13,7 +13,7 @@ import numpy as np
 from hornbeam import _core
 from hornbeam._types import Array, ColumnName, Label
 from hornbeam.data.label_arrays import label_arrays
-from hornbeam.data.values import Kind, Zone
+from hornbeam.data.values import DroppedLabels, Kind, Zone
 
 # The fields of a schema that are the bits of the array `schema_flags`, from the lowest.
 FLAGS = (
@@ -105,6 +105,8 @@ class Schema:
     transforms: tuple[_core.Operator, ...] = ()
     # The zones that columns of times had in training, by position.
     zones: Mapping[int, Zone] = field(default_factory=dict)
+    # The columns of ids or free text that keep only the labels in use, by position.
+    dropped_labels: Mapping[int, DroppedLabels] = field(default_factory=dict)
 
     @cached_property
     def core(self) -> _core.Schema:
@@ -122,6 +124,7 @@ class Schema:
         columns = by_position.values()
         flags = sum(getattr(self, name) << bit for bit, name in enumerate(FLAGS))
         zones = [self.zones.get(position, Zone.UNKNOWN) for position in by_position]
+        dropped = [self.dropped_labels.get(position, 0) for position in by_position]
         return {
             "schema_flags": np.array([flags], np.uint8),
             **label_arrays("column_name", [column.name for column in columns]),
@@ -132,6 +135,7 @@ class Schema:
             "column_highest": np.array([column.highest for column in columns], np.float64),
             "column_had_missing": np.array([column.had_missing for column in columns], np.uint8),
             **({"column_zone": np.array(zones, np.uint8)} if any(zones) else {}),
+            **({"column_dropped_labels": np.array(dropped, np.uint8)} if any(dropped) else {}),
         }
 
     @property

@@ -36,6 +36,17 @@ class Zone(IntEnum):
     LOCAL = 3
 
 
+class DroppedLabels(IntEnum):
+    """Whether a model has dropped labels of a column, and the type that holds them all.
+
+    The model file stores these numbers.
+    """
+
+    NONE = 0
+    NUMBERS = 1
+    TEXT = 2
+
+
 TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
@@ -164,3 +175,8 @@ def label_array(labels: Sequence[Label]) -> Array:
         return np.array(labels, dtype=object)
     array = np.array(labels)
     return array if array.tolist() == list(labels) else np.array(labels, dtype=object)
+
+
+def fit_doubles(labels: Iterable[Label]) -> bool:
+    """Tells whether all the labels are numbers that a float64 holds exactly."""
+    return all(not isinstance(label, str) and to_number(label) == label for label in labels)

@@ -13,7 +13,7 @@ from hornbeam._types import Array
 
 # Like PNG's, it shows at once if the file was treated as text.
 MAGIC = b"\x89HBM\r\n\x1a\n"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _HEADER = struct.Struct("<8sIIQ")  # magic, version, array count, file size
 _ENTRY = struct.Struct("<30sBBQ")  # name, type, whether it is optional, item count

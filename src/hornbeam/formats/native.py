@@ -26,9 +26,9 @@ _OPTIONAL = {
 
 
 def write(spec: ModelSpec) -> bytes:
-    schema = spec.schema
+    schema, (trees, optional) = spec.schema, spec.forest.packed_arrays()
     arrays = {
-        **spec.forest.arrays(),
+        **trees,
         **arrays_beside_columns(schema),
         **schema.column_arrays(dict(enumerate(schema.columns))),
         **_output_arrays(spec.link, spec.classes, spec.decision_threshold),
@@ -40,7 +40,7 @@ def write(spec: ModelSpec) -> bytes:
     if spec.metadata:
         arrays |= label_arrays("metadata_key", list(spec.metadata))
         arrays |= label_arrays("metadata_value", list(spec.metadata.values()))
-    return container.pack(arrays, _OPTIONAL)
+    return container.pack(arrays, optional | _OPTIONAL)
 
 
 def read(content: bytes) -> ModelSpec:

@@ -8,7 +8,7 @@ from hornbeam._core import Operator, StoredModel
 from hornbeam._types import Array
 from hornbeam.data.label_arrays import label_arrays
 from hornbeam.data.schema import FLAGS, Column, Offset, Schema
-from hornbeam.data.values import Kind, Zone
+from hornbeam.data.values import DroppedLabels, Kind, Zone
 
 _KINDS = tuple(Kind)
 
@@ -41,6 +41,7 @@ def schema_of(stored: StoredModel) -> Schema:
         offset=Offset(next(iter(stored.offset_columns), None)) if stored.needs_offset else None,
         transforms=tuple(stored.transforms),
         zones={position: Zone(zone) for position, zone in core.zones().items()},
+        dropped_labels={at: DroppedLabels(kind) for at, kind in core.dropped_labels().items()},
     )
     vars(schema)["core"] = core  # which need not be made again
     return schema

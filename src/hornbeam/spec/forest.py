@@ -1,6 +1,6 @@
 """The typed view of a forest, through which Python reads and builds one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
@@ -123,11 +123,26 @@ class ForestView:
     def _first_words(self) -> Array:
         return np.concatenate([[0], np.cumsum(self.split_set_words, dtype=np.int64)])
 
+    def _words_of(self, split: int) -> Array:
+        return self.set_words[self._first_words[split] : self._first_words[split + 1]]
+
     def split_test(self, split: int) -> SplitTest:
-        words = self.set_words[self._first_words[split] : self._first_words[split + 1]]
         feature, threshold = int(self.split_feature[split]), float(self.split_threshold[split])
-        flags = int(self.split_flags[split])
-        return SplitTest(feature, threshold, codes_in_bitset(words), flags, self.missing_value)
+        codes, flags = codes_in_bitset(self._words_of(split)), int(self.split_flags[split])
+        return SplitTest(feature, threshold, codes, flags, self.missing_value)
+
+    def set_mask(self, split: int, code_count: int) -> Array:
+        """Tells for each of the first codes whether it is in a split's set."""
+        bits = _bits_of(self._words_of(split))[:code_count]
+        return np.pad(bits, (0, code_count - len(bits))).astype(bool)
+
+    def with_sets(self, words_by_split: Mapping[int, Array]) -> "ForestView":
+        """Replaces the sets of some splits."""
+        splits = np.flatnonzero(self.tests_set).tolist()
+        sets = [words_by_split.get(split, self._words_of(split)) for split in splits]
+        lengths = self.split_set_words.copy()
+        lengths[splits] = list(map(len, sets))
+        return replace(self, split_set_words=lengths, set_words=np.concatenate(sets))
 
     def count_set_members(self) -> int:
         return int(np.count_nonzero(_bits_of(self.set_words[self.set_words != 0])))
@@ -149,6 +164,11 @@ _ARRAYS_OF_TREES = [
 
 def codes_in_bitset(words: Array) -> Array:
     return np.flatnonzero(_bits_of(words))
+
+
+def bitset_of(mask: Array) -> Array:
+    """Packs a mask of codes into the words of a set."""
+    return np.packbits(np.pad(mask, (0, -len(mask) % 32)), bitorder="little").view("<u4")
 
 
 def _bits_of(words: Array) -> Array:

@@ -11,6 +11,7 @@ from hornbeam.params import Params
 from hornbeam.training.binning import fit_binning
 from hornbeam.training.constraints import interaction_groups, monotone_directions
 from hornbeam.training.dataset import Dataset
+from hornbeam.training.leaf_grid import LeafGrid
 from hornbeam.training.training_set import UNUSED, TrainingSet
 
 # The trees of one round: one for each output.
@@ -30,7 +31,8 @@ class Booster:
 
     Attributes:
         learning_rate: The shrinkage of the next round, which a callback may change.
-        latest_trees: The trees of the last round.
+        latest_trees: The trees of the last round, as a model stores them.
+        initial_margins: Where the margins start. The first round may move them onto its grid.
         validation_margins: The margins of the held-out rows, if there are any.
     """
 
@@ -40,16 +42,19 @@ class Booster:
         validation: Dataset | None,
         params: Params,
         threads: int,
-        round_leaves: bool = False,
+        weight: float | None = None,
     ) -> None:
         """Bins the training and validation rows, and starts their margins.
 
-        With `round_leaves`, margins add up the leaves as a model stores them, rounded to 24 bits,
-        so that validation scores are those of the saved model.
+        `weight` is the booster's factor in a model, or None if no model will hold its trees. With
+        one, margins add up the leaves as that model stores them, so that later rounds make up for
+        the rounding and validation scores are those of the saved model.
         """
         data, targets = training.data, training.data.targets
         self._params, self._loss, self._targets = params, data.loss, targets
-        self._threads, self._round_leaves = threads, round_leaves
+        self._threads, self._weight, self._init_model = threads, weight, data.init_model
+        self._grid: LeafGrid | None = None
+        self.initial_margins = training.initial_margins
         self.learning_rate: float = params["learning_rate"]
         self.latest_trees: Round = []
 
@@ -97,10 +102,28 @@ class Booster:
 
     def update_margins(self, trees: Round) -> None:
         """Adds the trees' predictions to the training and validation margins."""
-        self.latest_trees = [tree.rounded(1) for tree in trees] if self._round_leaves else trees
-        self.grower.add_leaves(self.latest_trees, self._margins)
+        if (weight := self._weight) is not None:
+            trees = self.latest_trees = self._as_stored(trees, weight)
+            trees = trees if weight == 1 else [tree.rounded(1 / weight) for tree in trees]
+        self.grower.add_leaves(trees, self._margins)
         if self._router:
-            self._router.add_leaves(self.latest_trees, self.validation_margins)
+            self._router.add_leaves(trees, self.validation_margins)
+
+    def _as_stored(self, trees: Round, weight: float) -> Round:
+        if self._params.preset == "plain":
+            return [tree.rounded(weight) for tree in trees]
+        self._grid = self._grid or self._start_grid(trees, weight)
+        return self._grid.round(trees, weight)
+
+    def _start_grid(self, trees: Round, weight: float) -> LeafGrid:
+        if self._init_model:
+            return LeafGrid.for_continuing(self._init_model.forest)
+        grid = LeafGrid.for_new_model(self.initial_margins, trees, weight)
+        shifts = (grid.initial_margins - self.initial_margins)[:, None]
+        self._margins += shifts
+        self.validation_margins += shifts
+        self.initial_margins = grid.initial_margins
+        return grid
 
     def _line_search(self, output: int, leaf_count: int) -> Floats:
         targets, leaf_of_row = self._targets, self.grower.leaf_of_row(output)

@@ -8,7 +8,7 @@ from hornbeam.losses.names import saved_loss
 from hornbeam.model import Model
 from hornbeam.params import Params, code_as_names
 from hornbeam.spec.model_spec import ModelSpec
-from hornbeam.training.booster import Round
+from hornbeam.training.booster import Booster, Round
 from hornbeam.training.training_set import TrainingSet
 
 
@@ -17,6 +17,7 @@ class Ensemble:
     """The trees of a fit so far, with the record that its model will carry."""
 
     training: TrainingSet
+    leader: Booster  # whose initial margins the model takes
     params: Params
     given_params: Params
     # Gives the held-out scores, by metric, for a model of so many rounds.
@@ -26,7 +27,7 @@ class Ensemble:
     def to_model(self) -> Model:
         """Makes a model of the rounds so far, after those of any `init_model`."""
         data, schema = self.training.data, self.training.schema
-        start = _core.constant_forest(schema.feature_count, self.training.initial_margins.tolist())
+        start = _core.constant_forest(schema.feature_count, self.leader.initial_margins.tolist())
         before = data.init_model or ModelSpec(schema, start, data.link, data.classes)
         loss_name = data.loss._describe()
         params = replace(self.params, loss=loss_name, n_jobs=None, verbose=None)

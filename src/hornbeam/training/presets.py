@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from hornbeam.data.inference import id_columns
 from hornbeam.model import Model
 from hornbeam.params import PLAIN_VALUES, Params, only_given
 from hornbeam.runtime import thread_count
+from hornbeam.spec.label_pruning import without_unused_labels
 from hornbeam.training.dataset import Dataset
 from hornbeam.training.options import FitOptions
 from hornbeam.training.search import blends_members, search_and_refit
@@ -27,6 +29,14 @@ _Values = dict[str, Any]
 
 
 def run_preset(data: Dataset, validation: Dataset | None, options: FitOptions) -> Model:
+    """Trains by the preset, and drops the ids and free text that the model has no use for."""
+    model = _train(data, validation, options)
+    ids = [] if data.init_model else id_columns(data.schema, data.features, data.targets.comm)
+    spec = without_unused_labels(model._spec, ids)
+    return model if spec is model._spec else Model(spec)
+
+
+def _train(data: Dataset, validation: Dataset | None, options: FitOptions) -> Model:
     """Trains one booster, or runs the default preset's search and refit.
 
     The search is for `preset="auto"` with no `eval_set`, `n_estimators` or `learning_rate`, and

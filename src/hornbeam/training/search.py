@@ -156,14 +156,18 @@ def _refit(data: Dataset, trials: list[Trial], weights: Floats, options: FitOpti
     count = params["n_estimators"]
     parallel_boosters, threads = _share_threads(data, len(trials), params)
     training = TrainingSet(data, leader.member, threads)
-    boosters = [Booster(training, None, trial.member, threads) for trial in trials]
+    # The blend is one forest: each member's weight is multiplied into its leaves.
+    boosters = [
+        Booster(training, None, trial.member, threads, weight)
+        for trial, weight in zip(trials, weights.tolist(), strict=True)
+    ]
 
     def history(rounds: int) -> dict[str, list[float]]:
         """Stretches the leader's scores in the search over the refit's rounds."""
         places = [number * best_rounds[0] // count for number in range(rounds)]
         return {name: [row[i] for i in places] for name, row in leader.stopping.history.items()}
 
-    ensemble = Ensemble(training, params, options.given_params, history)
+    ensemble = Ensemble(training, boosters[0], params, options.given_params, history)
     state = State(params["learning_rate"], ensemble.to_model)
 
     def with_member_rates() -> list[Booster]:
@@ -172,9 +176,7 @@ def _refit(data: Dataset, trials: list[Trial], weights: Floats, options: FitOpti
         return boosters
 
     def after_round(number: int) -> list[Booster]:
-        # The blend is one forest: each member's weight is multiplied into its leaves.
-        pairs = zip(boosters, weights, strict=True)
-        trees = [tree.rounded(weight) for booster, weight in pairs for tree in booster.latest_trees]
+        trees = [tree for booster in boosters for tree in booster.latest_trees]
         ensemble.rounds.append(trees)
         options.progress.advance()
         return (

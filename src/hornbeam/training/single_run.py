@@ -32,10 +32,10 @@ def train_single(
 
     threads = thread_count(params.n_jobs)
     training = TrainingSet(data, params, threads)
-    booster = Booster(training, validation, params, threads, round_leaves=True)
+    booster = Booster(training, validation, params, threads, weight=1)
     metrics = choose_metrics(params.metric, validation) if validation else []
     stopping = EarlyStopping(metrics, booster.validation_margins, params["early_stopping_rounds"])
-    ensemble = Ensemble(training, params, options.given_params, lambda _: stopping.history)
+    ensemble = Ensemble(training, booster, params, options.given_params, lambda _: stopping.history)
     state = State(booster.learning_rate, ensemble.to_model)
 
     def after_round(number: int) -> list[Booster]:

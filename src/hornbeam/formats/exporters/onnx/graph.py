@@ -66,7 +66,8 @@ class Graph:
     def translate(self, tensor: str, keys: Array, values: Array, default: float) -> str:
         """Replaces each key by its value, and anything else by the default."""
         if not len(keys):  # the operator needs at least one
-            keys, values = np.zeros(1, keys.dtype), np.array([default], values.dtype)
+            keys = np.full(1, "" if keys.dtype == object else 0, keys.dtype)
+            values = np.array([default], values.dtype)
         return self.apply(
             "LabelEncoder",
             tensor,

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from hornbeam._types import ColumnName
 from hornbeam.data.schema import Column, Schema
-from hornbeam.data.values import Kind, to_number
+from hornbeam.data.values import DroppedLabels, Kind, fit_doubles
 from hornbeam.formats.exporters.onnx.graph import OUTPUT, ExportError
 
 
@@ -41,7 +41,7 @@ class Signature:
 
 
 def signature_of(schema: Schema) -> Signature:
-    input_kinds = tuple(_input_kind(schema, column) for column in schema.columns)
+    input_kinds = tuple(_input_kind(schema, *each) for each in enumerate(schema.columns))
     are_text = [input_kind is InputKind.TEXT_LABEL for input_kind in input_kinds]
     wanted: list[ColumnName]
     if schema.by_position and len(set(are_text)) == 1:  # a tensor has only one type
@@ -64,11 +64,12 @@ def label_texts(column: Column) -> list[str]:
     return texts
 
 
-def _input_kind(schema: Schema, column: Column) -> InputKind:
+def _input_kind(schema: Schema, position: int, column: Column) -> InputKind:
     if column.kind is not Kind.CATEGORY or (schema.by_position and schema.arrays_hold_codes):
         return InputKind.FEATURE
-    fit_doubles = all(not isinstance(x, str) and to_number(x) == x for x in column.labels)
-    return InputKind.NUMERIC_LABEL if fit_doubles else InputKind.TEXT_LABEL
+    has_dropped_text = schema.dropped_labels.get(position) is DroppedLabels.TEXT
+    is_text = has_dropped_text or not fit_doubles(column.labels)
+    return InputKind.TEXT_LABEL if is_text else InputKind.NUMERIC_LABEL
 
 
 def _distinct_names(wanted: Sequence[ColumnName]) -> list[str]:

@@ -81,7 +81,7 @@ def _tested_values(forest: ForestView, column_count: int) -> list[Floats]:
 
 def _text_pool(column: Column) -> _Pool:
     texts = label_texts(column)
-    unknown = max(texts, key=len) + "?"
+    unknown = max(texts, key=len, default="") + "?"
     return _Pool(np.array([*texts, unknown], object), np.r_[np.arange(len(texts)), math.nan])
 
 
