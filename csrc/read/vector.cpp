@@ -49,6 +49,26 @@ class Numbers final : public Vector {
     return is_plain();
   }
 
+  // Labels repeat, so a long run remembers the features of recent numbers.
+  void read(ColumnReader& reader, Stretch rows) const override {
+    constexpr size_t kRemembered = 64;
+    if (reader.takes_numbers() || !is_plain() || rows.count < kRemembered)
+      return Vector::read(reader, rows);
+    std::pair<double, double> recent[kRemembered];
+    std::fill_n(recent, kRemembered, std::pair(kNan, kNan));
+    TextRoom room;
+    for (size_t index = 0, row = rows.begin; index < rows.count; ++index, ++row) {
+      const auto number = static_cast<double>(load(row));
+      // Adding this leaves a small whole number in the lowest bits.
+      auto& [key, feature] = recent[bit_cast<uint64_t>(number + 0x1.8p52) % kRemembered];
+      if (key != number) {
+        feature = reader.read(at(row, room));
+        key = std::abs(number) < kExactIntegers ? number : kNan;
+      }
+      rows[index] = feature;
+    }
+  }
+
   std::optional<Column> view() const override {
     if (!is_plain() || !core_type_) return std::nullopt;
     return Column{data_, stride_, *core_type_};

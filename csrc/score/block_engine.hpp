@@ -14,8 +14,8 @@ class BlockEngine {
 
   explicit BlockEngine(const BlockPlan& plan);
 
-  // Returns how many rows a block has. It costs by its width, so a few get the narrowest that fits.
-  static size_t block_rows(const BlockPlan& plan, size_t rows);
+  // Returns a rough cost of so many rows.
+  static double cycles(const BlockPlan& plan, size_t rows);
 
   // Writes rows `begin` up to `end` to `margins`, one row after another.
   void score(const Table& table, size_t begin, size_t end, double* margins);

@@ -1,6 +1,8 @@
 // The block engine: answer the tests, find each tree's leaves, add their values.
 
-constexpr size_t kBlockRows = 8 * kVectorBytes;
+// A vector holds one part of a block. The parts of a test lie together, so that a full block reads
+// whole cache lines, and each address once.
+constexpr size_t kPartRows = 8 * kVectorBytes, kMostParts = kBlockRows / kPartRows;
 
 // Transposes each square of Size by Size bits in `vectors`. With Size 8 it swaps "one byte a row"
 // with "eight planes of one bit a row", in which row r is bit r / kVectorBytes of its byte.
@@ -26,16 +28,23 @@ void score_blocks(const BlockPlan& plan, BlockEngine::Memory& memory, const Tabl
   const std::vector<double>& initial = plan.forest.initial_margins;
   Bits* tests = reinterpret_cast<Bits*>(memory.tests.data());
   Bits* beyond = reinterpret_cast<Bits*>(memory.boundaries.data());
-  beyond[BlockPlan::kAllBeyond] = ~Bits{}, beyond[BlockPlan::kNoneBeyond] = Bits{};
+  auto* integer_sums = reinterpret_cast<IntegerSums*>(memory.integer_sums.data());
   double* sums = memory.sums.data();
-  for (size_t first = begin; first < end; first += kBlockRows) {
-    const size_t rows = std::min(kBlockRows, end - first);
-    const bool any_missing = answer_tests(plan, table, first, rows, tests);
-    for (size_t k = 0; k < initial.size(); ++k) {
-      std::fill_n(sums + k * kBlockRows, kBlockRows, initial[k]);
+  for (size_t first = begin, rows; first < end; first += rows) {
+    const size_t parts = end - first > kBlockRows / 2 ? kMostParts : 1;
+    rows = std::min(parts * kPartRows, end - first);
+    bool any_missing = false;
+    for (size_t part = 0; part < parts; ++part) {
+      const size_t done = std::min(part * kPartRows, rows);
+      any_missing |= answer_tests(plan, table, first + done, std::min(kPartRows, rows - done),
+                                  {tests + part, parts});
+      beyond[BlockPlan::kAllBeyond * parts + part] = ~Bits{};
+      beyond[BlockPlan::kNoneBeyond * parts + part] = Bits{};
     }
-    add_trees({plan, tests, beyond, sums,
-               reinterpret_cast<IntegerSums*>(memory.integer_sums.data()), rows, any_missing});
+    for (size_t k = 0; k < initial.size(); ++k) {
+      std::fill_n(sums + k * kBlockRows, parts * kPartRows, initial[k]);
+    }
+    add_trees({plan, tests, beyond, sums, integer_sums, rows, parts, any_missing});
     for (size_t row = 0; row < rows; ++row) {
       for (size_t k = 0; k < initial.size(); ++k) *margins++ = sums[k * kBlockRows + row];
     }

@@ -32,12 +32,12 @@ struct ByteSums {
 struct IntegerSums {
   static constexpr size_t kMostTrees = 256;
 
-  ByteSums low[8], high[8];
+  ByteSums low[8 * kMostParts], high[8 * kMostParts];
 
-  void add_to(double* sums, size_t trees, int exponent) const {
+  void add_to(double* sums, size_t rows, size_t trees, int exponent) const {
     const double step = std::ldexp(1.0, exponent);
     const int32_t bias = INT16_MIN * static_cast<int32_t>(trees);
-    for (size_t v = 0; v < 8; ++v, sums += kVectorBytes) {
+    for (size_t v = 0; v * kVectorBytes < rows; ++v, sums += kVectorBytes) {
       uint16_t words[4][kVectorBytes / 2];
       store(words[0], low[v].even()), store(words[1], high[v].even());
       store(words[2], low[v].odd), store(words[3], high[v].odd);
@@ -84,9 +84,12 @@ void add_from_memory(const TreeGroup& group, const Value* const* values, double*
 #pragma GCC unroll 2
     for (size_t tree = 0; tree < trees; ++tree, bytes += SlotBytes * kBlockRows) {
       const Value* table = values[tree];
+      // Loads are scarcer than arithmetic, so one fetches the slots of four rows.
+      const uint32_t words[] = {load<uint32_t>(bytes), load<uint32_t>(bytes + 4)};
 #pragma GCC unroll 8
       for (size_t i = 0; i < kTogether; ++i) {
-        own[i] += table[SlotBytes == 1 ? bytes[i] : bytes[i] | bytes[i + kBlockRows] << 8];
+        const uint32_t low = words[i / 4] >> i % 4 * 8 & 0xff;
+        own[i] += table[SlotBytes == 1 ? low : low | uint32_t{bytes[i + kBlockRows]} << 8];
       }
     }
 #pragma GCC unroll 8

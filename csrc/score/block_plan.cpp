@@ -85,7 +85,6 @@ class BlockPlanner {
 
   struct Step {
     uint32_t test, missing;
-    BlockPlan::Boundaries boundaries;
   };
 
   void make_room() {
@@ -94,11 +93,11 @@ class BlockPlanner {
     plan_.step_boundaries.resize(steps);
     plan_.trees.reserve(order_.size());
     for (const Forest::Tree* tree : order_) {
-      const auto depth = static_cast<uint16_t>(is_complete(*tree) ? tree->depth : 0);
+      const auto depth = static_cast<uint8_t>(is_complete(*tree) ? tree->depth : 0);
       const auto slots = static_cast<uint16_t>(depth ? size_t{1} << depth : tree->leaf_count());
       const auto exponent = static_cast<int16_t>(plan_.adds_integers ? tree->exponent : 0);
-      plan_.trees.push_back({steps, values, tree->output, exponent, slots, depth, 0, 0});
-      steps += depth ? slots - 1u : 0;
+      plan_.trees.push_back({steps, values, tree->output, exponent, slots, depth, false, 0, 0});
+      steps += depth ? slots - 1u + depth : 0;
       values += checked_product(
           forest_.leaf_width,
           plan_.adds_integers ? 2 * round_up(slots, BlockPlan::kSlotsPerRun) : slots);
@@ -112,29 +111,47 @@ class BlockPlanner {
   Step step_of(const Branch& branch) const {
     const SplitTests& tests = forest_.tests;
     const uint32_t is_number = !tests.is_set(branch.test), input = tests.input_of_test[branch.test];
-    const uint32_t first = plan_.input_starts[input] * BlockPlan::kVectorUnit;
     const uint32_t index = branch.test - tests.inputs[input].first_test + is_number;
-    return {first + index * BlockPlan::kVectorUnit, first * (is_number & !branch.missing_left), {}};
+    const size_t missing = BlockPlan::missing_test(input) * (is_number & !branch.missing_left);
+    return {(plan_.input_starts[input] + index) * BlockPlan::kVectorUnit,
+            static_cast<uint32_t>(missing)};
   }
 
-  // Below a leaf, no row passes a padding test, so they all end on the far left.
+  // Pads with the last split of each level. Whichever way that sends a row, it finds the same
+  // value.
   void add_complete_tree(size_t index) {
-    const BlockPlan::TreePlan& own = plan_.trees[index];
+    BlockPlan::TreePlan& own = plan_.trees[index];
     forest_.read_branches(*order_[index], branches_);
-    const size_t splits = branches_.size();
+    const size_t splits = branches_.size(), depth = own.complete_depth;
+    uint32_t* tests = &plan_.step_tests[own.first_step];
+    uint16_t* missing = &plan_.step_missing[own.first_step];
     places_.assign(2 * splits + 1, 1);  // in heap order
+    Step levels[BlockPlan::kMaxCompleteDepth];
     for (size_t split = 0; split < splits; ++split) {
       const Branch& branch = branches_[split];
       const uint32_t position = places_[split];
-      const Step step = step_of(branch);
-      plan_.step_tests[own.first_step + position - 1] = step.test;
-      plan_.step_missing[own.first_step + position - 1] = step.missing;
+      const Step step = levels[bit_width(position) - 1] = step_of(branch);
+      tests[position - 1] = step.test, missing[position - 1] = static_cast<uint16_t>(step.missing);
       places_[node_index(branch.left, splits)] = 2 * position;
       places_[node_index(branch.right, splits)] = 2 * position + 1;
     }
-    for (size_t leaf = splits; leaf < places_.size(); ++leaf) {
-      places_[leaf] =
-          (places_[leaf] << (own.complete_depth + 1 - bit_width(places_[leaf]))) - own.slot_count;
+    uint32_t other_tests = 0;
+    for (size_t level = 0, step = 0; level < depth; ++level) {
+      const Step usual = levels[level];
+      const auto usual_missing = static_cast<uint16_t>(usual.missing);
+      uint16_t disputed = 0;
+      for (; step + 1 < size_t{2} << level; ++step) {
+        const bool is_padding = tests[step] == BlockPlan::kNoRows;
+        tests[step] |= usual.test * is_padding, missing[step] |= usual_missing * is_padding;
+        other_tests |= tests[step] ^ usual.test, disputed |= missing[step] ^ usual_missing;
+      }
+      missing[own.slot_count - 2u + depth - level] = disputed;
+    }
+    own.is_symmetric = !other_tests;
+    leaf_of_slot_.resize(own.slot_count);
+    for (uint32_t leaf = 0; leaf <= splits; ++leaf) {
+      const size_t position = places_[splits + leaf], below = depth + 1 - bit_width(position);
+      std::fill_n(&leaf_of_slot_[(position << below) - own.slot_count], 1u << below, leaf);
     }
     set_leaves(index);
   }
@@ -147,7 +164,7 @@ class BlockPlanner {
     if (bundle_.empty()) bundle_start_ = index;
     const size_t first = steps_.size(), origin = BlockPlan::kNoneBeyond + first;
     bundle_.emplace_back(first, splits);
-    steps_.resize(first + splits);
+    steps_.resize(first + splits), boundaries_.resize(first + splits);
     plan_.trees[index].boundaries = static_cast<uint16_t>(origin);
     plan_.most_boundaries = std::max(plan_.most_boundaries, origin + splits + 1);
 
@@ -165,12 +182,15 @@ class BlockPlanner {
       const size_t left = node_index(branch.left, splits);
       const uint32_t lower = places_[split], own = lower + sizes_[left],
                      upper = lower + sizes_[split];
-      Step& step = steps_[first + split] = step_of(branch);
-      step.boundaries = {address((origin + lower) * (lower > 0)), address(origin + own),
-                         address(BlockPlan::kNoneBeyond + (first + upper) * (upper <= splits))};
+      steps_[first + split] = step_of(branch);
+      boundaries_[first + split] = {
+          address((origin + lower) * (lower > 0)), address(origin + own),
+          address(BlockPlan::kNoneBeyond + (first + upper) * (upper <= splits))};
       places_[left] = lower;
       places_[node_index(branch.right, splits)] = own;
     }
+    leaf_of_slot_.resize(splits + 1);
+    for (uint32_t leaf = 0; leaf <= splits; ++leaf) leaf_of_slot_[places_[splits + leaf]] = leaf;
     set_leaves(index);
   }
 
@@ -183,32 +203,31 @@ class BlockPlanner {
         if (turn >= count) continue;
         const Step& step = steps_[first + turn];
         plan_.step_tests[next_step_] = step.test;
-        plan_.step_missing[next_step_] = step.missing;
-        plan_.step_boundaries[next_step_++] = step.boundaries;
+        plan_.step_missing[next_step_] = static_cast<uint16_t>(step.missing);
+        plan_.step_boundaries[next_step_++] = boundaries_[first + turn];
       }
     }
     bundle_.clear(), steps_.clear();
   }
 
-  // Writes a tree's leaves to the slots that `places_` has for them.
   void set_leaves(size_t index) {
     const Forest::Tree& tree = *order_[index];
     const BlockPlan::TreePlan& own = plan_.trees[index];
-    const uint32_t* slots = &places_[tree.split_count];
-    const size_t width = forest_.leaf_width, leaves = tree.leaf_count();
+    const size_t width = forest_.leaf_width, slots = own.slot_count;
+    const uint32_t* leaves = leaf_of_slot_.data();
     const PackedArray::Reader integers = forest_.leaf_value.reader();
     if (!plan_.adds_integers) forest_.read_leaf_values(tree, leaves_);
     for (size_t k = 0; k < width; ++k) {
       if (!plan_.adds_integers) {
-        double* table = &plan_.values[own.first_value + k * own.slot_count];
-        for (size_t leaf = 0; leaf < leaves; ++leaf) table[slots[leaf]] = leaves_[leaf * width + k];
+        double* table = &plan_.values[own.first_value + k * slots];
+        for (size_t slot = 0; slot < slots; ++slot) table[slot] = leaves_[leaves[slot] * width + k];
         continue;
       }
       constexpr size_t kRun = BlockPlan::kSlotsPerRun;
-      uint8_t* table = &plan_.integers[own.first_value + k * 2 * round_up(own.slot_count, kRun)];
-      for (size_t leaf = 0, at = tree.first_leaf * width + k; leaf < leaves; ++leaf, at += width) {
-        const int64_t biased = integers.integer(at) - INT16_MIN;
-        uint8_t* low = table + slots[leaf] + slots[leaf] / kRun * kRun;
+      uint8_t* table = &plan_.integers[own.first_value + k * 2 * round_up(slots, kRun)];
+      for (size_t slot = 0, first = tree.first_leaf; slot < slots; ++slot) {
+        const int64_t biased = integers.integer((first + leaves[slot]) * width + k) - INT16_MIN;
+        uint8_t* low = table + slot + slot / kRun * kRun;
         low[0] = static_cast<uint8_t>(biased), low[kRun] = static_cast<uint8_t>(biased >> 8);
       }
     }
@@ -222,11 +241,13 @@ class BlockPlanner {
   // The bundle so far: where each of its trees' steps begin, and how many there are.
   std::vector<std::pair<size_t, size_t>> bundle_;
   std::vector<Step> steps_;
+  std::vector<BlockPlan::Boundaries> boundaries_;
   size_t bundle_start_ = 0;
 
   // One tree.
   Branches branches_;
   std::vector<double> leaves_;
+  std::vector<uint32_t> leaf_of_slot_;
   // By node.
   std::vector<uint32_t> places_, sizes_;
 };
@@ -234,7 +255,8 @@ class BlockPlanner {
 }  // namespace
 
 bool BlockPlan::can_hold(const Forest& forest) {
-  uint64_t tests = 1;
+  uint64_t tests = missing_test(forest.tests.thresholds.size());
+  if (tests > UINT16_MAX) return false;
   for (const SplitTests::Input& input : forest.tests.inputs) tests += tests_of(input);
   const auto fits = [](const Forest::Tree& tree) { return tree.leaf_count() <= kMaxLeaves; };
   return tests <= UINT32_MAX / kVectorUnit &&
@@ -242,7 +264,7 @@ bool BlockPlan::can_hold(const Forest& forest) {
 }
 
 BlockPlan::BlockPlan(const Forest& source, const SetTables& set_tables)
-    : forest(source), sets(set_tables) {
+    : forest(source), sets(set_tables), test_count(missing_test(source.tests.thresholds.size())) {
   for (const SplitTests::Input& input : forest.tests.inputs) {
     input_starts.push_back(static_cast<uint32_t>(test_count));
     test_count += tests_of(input);

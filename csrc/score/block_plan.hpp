@@ -18,8 +18,13 @@ struct BlockPlan {
   static constexpr size_t kTestsPerRun = 16, kSlotsPerRun = 16;
   static constexpr uint32_t kNoRows = 0;  // the test that no row passes
 
+  // Returns the test that holds the rows in which a numeric input is missing.
+  static constexpr size_t missing_test(size_t input) { return 1 + input; }
+
   // One tree's steps and leaf values. A shallow, well-filled tree is padded to a complete one, with
-  // its steps in heap order and a slot for each path. That needs no memory but the tests.
+  // its steps in heap order and a slot for each path. That needs no memory but the tests. It
+  // is symmetric if each level has one test. After its steps then comes, for each level from the
+  // lowest, the missing rows on which the level's nodes disagree.
   //
   // Any other tree numbers its leaves from left to right, and each split lies at the boundary
   // between two. Its step finds the rows that end beyond that boundary, from the two that enclose
@@ -29,9 +34,10 @@ struct BlockPlan {
     uint32_t output;
     int16_t exponent;  // of its grid, if leaves are added as integers
     uint16_t slot_count;
-    uint16_t complete_depth;  // 0 for the second kind
-    uint16_t boundaries;      // the one before its leaf k is this plus k
-    uint16_t bundle_steps;    // only in the first tree of a bundle
+    uint8_t complete_depth;  // 0 for the second kind
+    bool is_symmetric;
+    uint16_t boundaries;    // the one before its leaf k is this plus k
+    uint16_t bundle_steps;  // only in the first tree of a bundle
   };
 
   struct Boundaries {
@@ -49,15 +55,15 @@ struct BlockPlan {
   const Forest& forest;
   const SetTables& sets;
   // The first test of each input. A number's test `first + c` holds the rows whose bucket is at
-  // least c, which leaves c = 0 free for the rows that are missing. A category has one for each
-  // set.
+  // least c. A category has one for each set.
   std::vector<uint32_t> input_starts;
-  size_t test_count = 1, most_boundaries = 2;
+  size_t test_count, most_boundaries = 2;
 
   std::vector<TreePlan> trees;  // by output, and then in the forest's order or by exponent
   // For each step: its test, and the rows that go right besides or kNoRows. The steps of bundles
   // come first, and only they have boundaries.
-  std::vector<uint32_t> step_tests, step_missing;
+  std::vector<uint32_t> step_tests;
+  std::vector<uint16_t> step_missing;  // in whole vectors
   std::vector<Boundaries> step_boundaries;
 
   // Whether leaves are added as integers on their grids, which needs every sum to be exact.

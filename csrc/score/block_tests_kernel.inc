@@ -1,18 +1,18 @@
-// Answers every test of a plan for one block of rows.
+// Answers every test of a plan for one part of a block of rows.
 
-void read_values(const SplitTests& tests, const Table& table, SplitTests::Input input, size_t first,
-                 size_t rows, double* values) {
-  table.columns[input.feature].read(first, rows, values);
-  if (!(input.flags & kZeroIsMissing) && std::isnan(tests.missing_value)) return;
-  for (size_t row = 0; row < rows; ++row) {
-    values[row] = seen_value(values[row], input.flags, tests.missing_value);
-  }
-}
+// The vectors of one part, among those of the others.
+struct Answers {
+  Bits* first;
+  size_t parts;
+
+  Bits& operator[](size_t test) const { return first[test * parts]; }
+  Answers from(size_t test) const { return {first + test * parts, parts}; }
+};
 
 // Makes eight planes of one bit a row, from the byte of each bucket that starts at bit `shift`.
 [[gnu::always_inline]] inline void slice_buckets(const uint32_t* buckets, int shift, Bits* planes) {
   auto* bytes = reinterpret_cast<uint8_t*>(planes);
-  for (size_t row = 0; row < kBlockRows; ++row) {
+  for (size_t row = 0; row < kPartRows; ++row) {
     bytes[row] = static_cast<uint8_t>(buckets[row] >> shift);
   }
   transpose<8>(planes);
@@ -34,7 +34,7 @@ void read_values(const SplitTests& tests, const Table& table, SplitTests::Input 
 
 // Answers a numeric input's tests. A bucket's high bits place it among the runs of tests, and its
 // low four bits within a run.
-void answer_bucket_tests(const uint32_t* buckets, size_t last_bucket, Bits* tests) {
+void answer_bucket_tests(const uint32_t* buckets, size_t last_bucket, Answers tests) {
   constexpr size_t kRun = BlockPlan::kTestsPerRun;
   Bits planes[32], within_run[kRun];
   for (int shift = 0; shift < bit_width(last_bucket); shift += 8) {
@@ -42,8 +42,8 @@ void answer_bucket_tests(const uint32_t* buckets, size_t last_bucket, Bits* test
   }
   const size_t runs = last_bucket / kRun + 1;
   compare_planes(planes, kRun, 1, within_run);
-  compare_planes(planes + 4, runs, kRun, tests);
-  for (size_t run = 0; run < runs; ++run, tests += kRun) {
+  compare_planes(planes + 4, runs, kRun * tests.parts, tests.first);
+  for (size_t run = 0; run < runs; ++run, tests = tests.from(kRun)) {
     const Bits reached = tests[0], passed = run + 1 < runs ? tests[kRun] : Bits{};
 #pragma GCC unroll 16
     for (size_t c = 1; c < kRun; ++c) tests[c] = passed | (reached & within_run[c]);
@@ -53,7 +53,7 @@ void answer_bucket_tests(const uint32_t* buckets, size_t last_bucket, Bits* test
 Bits missing_rows(const double* values) {
   Bits planes[8], missing{};
   auto* bytes = reinterpret_cast<uint8_t*>(planes);
-  for (size_t row = 0; row < kBlockRows; ++row) bytes[row] = values[row] != values[row];
+  for (size_t row = 0; row < kPartRows; ++row) bytes[row] = values[row] != values[row];
   for (int bit = 0; bit < 8; ++bit) missing |= planes[bit] << bit;
   return missing;
 }
@@ -63,14 +63,14 @@ Bits missing_rows(const double* values) {
                                                  const uint32_t* __restrict entries,
                                                  char* __restrict words) {
   if (group.goes_right.empty()) {
-    for (size_t word = 0; word < kBlockRows; ++word) {
+    for (size_t word = 0; word < kPartRows; ++word) {
       store(words + 8 * word, sets.answers(group, entries[word]));
     }
     return;
   }
   const uint64_t* goes_right = group.goes_right.data();
   const auto beyond = static_cast<uint32_t>(group.goes_right.size() - 1);
-  for (size_t word = 0; word < kBlockRows; ++word) {
+  for (size_t word = 0; word < kPartRows; ++word) {
     store(words + 8 * word, goes_right[std::min(entries[word], beyond)]);
   }
 }
@@ -78,39 +78,41 @@ Bits missing_rows(const double* values) {
 // Answers a categorical input's tests. Each row fetches its answers to 64 sets as one word; a
 // transposition makes them 64 tests.
 void answer_set_tests(const SetTables& sets, const SetTables::Category& feature,
-                      const double* values, Bits* tests) {
-  uint32_t entries[kBlockRows];
-  for (size_t word = 0; word < kBlockRows; ++word) {
+                      const double* values, Answers tests) {
+  uint32_t entries[kPartRows];
+  for (size_t word = 0; word < kPartRows; ++word) {
     const size_t bit = word % kLanes * 64 + word / kLanes;
     const double value = values[bit % 8 * kVectorBytes + bit / 8];
     entries[word] = SetTables::entry_of(value, feature.input.flags);
   }
   for (const SetTables::Group& group : feature.groups) {
-    fetch_answers(sets, group, entries, reinterpret_cast<char*>(tests));
-    transpose<SetTables::kSetsPerGroup>(tests);
-    tests += SetTables::kSetsPerGroup;
+    Bits answers[SetTables::kSetsPerGroup];
+    fetch_answers(sets, group, entries, reinterpret_cast<char*>(answers));
+    transpose<SetTables::kSetsPerGroup>(answers);
+    for (size_t set = 0; set < SetTables::kSetsPerGroup; ++set) tests[set] = answers[set];
+    tests = tests.from(SetTables::kSetsPerGroup);
   }
 }
 
-// Answers all tests for a block. Returns whether any number was missing.
+// Answers all the tests. Returns whether any number was missing.
 bool answer_tests(const BlockPlan& plan, const Table& table, size_t first, size_t rows,
-                  Bits* tests) {
-  alignas(64) double values[kBlockRows] = {};
-  alignas(64) uint32_t buckets[kBlockRows] = {};
+                  Answers tests) {
+  alignas(64) double values[kPartRows] = {};
+  alignas(64) uint32_t buckets[kPartRows] = {};
   bool any_missing = false;
   tests[BlockPlan::kNoRows] = Bits{};
   const SplitTests& source = plan.forest.tests;
   const size_t numbers = source.thresholds.size();
   for (size_t input = 0; input < source.inputs.size(); ++input) {
-    Bits* own = tests + plan.input_starts[input];
-    read_values(source, table, source.inputs[input], first, rows, values);
+    const Answers own = tests.from(plan.input_starts[input]);
+    source.read(table, input, first, rows, values);
     if (input >= numbers) {
       answer_set_tests(plan.sets, plan.sets.categories()[input - numbers], values, own);
       continue;
     }
     const bool has_missing = source.thresholds[input].bucketize(values, rows, buckets);
     answer_bucket_tests(buckets, source.thresholds[input].size(), own);
-    *own = has_missing ? missing_rows(values) : Bits{};
+    tests[BlockPlan::missing_test(input)] = has_missing ? missing_rows(values) : Bits{};
     any_missing |= has_missing;
   }
   return any_missing;

@@ -11,18 +11,15 @@ class RowEngine {
   RowEngine(const Forest& forest, const SetTables& sets);
 
   const RowKeys& keys() const { return keys_; }
-  const RowPlan& plan() const { return plan_; }
+  double cycles_a_row() const;  // roughly
 
   // These write the margins, or the leaf ids, of `rows` rows of keys, one row after another.
   void score(const uint8_t* keys, size_t rows, double* margins) const;
   void find_leaves(const uint8_t* keys, size_t rows, int32_t* leaf_ids) const;
 
  private:
-  template <class Visitor>
-  void visit_entries(const uint8_t* keys, size_t rows, const Visitor& visit) const;
-  template <class Value>
-  void add_leaves(const RowPlan::Section& section, const Value* values, const uint32_t* entries,
-                  double* sums) const;
+  template <size_t Rows>
+  void add_section(const RowPlan::Section& section, const uint8_t* keys, double* margins) const;
 
   const Forest& forest_;
   RowKeys keys_;

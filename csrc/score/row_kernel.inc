@@ -39,12 +39,19 @@ template <uint32_t Level = 0>
   return slots;
 }
 
-void find_slots(const RowPlan::Section& section, const RowPlan::Group& group, size_t trees,
-                const TopKeys& top, uint8_t* slots) {
-  const RowPlan::TopNodes* nodes = section.top_nodes.data() + group.first_top_nodes;
-  for (size_t lane = 0; lane < trees; lane += kVectorBytes) {
-    Mask went_right[RowPlan::kMaxTopLevels];
-    store(slots + lane, descend(nodes, lane, group.levels, top, went_right, Bytes{}));
+// Finds the slots of some rows. They take turns at each group, while it is in the nearest cache.
+void find_slots(const RowPlan::Section& section, const TopKeys* tops, size_t rows, Slots* slots) {
+  for (size_t first = 0; first < section.tree_count; first += RowPlan::kGroupTrees) {
+    const RowPlan::Group group = section.groups[first / RowPlan::kGroupTrees];
+    const RowPlan::TopNodes* nodes = section.top_nodes.data() + group.first_top_nodes;
+    const size_t trees = std::min(RowPlan::kGroupTrees, section.tree_count - first);
+    for (size_t row = 0; row < rows; ++row) {
+      for (size_t lane = 0; lane < trees; lane += kVectorBytes) {
+        Mask went_right[RowPlan::kMaxTopLevels];
+        store(slots[row] + first + lane,
+              descend(nodes, lane, group.levels, tops[row], went_right, Bytes{}));
+      }
+    }
   }
 }
 
@@ -91,15 +98,12 @@ size_t list_unfinished(const RowPlan::Section& section, const uint8_t* slots, Un
   return waiting;
 }
 
-// Writes the entry that a row reaches in each tree of a section.
-void find_entries(const RowPlan::Section& section, const uint8_t* keys, const TopKeys& top,
-                  uint32_t* entries) {
+// Writes the entry that a row reaches from its slot in each tree of a section.
+void find_entries(const RowPlan::Section& section, const uint8_t* keys,
+                  const uint8_t* __restrict slots, uint32_t* __restrict entries) {
   constexpr uint32_t kGroupTrees = RowPlan::kGroupTrees;
-  alignas(64) uint8_t slots[RowPlan::kSectionTrees] = {};
   for (size_t first = 0; first < section.tree_count; first += kGroupTrees) {
     const RowPlan::Group group = section.groups[first / kGroupTrees];
-    find_slots(section, group, std::min<size_t>(kGroupTrees, section.tree_count - first), top,
-               slots + first);
     for (uint32_t lane = 0; lane < kGroupTrees; ++lane) {
       entries[first + lane] = group.first_entry + (lane << group.levels) + slots[first + lane];
     }

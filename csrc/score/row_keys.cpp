@@ -12,10 +12,9 @@ RowKeys::RowKeys(const SplitTests& tests, const SetTables& sets) : tests_(tests)
   }
 }
 
-inline void RowKeys::write_number(size_t input, double value, uint8_t* keys) const {
-  value = seen_value(value, tests_.inputs[input].flags, tests_.missing_value);
-  const uint8_t if_missing = value != value ? kRun : 0;
-  auto rank = static_cast<int32_t>(tests_.thresholds[input].bucket_of(value));
+inline void RowKeys::write_number(size_t input, double seen, uint32_t bucket, uint8_t* keys) const {
+  const uint8_t if_missing = seen != seen ? kRun : 0;
+  auto rank = static_cast<int32_t>(bucket);
   uint8_t* const end = keys + starts_[input + 1];
   for (keys += starts_[input]; keys < end; keys += 2, rank -= kRun) {
     keys[0] = static_cast<uint8_t>(std::clamp<int32_t>(rank, 0, kRun));
@@ -23,10 +22,9 @@ inline void RowKeys::write_number(size_t input, double value, uint8_t* keys) con
   }
 }
 
-inline void RowKeys::write_category(size_t input, double value, uint8_t* keys) const {
+inline void RowKeys::write_category(size_t input, double seen, uint8_t* keys) const {
   const auto& [facts, groups] = sets_.categories()[input - tests_.thresholds.size()];
-  const uint32_t entry =
-      SetTables::entry_of(seen_value(value, facts.flags, tests_.missing_value), facts.flags);
+  const uint32_t entry = SetTables::entry_of(seen, facts.flags);
   keys += starts_[input];
   for (const SetTables::Group& group : groups) {
     uint64_t answers = sets_.answers(group, entry);
@@ -43,22 +41,24 @@ inline void RowKeys::write_category(size_t input, double value, uint8_t* keys) c
 
 void RowKeys::write(const double* row, uint8_t* keys) const {
   const size_t numbers = tests_.thresholds.size(), inputs = tests_.inputs.size();
-  for (size_t input = 0; input < numbers; ++input) {
-    write_number(input, row[tests_.inputs[input].feature], keys);
-  }
-  for (size_t input = numbers; input < inputs; ++input) {
-    write_category(input, row[tests_.inputs[input].feature], keys);
+  for (size_t input = 0; input < inputs; ++input) {
+    const SplitTests::Input& facts = tests_.inputs[input];
+    const double seen = seen_value(row[facts.feature], facts.flags, tests_.missing_value);
+    input < numbers ? write_number(input, seen, tests_.thresholds[input].bucket_of(seen), keys)
+                    : write_category(input, seen, keys);
   }
 }
 
 void RowKeys::write(const Table& table, size_t first, size_t rows, uint8_t* keys) const {
   const size_t numbers = tests_.thresholds.size(), stride = count();
-  double values[kMaxBatchRows];
+  double seen[kMaxBatchRows];
+  uint32_t buckets[kMaxBatchRows];
   for (size_t input = 0; input < tests_.inputs.size(); ++input) {
-    table.columns[tests_.inputs[input].feature].read(first, rows, values);
+    tests_.read(table, input, first, rows, seen);
+    if (input < numbers) tests_.thresholds[input].bucketize(seen, rows, buckets);
     for (size_t row = 0; row < rows; ++row) {
-      input < numbers ? write_number(input, values[row], keys + row * stride)
-                      : write_category(input, values[row], keys + row * stride);
+      input < numbers ? write_number(input, seen[row], buckets[row], keys + row * stride)
+                      : write_category(input, seen[row], keys + row * stride);
     }
   }
 }

@@ -45,8 +45,8 @@ class RowKeys {
  private:
   static constexpr uint32_t kRun = 255;
 
-  void write_number(size_t input, double value, uint8_t* keys) const;
-  void write_category(size_t input, double value, uint8_t* keys) const;
+  void write_number(size_t input, double seen, uint32_t bucket, uint8_t* keys) const;
+  void write_category(size_t input, double seen, uint8_t* keys) const;
 
   const SplitTests& tests_;
   const SetTables& sets_;

@@ -8,7 +8,7 @@ std::vector<uint32_t> most_used_keys(const Forest& forest, const RowKeys& keys) 
   const PackedArray::Reader tests = forest.split_test.reader(),
                             shapes = forest.split_shape.reader();
   std::vector<uint32_t> uses(keys.count()), used;
-  for (size_t at = 0, end = forest.split_test.size(); at < end; at += 1 + at / 16'384) {
+  for (size_t at = 0, end = forest.split_test.size(); at < end; at += 1 + at / 4096) {
     ++uses[keys.comparison_of(
                    {static_cast<uint32_t>(tests[at]), 0, 0, (shapes[at] & kMissingLeft) != 0})
                .key];
@@ -38,7 +38,8 @@ class RowPlanner {
   }
 
   RowPlan::Section plan(const Forest::Tree* trees, size_t count) {
-    own_ = {trees, count, {}, {}, {}, {}, {}, {}, {}, {}};
+    own_ = {trees, count, std::vector<uint16_t>(count), {}, {}, {}, {}, {}, {}, {}, {}};
+    for (size_t i = 0; i < count; ++i) own_.outputs[i] = static_cast<uint16_t>(trees[i].output);
     own_.deep_slots.reserve(count), own_.first_nodes.reserve(count);
     top_nodes_.clear(), nodes_.clear(), leaf_of_entry_.clear(), values_.clear();
     for (size_t first = 0; first < count; first += RowPlan::kGroupTrees) {

@@ -42,6 +42,7 @@ struct RowPlan {
   struct Section {
     const Forest::Tree* trees;
     size_t tree_count;
+    std::vector<uint16_t> outputs;  // of each tree
     std::vector<Group> groups;
     std::vector<TopNodes> top_nodes;
     // For each tree, a bit for each slot that is no leaf, and the first of those slots' nodes.

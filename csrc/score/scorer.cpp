@@ -69,23 +69,13 @@ Scorer::Scorer(std::shared_ptr<const Forest> forest, const TransformList& transf
       sets_(forest_->tests),
       row_engine_(*forest_, sets_) {
   if (BlockPlan::can_hold(*forest_)) block_plan_.emplace(*forest_, sets_);
-  splits_ = static_cast<double>(forest_->split_test.size());
-  for (const Forest::Tree& tree : forest_->trees) levels_ += bit_width(tree.split_count);
+  row_cost_ = row_engine_.cycles_a_row();
 }
 
-double Scorer::row_engine_cost(size_t rows) const {
-  return static_cast<double>(rows) * 4 * levels_;
-}
+double Scorer::row_engine_cost(size_t rows) const { return static_cast<double>(rows) * row_cost_; }
 
 double Scorer::block_engine_cost(size_t rows) const {
-  if (!block_plan_) return kInfinity;
-  const size_t width = BlockEngine::block_rows(*block_plan_, rows);
-  // Wider blocks have more to keep in the cache.
-  const double blocks =
-      static_cast<double>(divide_up(rows, width)) * static_cast<double>(width + 300) / 428;
-  const auto features = std::min(static_cast<double>(forest_->feature_count), splits_);
-  return blocks * (4 * splits_ + 8 * set_splits_ + 200 * features + 2000) +
-         static_cast<double>(rows) * static_cast<double>(forest_->trees.size());
+  return block_plan_ ? BlockEngine::cycles(*block_plan_, rows) : kInfinity;
 }
 
 // Calls task(features, begin, end, thread) for ranges of rows.
@@ -124,7 +114,8 @@ void Scorer::predict(const Table& table, const Link& link, size_t threads, Engin
   const double row_cost = row_engine_cost(table.rows), block_cost = block_engine_cost(table.rows);
   if (engine == Engine::kAutomatic) engine = block_cost < row_cost ? Engine::kBlock : Engine::kRow;
   if (engine == Engine::kBlock && std::isinf(block_cost)) {
-    throw std::invalid_argument("the block engine takes at most 8,191 leaves a tree");
+    throw std::invalid_argument(
+        "the block engine takes at most 8,191 leaves a tree, and 65,534 features");
   }
   threads = useful_threads(threads, std::min(row_cost, block_cost));
   const BlockPlan* plan = engine == Engine::kBlock ? &*block_plan_ : nullptr;

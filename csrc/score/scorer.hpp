@@ -57,7 +57,7 @@ class Scorer {
 
   std::shared_ptr<const Forest> forest_;
   FeaturePipeline pipeline_;
-  double splits_ = 0, set_splits_ = 0, levels_ = 0;
+  double row_cost_;
   SetTables sets_;
   RowEngine row_engine_;
   std::optional<BlockPlan> block_plan_;  // if the forest is within its limits

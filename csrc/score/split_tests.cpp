@@ -36,6 +36,14 @@ Bucketizer rising_thresholds(const double* first, const double* end) {
 
 }  // namespace
 
+void SplitTests::read(const Table& table, size_t input, size_t first, size_t rows,
+                      double* seen) const {
+  const uint8_t flags = inputs[input].flags;
+  table.columns[inputs[input].feature].read(first, rows, seen);
+  if (!(flags & kZeroIsMissing) && std::isnan(missing_value)) return;
+  for (size_t row = 0; row < rows; ++row) seen[row] = seen_value(seen[row], flags, missing_value);
+}
+
 TestArrays to_arrays(const SplitTests& tests) {
   TestArrays arrays;
   for (const SplitTests::Input& input : tests.inputs) {

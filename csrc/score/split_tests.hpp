@@ -6,6 +6,7 @@
 
 #include "support/bucketizer.hpp"
 #include "support/numbers.hpp"
+#include "support/table.hpp"
 
 namespace hornbeam {
 
@@ -74,6 +75,9 @@ struct SplitTests {
     const uint32_t* start = &set_starts[test - threshold_count()];
     return {set_words.data() + start[0], start[1] - start[0]};
   }
+
+  // Reads some rows' values as an input sees them.
+  void read(const Table& table, size_t input, size_t first, size_t rows, double* seen) const;
 
   // Defines a split: a row goes left when its value is at most the threshold, or when its code is
   // in the set.

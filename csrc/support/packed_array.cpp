@@ -22,6 +22,9 @@ PackedArray PackedArray::from_words(std::vector<uint64_t> words) {
 }
 
 bool PackedArray::all_within(int64_t least, int64_t most) const {
+  const auto base = static_cast<int64_t>(base_);
+  const bool base_is_within = base >= least && base <= most;
+  if (base_is_within && mask_ <= (static_cast<uint64_t>(most) - base_) >> shift_) return true;
   const Reader items = reader();
   bool within = true;
   for (size_t i = 0; i < size_; ++i)

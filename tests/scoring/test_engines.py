@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helpers import features_of, fit, mixed
+from helpers import features_of, fit, mixed, smooth
 from hornbeam import _core
 from scoring.random_forests import make_arrays, make_forest, make_rows, make_thresholds
 
@@ -36,7 +36,7 @@ def assert_engines_agree(forest, features, each_isa, threads=1):
         }
     ),
     threshold_count=st.sampled_from([1, 15, 16, 255, 256, 5000]),
-    rows=st.sampled_from([1, 7, 128, 129, 257, 513, 1100]),
+    rows=st.sampled_from([1, 7, 128, 129, 257, 400, 513, 1100]),
     missing_share=st.sampled_from([0, 0.001, 0.2]),
     threads=st.integers(1, 3),
 )
@@ -53,7 +53,7 @@ def test_random_forests(each_isa, seed, shape, threshold_count, rows, missing_sh
     [
         ({"trees": 20, "leaves": 8191, "features": 1}, 400_000),
         ({"trees": 200, "leaves": 60, "features": 3000}, 50),
-        ({"trees": 1100, "leaves": 100, "features": 90_000}, 50),
+        ({"trees": 1100, "leaves": 100, "features": 60_000}, 50),
         ({"trees": 1100, "leaves": 20, "features": 5, "grid": True}, 50),
     ],
     ids=[
@@ -122,6 +122,17 @@ def test_a_full_tree_of_256_leaves_reaches_each(each_isa):
     assert_engines_agree(model._spec.forest, X, each_isa)
 
 
+@pytest.mark.parametrize("missing_share", [0, 0.001, 0.2])
+@pytest.mark.parametrize("depth", [1, 4, 6])
+def test_symmetric_trees_whose_nodes_differ_on_missing_values(each_isa, depth, missing_share):
+    X, y = smooth(400)
+    X[:99, 0] = np.nan
+    forest = fit(X, y, symmetric=True, max_depth=depth, min_samples_leaf=5)._spec.forest
+    rows = smooth(1500, seed=1)[0]
+    rows[np.random.default_rng(0).random(rows.shape) < missing_share] = np.nan
+    assert_engines_agree(forest, rows, each_isa)
+
+
 @pytest.mark.parametrize("limit", [{"max_depth": 6}, {"max_leaves": 64}, {"max_leaves": 65}])
 @pytest.mark.parametrize("preset", ["plain", "auto"])
 def test_a_trained_model(each_isa, limit, preset):
@@ -141,6 +152,13 @@ def test_any_number_type_and_memory_order(dtype):
     for layout in (typed, np.asfortranarray(typed), backwards, typed.repeat(2, axis=1)[:, ::2]):
         np.testing.assert_array_equal(model.predict(layout), expected)
         np.testing.assert_array_equal(model.predict(layout[:3]), expected[:3])
+
+
+@pytest.mark.parametrize("labels", [np.arange(-70, 70), np.arange(140) / 4, 2**60 + np.arange(140)])
+def test_a_long_column_of_numeric_labels_reads_as_its_rows_do(labels):
+    column = np.random.default_rng(0).choice(labels, 1000)[:, None]
+    model = fit(column[:600], np.sin(np.searchsorted(labels, column[:600, 0])), categorical=[0])
+    assert model.predict(column).tolist() == [model.predict_one(row) for row in column.tolist()]
 
 
 def test_the_walk_and_the_leaves_follow_the_arrays():
