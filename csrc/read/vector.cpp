@@ -51,7 +51,7 @@ class Numbers final : public Vector {
 
   // Labels repeat, so a long run remembers the features of recent numbers.
   void read(ColumnReader& reader, Stretch rows) const override {
-    constexpr size_t kRemembered = 64;
+    constexpr size_t kRemembered = 256;
     if (reader.takes_numbers() || !is_plain() || rows.count < kRemembered)
       return Vector::read(reader, rows);
     std::pair<double, double> recent[kRemembered];

@@ -30,8 +30,9 @@ void score_blocks(const BlockPlan& plan, BlockEngine::Memory& memory, const Tabl
   Bits* beyond = reinterpret_cast<Bits*>(memory.boundaries.data());
   auto* integer_sums = reinterpret_cast<IntegerSums*>(memory.integer_sums.data());
   double* sums = memory.sums.data();
+  const bool fits_cache = plan.test_count <= (512 << 10) / (kBlockRows / 8);
   for (size_t first = begin, rows; first < end; first += rows) {
-    const size_t parts = end - first > kBlockRows / 2 ? kMostParts : 1;
+    const size_t parts = fits_cache && end - first > kBlockRows / 2 ? kMostParts : 1;
     rows = std::min(parts * kPartRows, end - first);
     bool any_missing = false;
     for (size_t part = 0; part < parts; ++part) {

@@ -81,8 +81,9 @@ double RowEngine::cycles_a_row() const {
   const size_t a_level = forest_.leaf_count() > 50'000 ? 3 : 2;
   uint64_t cycles = 25 * forest_.tests.inputs.size() + keys_.count();
   for (const Forest::Tree& tree : forest_.trees) {
-    const bool goes_deeper = tree.depth > RowPlan::kMaxTopLevels;
-    cycles += 5 + forest_.leaf_width + goes_deeper * a_level * bit_width(tree.split_count);
+    const size_t levels = tree.depth > RowPlan::kMaxTopLevels ? bit_width(tree.split_count) : 0;
+    // In a large tree, nearly every step misses the cache.
+    cycles += 5 + forest_.leaf_width + a_level * levels + 20 * (std::max<size_t>(levels, 8) - 8);
   }
   return static_cast<double>(cycles);
 }

@@ -69,6 +69,7 @@ void walk_on(const RowPlan::Node* nodes, const uint8_t* keys, Unfinished* list, 
       const Unfinished at = list[i];
       const RowPlan::Node& node = nodes[at.node];
       const int32_t child = node.children[node.comparison.goes_right(keys)];
+      __builtin_prefetch(nodes + std::max(child, 0));  // it arrives during the other trees' turns
       entries[at.tree] = static_cast<uint32_t>(~child);
       list[waiting] = {at.tree, static_cast<uint32_t>(child)};
       waiting += child >= 0;

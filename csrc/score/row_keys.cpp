@@ -14,12 +14,16 @@ RowKeys::RowKeys(const SplitTests& tests, const SetTables& sets) : tests_(tests)
 
 inline void RowKeys::write_number(size_t input, double seen, uint32_t bucket, uint8_t* keys) const {
   const uint8_t if_missing = seen != seen ? kRun : 0;
-  auto rank = static_cast<int32_t>(bucket);
   uint8_t* const end = keys + starts_[input + 1];
-  for (keys += starts_[input]; keys < end; keys += 2, rank -= kRun) {
-    keys[0] = static_cast<uint8_t>(std::clamp<int32_t>(rank, 0, kRun));
-    keys[1] = keys[0] | if_missing;
+  keys += starts_[input];
+  if (end - keys > 2) {
+    const uint32_t passed = std::min(bucket / kRun, static_cast<uint32_t>(end - keys) / 2 - 1);
+    std::memset(keys, kRun, 2 * passed);
+    for (uint8_t* later = keys + 2 * passed + 2; later < end; later += 2)
+      later[0] = 0, later[1] = if_missing;
+    keys += 2 * passed, bucket -= passed * kRun;
   }
+  keys[0] = static_cast<uint8_t>(bucket), keys[1] = keys[0] | if_missing;
 }
 
 inline void RowKeys::write_category(size_t input, double seen, uint8_t* keys) const {
