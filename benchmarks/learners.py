@@ -34,23 +34,22 @@ class Settings:
         return {0: regression, 2: binary}.get(self.classes, multiclass)
 
 
-def fit_hornbeam(X: Any, y: np.ndarray, settings: Settings) -> Predictor:
-    return hb.train(
-        X,
-        y,
-        preset="plain",
-        loss="log_loss" if settings.classes else "squared_error",
-        n_estimators=settings.rounds,
-        learning_rate=RATE,
-        max_leaves=settings.leaves,
-        max_depth=settings.depth,
-        max_bins="exact" if settings.exact else BINS,
-        reg_lambda=LAMBDA,
-        min_samples_leaf=1 if settings.exact else LEAF_ROWS,
-        min_child_weight=1 if settings.exact else LEAF_HESSIAN,
-        min_samples_category=CATEGORY_ROWS,
-        n_jobs=settings.threads,
-    ).predict
+def fit_hornbeam(X: Any, y: np.ndarray, settings: Settings, **others: Any) -> Predictor:
+    params = {
+        "preset": "plain",
+        "loss": "log_loss" if settings.classes else "squared_error",
+        "n_estimators": settings.rounds,
+        "learning_rate": RATE,
+        "max_leaves": settings.leaves,
+        "max_depth": settings.depth,
+        "max_bins": "exact" if settings.exact else BINS,
+        "reg_lambda": LAMBDA,
+        "min_samples_leaf": 1 if settings.exact else LEAF_ROWS,
+        "min_child_weight": 1 if settings.exact else LEAF_HESSIAN,
+        "min_samples_category": CATEGORY_ROWS,
+        "n_jobs": settings.threads,
+    }
+    return hb.train(X, y, **params | others).predict
 
 
 def fit_xgboost(X: Any, y: np.ndarray, settings: Settings) -> Predictor:

@@ -61,18 +61,20 @@ def start(python: str | None) -> Any:
     return python and subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True)
 
 
-def compare(title: str, number: int, contestants: dict[str, Work], other: Any) -> None:
+def compare(
+    title: str, number: int, contestants: dict[str, Work], other: Any, turns: int = TURNS
+) -> None:
     """Prints each one's best turn, and how many times hornbeam's it is."""
-    turns: dict[str, list[float]] = {name: [] for name in contestants}
-    for _ in range(TURNS):
+    costs: dict[str, list[float]] = {name: [] for name in contestants}
+    for _ in range(turns):
         for name, work in contestants.items():
-            turns[name].append(work.time_turn())
+            costs[name].append(work.time_turn())
         if other:
             print(number, file=other.stdin, flush=True)
             cost, checksum = map(float, other.stdout.readline().split())
-            turns.setdefault("the other release", []).append(cost)
+            costs.setdefault("the other release", []).append(cost)
             if not contestants["hornbeam"].agrees_with(checksum):
                 raise SystemExit(f"the releases disagree on {title}")
-    ours = min(turns["hornbeam"])
-    cells = (f"{name} {min(each):,.1f} ({min(each) / ours:.2f})" for name, each in turns.items())
+    ours = min(costs["hornbeam"])
+    cells = (f"{name} {min(each):,.1f} ({min(each) / ours:.2f})" for name, each in costs.items())
     print(f"{title}: {'; '.join(cells)}", flush=True)

@@ -1,6 +1,10 @@
-"""A noisy table whose signal is a sum of 40 non-linear terms of standard normal columns."""
+"""Made-up tables. The main one's signal is a sum of 40 non-linear terms of normal columns."""
+
+from typing import Any
 
 import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfTransformer
 
 TERMS = 40
 
@@ -36,3 +40,36 @@ def make_table(
     if not binary:
         return X, signal(X) + generator.standard_normal(rows, dtype=np.float32)
     return X, (generator.random(rows) < 1 / (1 + np.exp(-signal(X)))).astype(np.float32)
+
+
+def make_text(rows: int, classes: int, words: int = 20_000) -> tuple[Any, np.ndarray]:
+    """TF-IDF of documents of about 150 words, whose frequencies follow Zipf's law and the class."""
+    generator = np.random.default_rng(0)
+    leanings = generator.standard_normal((classes, words)) * (generator.random(words) < 0.3)
+    shares = np.exp(0.5 * leanings) / (np.arange(words) + 10)
+    y = generator.integers(classes, size=rows)
+    lengths = np.ceil(generator.lognormal(4.8, 0.6, rows)).astype(int)
+    bounds = np.cumsum(shares / shares.sum(axis=1, keepdims=True), axis=1)
+    drawn = [
+        np.searchsorted(bounds[k, :-1], generator.random(n))
+        for k, n in zip(y, lengths, strict=True)
+    ]
+    entries = (
+        np.ones(lengths.sum(), np.float32),
+        (np.arange(rows).repeat(lengths), np.concatenate(drawn)),
+    )
+    return TfidfTransformer().fit_transform(sparse.csr_matrix(entries, (rows, words))), y
+
+
+def make_classes(rows: int, classes: int, columns: int = 20) -> tuple[np.ndarray, np.ndarray]:
+    """Two overlapping clusters for each class, in a space of eight dimensions that the columns mix."""
+    generator = np.random.default_rng(0)
+    centres, cluster = (
+        2 * generator.standard_normal((2 * classes, 8)),
+        generator.integers(2 * classes, size=rows),
+    )
+    points = centres[cluster] + generator.standard_normal((rows, 8))
+    X = points @ generator.standard_normal((8, columns)) + generator.standard_normal(
+        (rows, columns)
+    )
+    return X.astype(np.float32), cluster // 2

@@ -16,14 +16,15 @@ from sklearn.model_selection import train_test_split
 
 import hornbeam as hb
 from learners import LEARNERS, Settings, fit_hornbeam
-from synthetic import make_table
+from memory import with_peak_memory
+from synthetic import make_table, make_text
 from timing import describe_machine, report, take_turns
 
 Split = list[Any]  # training rows, test rows, training target, test target
 
 
 def synthetic(rows: int, columns: int = 28, binary: bool = True) -> Split:
-    X, y = make_table(rows + 50_000, columns, binary=binary)
+    X, y = make_table(rows + min(50_000, 10**8 // columns), columns, binary=binary)
     return [X[:rows], X[rows:], y[:rows], y[rows:]]
 
 
@@ -43,6 +44,12 @@ def sparse_table(rows: int = 500_000, columns: int = 10_000) -> Split:
     return [X[:rows], X[rows:], y[:rows], y[rows:]]
 
 
+def text(classes: int, empty_columns: int = 0) -> Split:
+    X, y = make_text(10_000, classes)
+    X.resize(10_000, X.shape[1] + empty_columns)
+    return [X[:5000], X[5000:], y[:5000], y[5000:]]
+
+
 @dataclass(frozen=True)
 class Case:
     title: str
@@ -51,7 +58,7 @@ class Case:
     learners: tuple[str, ...] = tuple(LEARNERS)
 
 
-BINARY = Settings()
+BINARY, WITH_LIGHTGBM = Settings(), ("hornbeam", "LightGBM")
 CASES = {
     "leaves": Case("1M x 28, 63 leaves", lambda _: synthetic(10**6), BINARY),
     "depth": Case("1M x 28, depth 6", lambda _: synthetic(10**6), Settings(depth=6, leaves=64)),
@@ -61,6 +68,18 @@ CASES = {
         Settings(classes=0),
     ),
     "wide": Case("100,000 x 500", lambda _: synthetic(100_000, 500), BINARY),
+    "medium": Case("80,000 x 170", lambda _: synthetic(80_000, 170), BINARY),
+    "flat": Case("200 x 20,000", lambda _: synthetic(200, 20_000), BINARY, WITH_LIGHTGBM),
+    "text": Case("TF-IDF 5,000 x 20,000", lambda _: text(2), BINARY, WITH_LIGHTGBM),
+    "empty": Case(
+        "The same with 180,000 empty columns", lambda _: text(2, 180_000), BINARY, WITH_LIGHTGBM
+    ),
+    "topics": Case(
+        "The same with 20 classes, 20 rounds",
+        lambda _: text(20),
+        Settings(classes=20, rounds=20),
+        WITH_LIGHTGBM,
+    ),
     "small": Case("5,000 x 20, 1,000 rounds", lambda _: synthetic(5000, 20), Settings(rounds=1000)),
     "flights": Case("flights", lambda folder: real(folder / "flights.parquet"), BINARY),
     "letter": Case("letter", lambda folder: real(folder / "letter.parquet"), Settings(classes=26)),
@@ -81,16 +100,20 @@ CASES = {
 
 def compare(case: Case, folder: Path, learners: list[str], turns: int) -> None:
     X, X_test, y, y_test = case.data(folder)
-    predictors = {}
+    predictors, peaks = {}, {}
 
     def fit(name: str) -> None:
-        predictors[name] = LEARNERS[name](X, y, case.settings)
+        predictors[name], peak = with_peak_memory(lambda: LEARNERS[name](X, y, case.settings))
+        peaks[name] = max(peak, peaks.get(name, 0))
 
     runs = {name: functools.partial(fit, name) for name in case.learners if name in learners}
     seconds = take_turns(runs, turns)
     metric = hb.metrics.log_loss if case.settings.classes else hb.metrics.rmse
     losses = {name: metric(y_test, predict(X_test)) for name, predict in predictors.items()}
-    notes = {name: f"test {metric.__name__} {loss:.5f}" for name, loss in losses.items()}
+    notes = {
+        name: f"test {metric.__name__} {loss:.5f}, {peaks[name] / 1e6:.0f} MB"
+        for name, loss in losses.items()
+    }
     report(case.title, seconds, "s", notes)
 
 

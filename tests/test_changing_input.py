@@ -79,7 +79,7 @@ def sparse_column(starts, rows):
 
 
 def binning_of(table):
-    return _core.Binning(table, [-1], [(0, 1, False)], _core.Sample(LOCAL, 100, None, 16), 1)
+    return _core.Binning(table, [-1], [(0, 1, False)], _core.Sample(LOCAL, 100, None, 16), 0, 1)
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def examples():
     model = fit(mixed(), "y", category_splits="statistics")
     stored = _core.StoredModel(*_core.unpack(model.to_bytes()))
     sample = _core.Sample(LOCAL, len(ROWS), None, 16)
-    binning = _core.Binning(ROWS, [-1], _core.find_ranges(ROWS, 1), sample, 1)
+    binning = _core.Binning(ROWS, [-1], _core.find_ranges(ROWS, 1), sample, 1, 1)
     table, settings = _core.BinnedTable([ROWS], len(ROWS), binning, True, 1), _core.GrowthSettings()
     grower = _core.Grower(table, LOCAL, None, settings, 1, 1)
     [[tree]] = _core.grow([grower], [(ROWS[:, 0], None)], 0, 1)
@@ -89,7 +89,7 @@ def calls(examples):
         (_core.Forest.first_rounds, objects["Forest"], 1),
         (_core.derive_features, operators, row),
         (_core.Sample.pooled, objects["Sample"], 1, np.ones(1)),
-        (_core.Binning, ROWS, [-1], [(0, 39, False)], objects["Sample"], 1),
+        (_core.Binning, ROWS, [-1], [(0, 39, False)], objects["Sample"], 1, 1),
         (_core.BinnedTable, [ROWS], len(ROWS), objects["Binning"], True, 1),
         (_core.Grower, table, LOCAL, None, objects["GrowthSettings"], 1, 1),
         (_core.Grower.leaf_of_row, objects["Grower"], 0),

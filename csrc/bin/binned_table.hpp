@@ -29,6 +29,12 @@ class BinnedTable {
   const Binning& binning() const { return *binning_; }
   Purpose purpose() const { return purpose_; }
 
+  // Returns how many bins a row adds to, on average.
+  size_t entries_per_row() const {
+    return byte_features_.size() + word_features_.size() +
+           sparse_rows_.size() / std::max<size_t>(rows_, 1);
+  }
+
   Storage storage(size_t feature) const { return storage_[feature]; }
   const std::vector<uint32_t>& byte_features() const { return byte_features_; }
   const std::vector<uint32_t>& word_features() const { return word_features_; }

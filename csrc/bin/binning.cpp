@@ -69,6 +69,46 @@ void fit_sparse(const Column& column, const Sample& sample,
   set_edges(distribution, sample, bins);
 }
 
+// Returns whether so many of a column's rows are not 0, and so many are not missing. It goes by the
+// values alone, so that a sparse table gives the model of a dense one.
+bool has_enough_values(const Column& column, const Sample& sample, size_t least) {
+  size_t nonzero = 0, present = 0;
+  const auto count = [&](double value, size_t rows) {
+    nonzero += rows * (value != 0), present += rows * (value == value);
+  };
+  const size_t size = column.is_sparse() ? column.stored_count : sample.rows.size();
+  if (column.is_sparse())
+    count(column.absent, sample.rows.size() - std::min(size, sample.rows.size()));
+  double values[64];
+  for (size_t first = 0; first < size && std::min(nonzero, present) < least;
+       first += std::size(values)) {
+    const size_t rows = std::min(std::size(values), size - first);
+    column.stored_values().read(first, rows, values);
+    for (size_t i = 0; i < rows; ++i) count(values[i], 1);
+  }
+  return std::min(nonzero, present) >= least;
+}
+
+std::vector<uint32_t> columns_to_bin(const Table& table,
+                                     const std::vector<int64_t>& category_counts,
+                                     const std::vector<Range>& ranges, const Sample& sample,
+                                     size_t least_rows) {
+  std::vector<uint32_t> used, useful;
+  for (uint32_t column = 0; column < category_counts.size(); ++column) {
+    if (category_counts[column] == kUnusedColumn) continue;
+    used.push_back(column);
+    const Range& range = ranges[column];
+    const bool varies =
+        range.lowest < range.highest || (range.lowest == range.highest && range.has_missing);
+    const bool is_counted = !sample.is_partial && category_counts[column] == kNumericColumn &&
+                            sample.rows.size() == table.rows;
+    if (varies && (!is_counted || has_enough_values(table.columns[column], sample, least_rows)))
+      useful.push_back(column);
+  }
+  if (least_rows == 0 || used.empty()) return used;
+  return useful.empty() ? std::vector{used[0]} : useful;
+}
+
 }  // namespace
 
 void FeatureBins::find_bins(const double* values, size_t count, uint32_t* bins) const {
@@ -100,15 +140,15 @@ Table binned_columns(const Table& table, const Binning& binning) {
 }
 
 Binning fit_binning(const Table& whole, const std::vector<int64_t>& category_counts,
-                    const std::vector<Range>& ranges, const Sample& sample, size_t threads) {
+                    const std::vector<Range>& ranges, const Sample& sample, size_t least_rows,
+                    size_t threads) {
   if (category_counts.size() != whole.columns.size() || ranges.size() != whole.columns.size() ||
       (!sample.rows.empty() && sample.rows.back() >= whole.rows)) {
     throw std::invalid_argument("binning needs its sample, and each column's kind and range");
   }
   Binning binning;
-  for (uint32_t column = 0; column < category_counts.size(); ++column) {
+  for (const uint32_t column : columns_to_bin(whole, category_counts, ranges, sample, least_rows)) {
     const int64_t count = category_counts[column];
-    if (count == kUnusedColumn) continue;
     binning.push_back({column, count != kNumericColumn, static_cast<uint32_t>(count + 1),
                        Bucketizer(), ranges[column]});
   }

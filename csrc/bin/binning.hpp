@@ -43,8 +43,10 @@ Table binned_columns(const Table& table, const Binning& binning);
 
 // Chooses the bins of every used column. `category_counts` has the count for a categorical column,
 // and one of the constants above for any other. The ranges are those of all the rows, of which the
-// table need hold only the sample.
+// table need hold only the sample. Unless `least_rows` is 0, it leaves out the columns that plainly
+// cannot put so many rows on both sides of a split, but keeps at least one.
 Binning fit_binning(const Table& table, const std::vector<int64_t>& category_counts,
-                    const std::vector<Range>& ranges, const Sample& sample, size_t threads);
+                    const std::vector<Range>& ranges, const Sample& sample, size_t least_rows,
+                    size_t threads);
 
 }  // namespace hornbeam

@@ -25,6 +25,7 @@ class SparseRows {
   SparseRows() = default;
   SparseRows(const std::vector<SparseColumn>& columns, size_t rows, size_t threads);
 
+  size_t size() const { return entries_.size(); }
   const Entry* begin(size_t row) const { return entries_.data() + starts_[row]; }
   const Entry* end(size_t row) const { return begin(row + 1); }
 

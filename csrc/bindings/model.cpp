@@ -86,9 +86,12 @@ py::dict by_position(const Schema& schema) {
 
 void bind_schema(py::module_& module) {
   py::class_<Schema, std::shared_ptr<Schema>>(module, "Schema")
-      .def(py::init([](const py::dict& given, std::optional<uint32_t> size) {
+      .def(py::init([](const py::dict& given, std::optional<uint32_t> size, bool others_are_zero) {
+        ColumnSpec others;
+        if (others_are_zero) others.lowest = others.highest = 0, others.had_missing = false;
         ArrayReader reader(view_arrays(given));
-        return size ? std::make_shared<Schema>(reader, *size) : std::make_shared<Schema>(reader);
+        return size ? std::make_shared<Schema>(reader, *size, others)
+                    : std::make_shared<Schema>(reader);
       }))
       .def_property_readonly("flags", &Schema::flags)
       .def("columns", &columns_of)

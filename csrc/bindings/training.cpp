@@ -4,6 +4,7 @@
 #include "grow/grower.hpp"
 #include "grow/row_sums.hpp"
 #include "support/loss_kernel.hpp"
+#include "support/thread_pool.hpp"
 
 namespace hornbeam {
 
@@ -16,6 +17,7 @@ struct SharedBinning {
 namespace {
 
 using Doubles = Array<double>;
+using Extents = std::vector<std::tuple<double, double, bool>>;
 using Trees = std::vector<const GrownTree*>;
 
 // Makes the shard of a worker with `local_rows` rows. The communicator must outlive it.
@@ -46,15 +48,18 @@ Sample make_sample(py::handle communicator, size_t local_rows,
   return {shard, weight_data, max_bins.value_or(kExactBins)};
 }
 
+// Without `extents`, the table has all the rows.
 SharedBinning make_binning(py::handle features, const std::vector<int64_t>& category_counts,
-                           const std::vector<std::tuple<double, double, bool>>& extents,
-                           const Sample& sample, size_t threads) {
+                           const std::optional<Extents>& extents, const Sample& sample,
+                           size_t least_rows, size_t threads) {
   const Table table = view_table(features);
   std::vector<Range> ranges;
-  for (const auto& [lowest, highest, missing] : extents)
+  for (const auto& [lowest, highest, missing] : extents.value_or(Extents()))
     ranges.push_back({lowest, highest, missing});
   const LongWork work;
-  return {std::make_shared<Binning>(fit_binning(table, category_counts, ranges, sample, threads))};
+  if (!extents) ranges = find_ranges(table, threads);
+  return {std::make_shared<Binning>(
+      fit_binning(table, category_counts, ranges, sample, least_rows, threads))};
 }
 
 py::list ranges_of(py::handle features, size_t threads) {
@@ -88,7 +93,13 @@ void bind_binning(py::module_& module) {
         const double* first = checked_data<double>(weights, weights.size() ? count : 0);
         return self.pooled(count, {first, first + weights.size()});
       });
-  py::class_<SharedBinning>(module, "Binning").def(py::init(&make_binning));
+  py::class_<SharedBinning>(module, "Binning")
+      .def(py::init(&make_binning))
+      .def_property_readonly("columns", [](const SharedBinning& self) {
+        std::vector<uint32_t> columns;
+        for (const FeatureBins& bins : *self.features) columns.push_back(bins.column);
+        return columns;
+      });
   py::class_<BinnedTable>(module, "BinnedTable").def(py::init(&make_binned_table));
 }
 
@@ -107,6 +118,8 @@ void bind_settings(py::module_& module) {
       .def_readwrite("threshold_stride", &GrowthSettings::threshold_stride)
       .def_readwrite("split_noise", &GrowthSettings::split_noise)
       .def_readwrite("symmetric", &GrowthSettings::symmetric)
+      .def_readwrite("vector_leaves", &GrowthSettings::vector_leaves)
+      .def_readwrite("balances_outputs", &GrowthSettings::balances_outputs)
       .def_readwrite("subsample", &GrowthSettings::subsample)
       .def_readwrite("colsample", &GrowthSettings::colsample)
       .def_readwrite("seed", &GrowthSettings::seed)
@@ -123,10 +136,12 @@ void bind_trees(py::module_& module) {
             const size_t size = self.tree.leaf_values.size();
             std::copy_n(checked_data<double>(values, size), size, self.tree.leaf_values.data());
           })
+      .def_property_readonly("width", [](const GrownTree& self) { return self.tree.width; })
       .def("shrink", &GrownTree::shrink)
       .def("rounded", &GrownTree::rounded)
       .def("on_grid", &GrownTree::on_grid);
-  module.def("constant_forest", &constant_forest);
+  module.def("constant_forest", &constant_forest, "features"_a, "initial_margins"_a,
+             "leaf_width"_a = 1);
   module.def("extend_forest", &extend_forest);
 }
 
@@ -145,6 +160,11 @@ std::vector<std::vector<GrownTree>> grow(
 
 void bind_grower(py::module_& module) {
   module.def("grow", &grow);
+  module.def("profile_loops", [](const py::function& work) {
+    LoopProfile profile;
+    work();
+    return py::make_tuple(profile.loops, profile.seconds, profile.longest_seconds);
+  });
   py::class_<Grower>(module, "Grower")
       .def(py::init([](const BinnedTable& table, py::handle communicator,
                        const std::optional<Doubles>& weights, const GrowthSettings& settings,
@@ -173,11 +193,12 @@ void bind_grower(py::module_& module) {
       .def(
           "add_leaves",
           [](Router& self, const Trees& trees, Doubles margins) {
-            double* data = checked_output(margins, self.rows() * trees.size());
+            size_t outputs = 0;
+            for (const GrownTree* grown : trees)
+              outputs = std::max<size_t>(outputs, grown->tree.output + grown->tree.width);
+            double* data = checked_output(margins, self.rows() * outputs);
             const LongWork work;
-            for (const GrownTree* grown : trees) {
-              self.add_leaves(*grown, {}, data + grown->tree.output * self.rows());
-            }
+            for (const GrownTree* grown : trees) self.add_leaves(*grown, {}, data);
           },
           "trees"_a, "margins"_a.noconvert());
 }

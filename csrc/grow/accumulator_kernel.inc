@@ -1,7 +1,7 @@
 // The loops that add rows' gradients into histogram bins.
 #include "grow/histogram_bin_vector.inc"
 
-constexpr size_t kStride = Accumulator::kFeatureStride, kAhead = 16;
+constexpr size_t kStride = Accumulator::kFeatureStride, kAhead = 16, kPassWidth = 32;
 
 [[gnu::always_inline]] inline Quad unpack(int64_t word) {
   // Flipping the sign bit biases the gradient, so that one unsigned shift serves all three fields.
@@ -14,17 +14,16 @@ constexpr size_t kStride = Accumulator::kFeatureStride, kAhead = 16;
          Quad{kBias, 0, 0, 0};
 }
 
-// PackedForm and WideForm are the two layouts of a row's gradient, hessian and count. A pass over
-// the rows covers about 64 KiB of sums.
+// PackedForm and WideForm are the two layouts of a row's gradient, hessian and count.
 struct PackedForm {
   using Slot = int64_t;
-  static constexpr size_t kWords = 1, kPassWidth = 32;
+  static constexpr size_t kWords = 1;
   static int64_t value(const int64_t* words, size_t row) { return words[row]; }
 };
 
 struct WideForm {
   using Slot = HistogramBin;
-  static constexpr size_t kWords = 2, kPassWidth = 8;
+  static constexpr size_t kWords = 2;
   static Quad value(const int64_t* words, size_t row) {
     return Quad{words[2 * row], words[2 * row + 1], 1, 0};
   }
@@ -53,7 +52,7 @@ void add_pass(const ByteRows& input, const uint8_t* bins, RowSpan chunk, size_t 
   }
 }
 
-template <class Form, size_t Width = Form::kPassWidth>
+template <class Form, size_t Width = kPassWidth>
 void add_pass_of(size_t width, const ByteRows& input, const uint8_t* bins, RowSpan chunk,
                  size_t ahead, typename Form::Slot* slots) {
   if (width == Width) return add_pass<Form, Width>(input, bins, chunk, ahead, slots);
@@ -66,8 +65,12 @@ void add_rows(const ByteRows& input, typename Form::Slot* slots) {
   for (size_t done = 0; done < input.span.count; done += kChunkRows) {
     const size_t left = input.span.count - done;
     const RowSpan chunk{input.span.rows + done, std::min(kChunkRows, left)};
-    for (size_t first = 0; first < input.features; first += Form::kPassWidth) {
-      const size_t width = std::min(Form::kPassWidth, input.features - first);
+    // Neighbouring rows cost little to read again, so their passes keep to the nearest cache.
+    const bool is_dense =
+        Form::kWords == 1 && chunk.rows[chunk.count - 1] - chunk.rows[0] < 2 * chunk.count;
+    const size_t most = is_dense ? kPassWidth / 2 : kPassWidth;
+    for (size_t first = 0; first < input.features; first += most) {
+      const size_t width = std::min(most, input.features - first);
       const size_t ahead = first % 32 == 0 && left > kAhead ? left - kAhead : 0;
       add_pass_of<Form>(width, input, input.bins + first, chunk, ahead, slots + first * kStride);
     }

@@ -34,6 +34,7 @@ void FeatureSampler::sample_features(size_t node_or_level, std::vector<uint8_t>&
 }
 
 AllowedThresholds FeatureSampler::thresholds(size_t node_or_level, uint32_t feature) const {
+  if (settings_.threshold_stride < 2) return {};
   const size_t most = std::min(binning_[feature].edges.size(), settings_.threshold_stride);
   if (most < 2) return {};
   const int bits = bit_width(most) - 1;

@@ -78,8 +78,8 @@ void FixedGradients::prepare(Gradients input, bool unit_hessians, size_t threads
             few_would_vanish(gradients_, gradient.largest, shard, threads);
   const size_t terms = repeats ? static_cast<size_t>(weights_.total) : shard.global_rows;
   const int wide_bits = std::min(62 - bit_width(terms), 50);
-  gradient_scale_ =
-      fixed_point_scale(gradient.largest, packed_ ? PackedLayout::kGradientBits : wide_bits);
+  term_bits_ = packed_ ? PackedLayout::kGradientBits : wide_bits;
+  gradient_scale_ = fixed_point_scale(gradient.largest, term_bits_);
   hessian_scale_ =
       fixed_point_scale(hessian.largest, packed_ ? PackedLayout::kHessianBits : wide_bits);
 }

@@ -6,6 +6,7 @@
 #include "grow/gradient_sums.hpp"
 #include "grow/magnitude.hpp"
 #include "support/buffer.hpp"
+#include "support/numbers.hpp"
 
 namespace hornbeam {
 
@@ -13,6 +14,11 @@ namespace hornbeam {
 struct Gradients {
   const double* gradients;
   const double* hessians;  // null where they are all 1
+};
+
+// Bounds on the size of one output's weighted gradients and hessians.
+struct DerivativeBounds {
+  double gradient, hessian;
 };
 
 // This worker's sample weights, with their total and their largest over all workers.
@@ -54,18 +60,22 @@ class FixedGradients {
     return {word >> PackedLayout::kGradientShift,
             word >> PackedLayout::kHessianShift & PackedLayout::kHessianMask, 1};
   }
+  // Returns how many bits any sum of so many rows' gradients takes at most.
+  int gradient_bits(int64_t rows) const {
+    return weights_.act_as_repeats ? 62 : term_bits_ + bit_width(static_cast<uint64_t>(rows));
+  }
   double gradient_scale() const { return gradient_scale_; }
   double hessian_scale() const { return hessian_scale_; }
 
   // Bounds on the weighted terms, with the true hessians.
-  double largest_gradient() const { return largest_gradient_; }
-  double largest_hessian() const { return largest_hessian_; }
+  DerivativeBounds largest() const { return {largest_gradient_, largest_hessian_}; }
 
  private:
   const RowWeights& weights_;
   Buffer<int64_t> words_;
   Terms gradients_, hessians_;
   bool packed_ = false;
+  int term_bits_ = 0;
   double gradient_scale_ = 1, hessian_scale_ = 1, largest_gradient_ = 0, largest_hessian_ = 0;
 };
 

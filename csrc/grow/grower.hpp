@@ -1,9 +1,10 @@
-// Grows a round's trees, one for each output, and adds them to the training margins.
+// Grows a round's trees, and adds them to the training margins.
 #pragma once
 
 #include <memory>
 
 #include "grow/router.hpp"
+#include "grow/sketch.hpp"
 
 namespace hornbeam {
 
@@ -19,11 +20,14 @@ class Grower {
   size_t rows() const { return table_.rows(); }
   size_t outputs() const { return outputs_; }
 
-  // Grows one tree for each output. Their leaves hold Newton steps that are not yet shrunk.
+  // Grows one tree for each output, or one for all. Their leaves hold Newton steps that are not yet
+  // shrunk.
   std::vector<GrownTree> grow(Gradients gradients, uint32_t round);
 
   // Returns each row's leaf in the latest round, or -1 for a row outside its sample.
-  const int32_t* leaf_of_row(size_t output) const { return &leaf_of_row_[output * rows()]; }
+  const int32_t* leaf_of_row(size_t output) const {
+    return &leaf_of_row_[sketch_ ? 0 : output * rows()];
+  }
   // Adds the leaf values of the latest round's trees to the margins of all rows.
   void add_leaves(const std::vector<const GrownTree*>& trees, double* margins);
 
@@ -39,7 +43,8 @@ class Grower {
   const BinnedTable& table_;
   GrowthSettings settings_;
   RowWeights weights_;
-  size_t outputs_, threads_per_tree_;
+  size_t outputs_, trees_a_round_, threads_per_tree_;
+  std::optional<Sketch> sketch_;  // only for vector leaves
   std::vector<Workspace> workspaces_;
   Buffer<int32_t> leaf_of_row_;
 };

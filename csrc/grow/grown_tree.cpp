@@ -1,25 +1,12 @@
 #include "grow/grown_tree.hpp"
 
+#include <stdexcept>
+
+#include "grow/leaf_sums.hpp"
 #include "score/forest_arrays.hpp"
-#include "support/fixed_point.hpp"
-#include "support/thread_pool.hpp"
 
 namespace hornbeam {
 namespace {
-
-struct LeafSums {
-  WideSum gradient, hessian, weight;
-
-  void operator+=(const LeafSums& other) {
-    gradient += other.gradient;
-    hessian += other.hessian;
-    weight += other.weight;
-  }
-};
-
-struct Scales {
-  double gradient, hessian, weight;
-};
 
 // The nodes that the root reaches, parents first, and what each becomes in the tree.
 struct Layout {
@@ -28,6 +15,7 @@ struct Layout {
 
   explicit Layout(const std::vector<Node>& nodes) : child_of(nodes.size()) {
     std::vector<size_t> queue{0};
+    for (auto* list : {&queue, &splits, &leaves}) list->reserve(nodes.size());
     for (size_t next = 0; next < queue.size(); ++next) {
       const size_t index = queue[next], left = nodes[index].left;
       std::vector<size_t>& list = nodes[index].is_leaf() ? leaves : splits;
@@ -39,49 +27,26 @@ struct Layout {
   }
 };
 
-// Adds a range of rows to their leaves' sums. Rows are read in order, which costs far less than
-// visiting them leaf by leaf.
-template <bool Weighted>
-void add_rows(const LeafInputs& inputs, Scales scales, const int32_t* leaf_of_row, size_t begin,
-              size_t end, LeafSums* sums) {
-  const double *gradients = inputs.gradients.gradients, *hessians = inputs.gradients.hessians;
-  const double* weights = inputs.weights.values;
-  for (size_t row = begin; row < end; ++row) {
-    LeafSums& leaf = sums[leaf_of_row[row]];
-    const double weight = Weighted ? weights[row] : 1;
-    leaf.gradient.add(gradients[row] * weight * scales.gradient);
-    if (hessians) leaf.hessian.add(hessians[row] * weight * scales.hessian);
-    if (Weighted) leaf.weight.add(weight * scales.weight);
+// Removes the splits that gain less than `least`, and returns whether there were any. It works from
+// the bottom up, so that a weak split survives above a strong one.
+bool prune(std::vector<Node>& nodes, double least) {
+  bool any = false;
+  for (size_t index = nodes.size(); index-- > 0;) {
+    Node& node = nodes[index];
+    if (node.is_leaf() || node.gain >= least) continue;
+    if (nodes[node.left].is_leaf() && nodes[node.left + 1].is_leaf()) node.left = 0, any = true;
   }
+  return any;
 }
 
-std::vector<LeafSums> sum_leaves(const std::vector<Node>& nodes, const Layout& layout,
-                                 const TreeBuilder& builder, const LeafInputs& inputs,
-                                 Scales scales, int32_t* leaf_of_row) {
-  const RowPartitioner& partitioner = builder.partitioner();
-  const size_t leaves = layout.leaves.size();
-  // Rows outside the sample are in leaf -1, which has a place of its own in front.
-  std::vector<std::vector<LeafSums>> sums(builder.threads());
-  parallel_for(partitioner.block_count(), builder.threads(), [&](size_t block, size_t thread) {
-    const size_t begin = partitioner.block_begin(block), end = partitioner.block_begin(block + 1);
-    if (partitioner.rows(block, 0).count < end - begin) {
-      std::fill(leaf_of_row + begin, leaf_of_row + end, -1);
-    }
-    for (size_t leaf = 0; leaf < leaves; ++leaf) {
-      for (const uint32_t row : partitioner.rows(block, nodes[layout.leaves[leaf]].row_set)) {
-        leaf_of_row[row] = static_cast<int32_t>(leaf);
-      }
-    }
-    sums[thread].resize(leaves + 1);
-    const auto add = inputs.weights.values ? add_rows<true> : add_rows<false>;
-    add(inputs, scales, leaf_of_row, begin, end, sums[thread].data() + 1);
-  });
-  std::vector<LeafSums> totals(leaves);
-  for (const std::vector<LeafSums>& share : sums) {
-    for (size_t slot = 1; slot < share.size(); ++slot) totals[slot - 1] += share[slot];
-  }
-  allreduce_sums(totals, inputs.weights.shard);
-  return totals;
+LeafTotals totals_of(const std::vector<Node>& nodes, const Layout& layout,
+                     const TreeBuilder& builder, const LeafInputs& inputs, int32_t* leaf_of_row) {
+  std::vector<LeafRows> leaves;
+  leaves.reserve(layout.leaves.size());
+  for (const size_t index : layout.leaves)
+    leaves.push_back({nodes[index].row_set, nodes[index].total.count});
+  return sum_leaves(builder.partitioner(), leaves, inputs.gradients, inputs.largest, inputs.weights,
+                    builder.threads(), leaf_of_row);
 }
 
 double newton_step(double gradient, double hessian, const GrowthSettings& settings) {
@@ -90,26 +55,29 @@ double newton_step(double gradient, double hessian, const GrowthSettings& settin
   return shrunk > 0 && curvature > 0 ? std::copysign(shrunk / curvature, -gradient) : 0;
 }
 
-void set_leaves(const std::vector<Node>& nodes, const Layout& layout, const TreeBuilder& builder,
-                const LeafInputs& inputs, int32_t* leaf_of_row, GrownTree& grown) {
-  Tree& tree = grown.tree;
-  const FixedGradients& fixed = builder.fixed_gradients();
-  const Scales scales{fixed_point_scale(fixed.largest_gradient(), WideSum::kTermBits),
-                      fixed_point_scale(fixed.largest_hessian(), WideSum::kTermBits),
-                      fixed_point_scale(inputs.weights.largest, WideSum::kTermBits)};
-  const std::vector<LeafSums> sums =
-      sum_leaves(nodes, layout, builder, inputs, scales, leaf_of_row);
-  for (size_t leaf = 0; leaf < sums.size(); ++leaf) {
-    const double weight = inputs.weights.values
-                              ? sums[leaf].weight.value() / scales.weight
-                              : static_cast<double>(nodes[layout.leaves[leaf]].total.count);
-    const double hessian =
-        inputs.gradients.hessians ? sums[leaf].hessian.value() / scales.hessian : weight;
-    tree.leaf_values.push_back(
-        newton_step(sums[leaf].gradient.value() / scales.gradient, hessian, inputs.settings));
-    grown.leaf_hessians.push_back(hessian);
-    grown.leaf_rows.push_back(static_cast<double>(nodes[layout.leaves[leaf]].total.count));
-    tree.leaf_covers.push_back(weight);
+// Replaces the gains that the sketch had by those of all the outputs.
+void set_true_gains(std::vector<Node>& nodes, const Layout& layout, const LeafTotals& totals,
+                    const GrowthSettings& settings) {
+  const size_t leaves = layout.leaves.size();
+  std::vector<double> gradients(nodes.size()), hessians(nodes.size()), scores(nodes.size());
+  const auto set = [&](size_t node, double gradient, double hessian) {
+    gradients[node] = gradient, hessians[node] = hessian;
+    const double shrunk = std::max(std::abs(gradient) - settings.reg_alpha, 0.0);
+    scores[node] += shrunk * std::abs(newton_step(gradient, hessian, settings));
+  };
+  for (size_t first = 0; first < totals.gradients.size(); first += leaves) {
+    const double* curvatures =
+        settings.fit_least_squares ? totals.weights.data() : &totals.hessians[first];
+    for (size_t leaf = 0; leaf < leaves; ++leaf)
+      set(layout.leaves[leaf], totals.gradients[first + leaf], curvatures[leaf]);
+    for (auto split = layout.splits.rbegin(); split != layout.splits.rend(); ++split) {
+      const size_t left = nodes[*split].left;
+      set(*split, gradients[left] + gradients[left + 1], hessians[left] + hessians[left + 1]);
+    }
+  }
+  for (const size_t split : layout.splits) {
+    const size_t left = nodes[split].left;
+    nodes[split].gain = std::max(0.0, (scores[left] + scores[left + 1] - scores[split]) / 2);
   }
 }
 
@@ -149,10 +117,12 @@ std::vector<double> covers_of(const Tree& tree) {
   return covers;
 }
 
-// Appends a tree. To extend an imported forest that has vector leaves, the other outputs get zeros.
-void append_tree(const Tree& tree, ForestArrays& arrays) {
-  const size_t width = arrays.forest_shape[1], splits = tree.splits.size();
-  const size_t first = std::min<size_t>(tree.output, arrays.initial_margins.size() - width);
+// Appends some of a tree's outputs, from its `skipped` on. If the forest's leaves are wider, the
+// other outputs get zeros.
+void append_tree(const Tree& tree, size_t skipped, size_t count, ForestArrays& arrays) {
+  const size_t width = arrays.forest_shape[1], splits = tree.splits.size(),
+               output = tree.output + skipped;
+  const size_t first = std::min(output, arrays.initial_margins.size() - width);
   arrays.tree_splits.push_back(static_cast<uint32_t>(splits));
   arrays.tree_output.push_back(static_cast<uint32_t>(first));
   arrays.tree_round.push_back(arrays.forest_shape[2]);
@@ -171,8 +141,9 @@ void append_tree(const Tree& tree, ForestArrays& arrays) {
   arrays.split_cover.insert(arrays.split_cover.end(), covers.data(), covers.data() + splits);
   for (uint32_t leaf = 0; leaf <= splits; ++leaf) {
     arrays.leaf_value.resize(arrays.leaf_value.size() + width);
-    arrays.leaf_value[arrays.leaf_value.size() - width + tree.output - first] =
-        tree.leaf_values[leaf];
+    double* values = &arrays.leaf_value[arrays.leaf_value.size() - width + output - first];
+    for (size_t k = 0; k < count; ++k)
+      values[k] = tree.leaf_values[(skipped + k) * (splits + 1) + leaf];
     arrays.leaf_cover.push_back(tree.leaf_covers[leaf]);
     arrays.leaf_id.push_back(leaf);
   }
@@ -182,10 +153,26 @@ void append_tree(const Tree& tree, ForestArrays& arrays) {
 
 GrownTree finish_tree(std::vector<Node>& nodes, const TreeBuilder& builder,
                       const LeafInputs& inputs, int32_t* leaf_of_row) {
-  const Layout layout(nodes);
-  GrownTree grown{{}, std::vector<BinTest>(layout.splits.size()), {}, {}};
+  const GrowthSettings& settings = inputs.settings;
+  const auto width = static_cast<uint32_t>(inputs.largest.size());
+  if (width == 1) prune(nodes, settings.reg_gamma);
+  Layout layout(nodes);
+  LeafTotals totals = totals_of(nodes, layout, builder, inputs, leaf_of_row);
+  if (width > 1) set_true_gains(nodes, layout, totals, settings);
+  if (width > 1 && prune(nodes, settings.reg_gamma)) {
+    layout = Layout(nodes);
+    totals = totals_of(nodes, layout, builder, inputs, leaf_of_row);
+  }
+  GrownTree grown{{}, std::vector<BinTest>(layout.splits.size()), std::move(totals.hessians), {}};
   Tree& tree = grown.tree;
-  set_leaves(nodes, layout, builder, inputs, leaf_of_row, grown);
+  tree.width = width, tree.leaf_covers = std::move(totals.weights),
+  tree.leaf_values = std::move(totals.gradients);
+  for (size_t at = 0; at < tree.leaf_values.size(); ++at) {
+    tree.leaf_values[at] = newton_step(tree.leaf_values[at], grown.leaf_hessians[at], settings);
+  }
+  for (const size_t index : layout.leaves)
+    grown.leaf_rows.push_back(static_cast<double>(nodes[index].total.count));
+  tree.splits.reserve(layout.splits.size());
   for (const size_t index : layout.splits) {
     Split& split = tree.splits.emplace_back();
     split.left = layout.child_of[nodes[index].left];
@@ -203,8 +190,11 @@ GrownTree finish_tree(std::vector<Node>& nodes, const TreeBuilder& builder,
   return grown;
 }
 
-Forest constant_forest(size_t features, std::vector<double> initial_margins) {
+Forest constant_forest(size_t features, std::vector<double> initial_margins, size_t leaf_width) {
+  if (leaf_width != 1 && leaf_width != initial_margins.size())
+    throw std::invalid_argument("wrong leaf width");
   Forest forest;
+  forest.leaf_width = leaf_width;
   forest.feature_count = features;
   forest.initial_margins = std::move(initial_margins);
   return forest;
@@ -214,7 +204,14 @@ Forest extend_forest(const Forest& forest,
                      const std::vector<std::vector<const GrownTree*>>& rounds) {
   ForestArrays arrays = to_arrays(forest);
   for (const std::vector<const GrownTree*>& round : rounds) {
-    for (const GrownTree* grown : round) append_tree(grown->tree, arrays);
+    for (const GrownTree* grown : round) {
+      // Leaves that are wider than the forest's become a tree for each output.
+      const Tree& tree = grown->tree;
+      if (tree.output + tree.width > forest.output_count())
+        throw std::invalid_argument("wrong outputs");
+      const size_t count = tree.width <= forest.leaf_width ? tree.width : 1;
+      for (size_t k = 0; k < tree.width; k += count) append_tree(tree, k, count, arrays);
+    }
     ++arrays.forest_shape[2];
   }
   return from_arrays(arrays);

@@ -21,8 +21,9 @@ struct Split {
 struct Tree {
   std::vector<Split> splits;
   std::vector<uint32_t> set_words;
-  std::vector<double> leaf_values, leaf_covers;
-  uint32_t output = 0, round = 0;
+  std::vector<double> leaf_values;  // for each of `width` outputs in turn, from `output` on
+  std::vector<double> leaf_covers;
+  uint32_t output = 0, width = 1;
 
   size_t leaf_count() const { return splits.size() + 1; }
 };
@@ -31,7 +32,7 @@ struct Tree {
 struct GrownTree {
   Tree tree;
   std::vector<BinTest> tests;                    // one for each split
-  std::vector<double> leaf_hessians, leaf_rows;  // hessian sums, and counts
+  std::vector<double> leaf_hessians, leaf_rows;  // hessian sums as the values are, and counts
 
   // Smooths the leaves, puts them in their monotone order, holds them within the limit and
   // multiplies them by the rate.
@@ -46,21 +47,23 @@ struct GrownTree {
 
 // The data from which a tree's leaf values and thresholds are computed.
 struct LeafInputs {
-  Gradients gradients;
+  Gradients gradients;                    // of one output after another
+  std::vector<DerivativeBounds> largest;  // for each
   const RowWeights& weights;
   const GrowthSettings& settings;
   const Binning& binning;
 };
 
-// Turns the builder's nodes into a tree. Gives each leaf its Newton step from the full-precision
-// gradients, and each of the builder's rows its leaf in `leaf_of_row`.
+// Turns the builder's nodes into a tree, without the splits that gain less than reg_gamma. Gives
+// each leaf its Newton steps from the full-precision gradients, and each of the builder's rows its
+// leaf in `leaf_of_row`.
 GrownTree finish_tree(std::vector<Node>& nodes, const TreeBuilder& builder,
                       const LeafInputs& inputs, int32_t* leaf_of_row);
 
 // Returns a forest with no trees.
-Forest constant_forest(size_t features, std::vector<double> initial_margins);
+Forest constant_forest(size_t features, std::vector<double> initial_margins, size_t leaf_width);
 
-// Returns the forest with more rounds, each a tree for every output.
+// Returns the forest with more rounds, each with trees for every output.
 Forest extend_forest(const Forest& forest,
                      const std::vector<std::vector<const GrownTree*>>& rounds);
 

@@ -13,10 +13,20 @@ void Histogram::collect(size_t feature, HistogramBin* dense, size_t bin_count) {
   sizes_[feature] = HORNBEAM_KERNEL(collect_bins)(dense, bin_count, &bins_[starts_[feature]]);
 }
 
-void Histogram::collect_and_subtract(size_t feature, HistogramBin* dense, Histogram& parent) {
-  sizes_[feature] =
-      HORNBEAM_KERNEL(collect_and_subtract_bins)(dense, &parent.bins_[parent.starts_[feature]],
-                                                 parent.sizes_[feature], &bins_[starts_[feature]]);
+HistogramSpan collect(HistogramBin* dense, size_t bin_count, std::vector<HistogramBin>& room) {
+  HistogramBin* bins = room_for(room, bin_count);
+  return {bins, HORNBEAM_KERNEL(collect_bins)(dense, bin_count, bins)};
+}
+
+void Histogram::collect_and_subtract(size_t feature, HistogramBin* dense, Histogram& parent,
+                                     bool thin) {
+  const auto kernel =
+      exists() ? (thin ? HORNBEAM_KERNEL(subtract_thin<true>) : HORNBEAM_KERNEL(subtract<true>))
+               : (thin ? HORNBEAM_KERNEL(subtract_thin<false>) : HORNBEAM_KERNEL(subtract<false>));
+  const uint32_t size =
+      kernel(dense, &parent.bins_[parent.starts_[feature]], parent.sizes_[feature],
+             exists() ? &bins_[starts_[feature]] : nullptr);
+  if (exists()) sizes_[feature] = size;
 }
 
 Buffer<HistogramBin> HistogramPool::take_bins(size_t count) {

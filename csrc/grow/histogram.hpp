@@ -20,11 +20,22 @@ struct alignas(32) HistogramBin {
 
 // A view of one feature's part of a histogram.
 struct HistogramSpan {
+  static constexpr size_t kOverreach = 7;  // so many bins after its end may be read
+
   const HistogramBin* bins;
   size_t size;
 
   const HistogramBin& operator[](size_t index) const { return bins[index]; }
 };
+
+// Makes sure that a vector has room for a span of so many bins.
+inline HistogramBin* room_for(std::vector<HistogramBin>& bins, size_t size) {
+  if (bins.size() < size + HistogramSpan::kOverreach) bins.resize(size + HistogramSpan::kOverreach);
+  return bins.data();
+}
+
+// Moves one feature's sums from a dense array to `room`, and leaves zeros there.
+HistogramSpan collect(HistogramBin* dense, size_t bin_count, std::vector<HistogramBin>& room);
 
 // A node's cumulative sums for each feature. It lists only the bins that hold rows, so a small node
 // costs little to search.
@@ -35,8 +46,12 @@ class Histogram {
 
   // Moves one feature's sums here from a dense array, and leaves zeros there.
   void collect(size_t feature, HistogramBin* dense, size_t bin_count);
-  // Collects likewise, and turns `parent` into the sibling's histogram by subtraction.
-  void collect_and_subtract(size_t feature, HistogramBin* dense, Histogram& parent);
+  // Collects a child likewise, and turns `parent` into its sibling by subtraction. The child is not
+  // kept unless it exists. It is quicker to say that it is `thin` if it has few of the parent's
+  // bins.
+  void collect_and_subtract(size_t feature, HistogramBin* dense, Histogram& parent, bool thin);
+  // Empties a feature that neither this node nor any below it can split.
+  void retire(size_t feature) { sizes_[feature] = 0; }
 
  private:
   friend class HistogramPool;
@@ -60,7 +75,7 @@ class HistogramPool {
       histogram.starts_[feature] = bins;
       bins += max_bins(feature) + 1;  // collecting writes one bin ahead
     }
-    histogram.bins_ = take_bins(bins);
+    histogram.bins_ = take_bins(bins + HistogramSpan::kOverreach);
     return histogram;
   }
 

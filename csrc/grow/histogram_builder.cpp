@@ -5,7 +5,7 @@ namespace {
 
 constexpr size_t kGroupWidth = 8;
 // Sharing by rows reads each row once, but every thread's sums must then be merged.
-constexpr size_t kMinRowsPerThread = 2048;
+constexpr size_t kMinRowsPerThread = 2048, kEnoughThreads = 12;
 
 }  // namespace
 
@@ -48,14 +48,16 @@ void HistogramBuilder::group_sparse_features() {
   }
 }
 
-void HistogramBuilder::begin(size_t row_set, size_t rows) {
+void HistogramBuilder::begin(size_t row_set, size_t rows, const Histogram* parent) {
   if (by_rows_) {
     for (ThreadBuffer& buffer : buffers_) buffer.all_features.mark_empty();
   }
-  sparse_.clear();
+  sparse_.begin(parent);
   row_set_ = row_set;
-  by_rows_ = !table_.byte_features().empty() && partitioner_.block_count() >= buffers_.size() &&
-             rows >= kMinRowsPerThread * buffers_.size();
+  const size_t least_threads = std::min(buffers_.size(), kEnoughThreads);
+  by_rows_ = !table_.byte_features().empty() && partitioner_.block_count() >= least_threads &&
+             rows >= kMinRowsPerThread * least_threads;
+  most_threads_ = by_rows_ ? rows / kMinRowsPerThread : buffers_.size();
 }
 
 void HistogramBuilder::add_block(size_t block, size_t thread) {

@@ -15,10 +15,15 @@ class HistogramBuilder {
   HistogramBuilder(const BinnedTable& table, const FixedGradients& gradients,
                    const RowPartitioner& partitioner, size_t threads);
 
-  // Starts on a row set of about `rows` rows.
-  void begin(size_t row_set, size_t rows);
+  // Starts on a row set of about `rows` rows. `parent` is the histogram that it will be taken from.
+  void begin(size_t row_set, size_t rows, const Histogram* parent = nullptr);
   // Takes in one of the partitioner's blocks. Different blocks may be added at once.
   void add_block(size_t block, size_t thread);
+
+  // Returns how many threads are worth calling add_block() on.
+  size_t most_threads() const { return std::min(most_threads_, buffers_.size()); }
+  // Returns whether add_block() has anything to do.
+  bool takes_blocks() const { return by_rows_ || !sparse_.groups().empty(); }
 
   // Finishes the sums, and calls visit(feature, dense bins, thread) for each feature, on up to
   // `threads` threads. `visit` must leave the bins zeroed.
@@ -77,7 +82,7 @@ class HistogramBuilder {
   SparseAccumulator sparse_;
   std::vector<Group> groups_;
   std::vector<ThreadBuffer> buffers_;
-  size_t row_set_ = 0;
+  size_t row_set_ = 0, most_threads_ = 1;
   bool by_rows_ = false;  // whether threads share this node by rows, and not by features
 };
 

@@ -24,12 +24,13 @@ struct Summary {
   double mean = 0, hessian = 0, lowest = 0, highest = 0, rows = 0;
 };
 
-ByChild<Summary> summarise(const GrownTree& grown) {
+// Summarises one output, whose values start at `first`.
+ByChild<Summary> summarise(const GrownTree& grown, size_t first) {
   const Tree& tree = grown.tree;
   ByChild<Summary> summaries(tree);
   for (size_t leaf = 0; leaf < tree.leaf_count(); ++leaf) {
-    const double value = tree.leaf_values[leaf];
-    summaries[~static_cast<Child>(leaf)] = {value, grown.leaf_hessians[leaf], value, value,
+    const double value = tree.leaf_values[first + leaf];
+    summaries[~static_cast<Child>(leaf)] = {value, grown.leaf_hessians[first + leaf], value, value,
                                             grown.leaf_rows[leaf]};
   }
   for (size_t index = tree.splits.size(); index-- > 0;) {
@@ -47,9 +48,9 @@ ByChild<Summary> summarise(const GrownTree& grown) {
 }
 
 // Moves each node towards its smoothed parent, as if it had this many more rows at that value.
-void smooth(GrownTree& grown, double rows) {
+void smooth(GrownTree& grown, size_t first, double rows) {
   Tree& tree = grown.tree;
-  ByChild<Summary> summaries = summarise(grown);
+  ByChild<Summary> summaries = summarise(grown, first);
   for (size_t index = 0; index < tree.splits.size(); ++index) {
     const Summary parent = summaries[static_cast<Child>(index)];
     const double strength = rows * parent.hessian / parent.rows;
@@ -57,16 +58,16 @@ void smooth(GrownTree& grown, double rows) {
       Summary& own = summaries[child];
       if (strength > 0)
         own.mean += (parent.mean - own.mean) * (strength / (own.hessian + strength));
-      if (is_leaf(child)) tree.leaf_values[leaf_number(child)] = own.mean;
+      if (is_leaf(child)) tree.leaf_values[first + leaf_number(child)] = own.mean;
     }
   }
 }
 
 // Makes the leaves obey the monotone constraints. The search alone cannot, as it saw only rounded
 // gradients and no line search.
-void impose_order(GrownTree& grown) {
+void impose_order(GrownTree& grown, size_t first) {
   Tree& tree = grown.tree;
-  ByChild<Summary> summaries = summarise(grown);
+  ByChild<Summary> summaries = summarise(grown, first);
   ByChild<LeafBounds> bounds(tree);
   for (size_t index = 0; index < tree.splits.size(); ++index) {
     const Split& split = tree.splits[index];
@@ -78,7 +79,8 @@ void impose_order(GrownTree& grown) {
         bounds[static_cast<Child>(index)].divide(holds ? 0 : direction, left.mean, right.mean);
   }
   for (size_t leaf = 0; leaf < tree.leaf_count(); ++leaf) {
-    tree.leaf_values[leaf] = bounds[~static_cast<Child>(leaf)].clamp(tree.leaf_values[leaf]);
+    double& value = tree.leaf_values[first + leaf];
+    value = bounds[~static_cast<Child>(leaf)].clamp(value);
   }
 }
 
@@ -92,8 +94,11 @@ double round_to_bits(double value) {
 
 void GrownTree::shrink(double smoothing, double limit, double learning_rate) {
   const auto is_monotone = [](const BinTest& test) { return test.direction != 0; };
-  if (smoothing > 0) smooth(*this, smoothing);
-  if (std::any_of(tests.begin(), tests.end(), is_monotone)) impose_order(*this);
+  const bool has_order = std::any_of(tests.begin(), tests.end(), is_monotone);
+  for (size_t first = 0; first < tree.leaf_values.size(); first += tree.leaf_count()) {
+    if (smoothing > 0) smooth(*this, first, smoothing);
+    if (has_order) impose_order(*this, first);
+  }
   for (double& value : tree.leaf_values) {
     value = std::clamp(value, -limit, limit) * learning_rate;
     if (!std::isfinite(value)) {

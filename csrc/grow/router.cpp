@@ -21,10 +21,13 @@ void Router::add_leaves(const GrownTree& grown, RowSample sample, double* margin
     for (size_t split = 0; split < tree.splits.size(); ++split) {
       partitioner_.split(block, row_set_of_split[split], 2 * split + 1, grown.tests[split], thread);
     }
-    for (size_t leaf = 0; leaf < tree.leaf_count(); ++leaf) {
-      const double value = tree.leaf_values[leaf];
-      for (const uint32_t row : partitioner_.rows(block, row_set_of_leaf[leaf]))
-        margins[row] += value;
+    for (size_t k = 0; k < tree.width; ++k) {
+      double* own = margins + (tree.output + k) * rows();
+      for (size_t leaf = 0; leaf < tree.leaf_count(); ++leaf) {
+        const double value = tree.leaf_values[k * tree.leaf_count() + leaf];
+        for (const uint32_t row : partitioner_.rows(block, row_set_of_leaf[leaf]))
+          own[row] += value;
+      }
     }
   });
 }

@@ -13,7 +13,7 @@ class Router {
 
   size_t rows() const { return partitioner_.block_begin(partitioner_.block_count()); }
 
-  // Adds the tree's leaves to the margins of the sampled rows.
+  // Adds the tree's leaves to the margins of the sampled rows. Those are of every output in turn.
   void add_leaves(const GrownTree& grown, RowSample sample, double* margins);
 
  private:

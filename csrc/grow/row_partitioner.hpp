@@ -19,15 +19,14 @@ struct RowSpan {
   const uint32_t* end() const { return rows + count; }
 };
 
-// Chooses a share of the rows by their positions.
+// Chooses a share of the rows by their positions, or else those that a tree's sample left out.
 struct RowSample {
   RandomKey key{0};
   double share = 1;
-  bool inverted = false;
-  const RowShard* shard = nullptr;  // needed unless it takes all
+  const RowShard* shard = nullptr;       // needed for a share below 1
+  const int32_t* leaf_of_row = nullptr;  // of that tree
 
-  bool takes_all() const { return share >= 1 && !inverted; }
-  RowSample complement() const { return {key, share, !inverted, shard}; }
+  static RowSample left_out(const int32_t* leaves) { return {RandomKey(0), 1, nullptr, leaves}; }
 };
 
 // Divides this worker's rows into numbered row sets, one for each node. The rows are cut once into

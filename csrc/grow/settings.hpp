@@ -19,8 +19,10 @@ struct GrowthSettings {
   double split_noise = 0;
   size_t threshold_stride = 1;
   bool symmetric = false;
+  bool vector_leaves = false;     // one tree a round for all the outputs
+  bool balances_outputs = false;  // whether their gradients may be on unlike scales
   uint64_t seed = 0;
-  // Beyond this, a waiting leaf gives up its histogram and builds it again when its turn comes.
+  // Beyond this, a waiting leaf gives up its histogram, and both its children are summed from rows.
   size_t histogram_bytes = size_t{1} << 30;
   std::vector<int8_t> monotone;            // 1, -1 or 0 for each feature; empty for all 0
   std::vector<FeatureGroup> interactions;  // a path keeps within one; empty for no constraint

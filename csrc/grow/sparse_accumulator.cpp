@@ -20,8 +20,13 @@ SparseAccumulator::SparseAccumulator(const BinnedTable& table, const FixedGradie
   for (ThreadBuffer& buffer : buffers_) buffer.items.resize(groups_.size());
 }
 
-void SparseAccumulator::clear() {
+void SparseAccumulator::begin(const Histogram* parent) {
   if (groups_.empty()) return;
+  is_wanted_.assign(places_.size(), true);
+  const uint32_t* features = table_.sparse_features().data();
+  for (size_t position = 0; parent && position < places_.size(); ++position) {
+    is_wanted_[position] = parent->feature(features[position]).size > 0;
+  }
   for (ThreadBuffer& buffer : buffers_) {
     for (std::vector<Item>& items : buffer.items) items.clear();
     buffer.total = {};
@@ -30,13 +35,22 @@ void SparseAccumulator::clear() {
 
 void SparseAccumulator::scatter(RowSpan rows, size_t thread) {
   if (groups_.empty()) return;
+  constexpr ptrdiff_t kTogether = 256;
   ThreadBuffer& buffer = buffers_[thread];
   const SparseRows& entries = table_.sparse_rows();
   for (const uint32_t row : rows) {
     buffer.total = buffer.total + gradients_.sums_of(row);
-    for (auto entry = entries.begin(row), end = entries.end(row); entry < end; ++entry) {
-      const Place place = places_[entry->column];
-      buffer.items[place.group].push_back({row, place.first_bin + entry->bin, place.zero_bin});
+    for (auto entry = entries.begin(row), end = entries.end(row); entry < end;) {
+      SparseRows::Entry wanted[kTogether];
+      size_t count = 0;
+      for (const auto* last = entry + std::min(end - entry, kTogether); entry < last; ++entry) {
+        wanted[count] = *entry;
+        count += is_wanted_[entry->column];
+      }
+      for (size_t i = 0; i < count; ++i) {
+        const Place place = places_[wanted[i].column];
+        buffer.items[place.group].push_back({row, place.first_bin + wanted[i].bin, place.zero_bin});
+      }
     }
   }
 }
@@ -46,7 +60,7 @@ void SparseAccumulator::sum_group(size_t group, HistogramBin* dense) const {
   GradientSums total;
   for (const ThreadBuffer& buffer : buffers_) total = total + buffer.total;
   for (size_t position = groups_[group].begin; position < groups_[group].end; ++position) {
-    dense[places_[position].zero_bin].sums = total;
+    if (is_wanted_[position]) dense[places_[position].zero_bin].sums = total;
   }
   for (const ThreadBuffer& buffer : buffers_) {
     for (const Item item : buffer.items[group]) {

@@ -22,7 +22,8 @@ class SparseAccumulator {
   // Returns where a feature's bins start among those of its group.
   size_t first_bin(size_t position) const { return places_[position].first_bin; }
 
-  void clear();
+  // Starts on a node. It will skip the features that the parent, if one is given, has retired.
+  void begin(const Histogram* parent);
   // Lists the rows' entries by group, in the thread's buffer.
   void scatter(RowSpan rows, size_t thread);
   // Adds what all threads scattered to one group into its zeroed bins.
@@ -49,6 +50,7 @@ class SparseAccumulator {
   const FixedGradients& gradients_;
   std::vector<Group> groups_;
   std::vector<Place> places_;
+  std::vector<uint8_t> is_wanted_;  // by position
   std::vector<ThreadBuffer> buffers_;
 };
 

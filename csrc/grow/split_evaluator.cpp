@@ -43,6 +43,19 @@ double SplitQuery::children_score(GradientSums left, GradientSums right,
   return evaluator.score(left, bounds) + evaluator.score(right, bounds);
 }
 
+double SplitQuery::point_score(GradientSums left, GradientSums right, bool isolates_missing) const {
+  if (direction != 0 || !bounds.are_infinite())
+    return children_score(left, right, isolates_missing);
+  const auto squared = [&](GradientSums sums) {
+    const double shrunk =
+        std::max(std::abs(static_cast<double>(sums.gradient)) - evaluator.alpha, 0.0);
+    return shrunk * shrunk;
+  };
+  const double on_left = static_cast<double>(left.hessian) + evaluator.lambda;
+  const double on_right = static_cast<double>(right.hessian) + evaluator.lambda;
+  return (squared(left) * on_right + squared(right) * on_left) / (on_left * on_right);
+}
+
 SplitCandidate SplitQuery::threshold_candidate(HistogramSpan merged, size_t index,
                                                bool missing_left, int64_t last_left_bin) const {
   const bool saw_missing = merged[0].bin == 0, isolates_missing = index + 1 == merged.size;

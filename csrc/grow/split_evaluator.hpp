@@ -8,6 +8,7 @@
 #include "grow/bin_test.hpp"
 #include "grow/constraints.hpp"
 #include "grow/histogram.hpp"
+#include "grow/score_bound.hpp"
 #include "grow/settings.hpp"
 
 namespace hornbeam {
@@ -71,6 +72,7 @@ struct SplitQuery {
   const FeatureBins& bins;
   HistogramSpan histogram;
   double own_score;
+  const ScoreBound& bound;
   LeafBounds bounds;
   int direction;
   AllowedThresholds thresholds;
@@ -84,6 +86,9 @@ struct SplitQuery {
   // values. Missing values have no place in the monotone order, so a split that isolates them is
   // free of it.
   double children_score(GradientSums left, GradientSums right, bool isolates_missing) const;
+  // Returns the same, but for its rounding: without constraints it takes one division, and is
+  // symmetric in the two sides, so that mirrored splits tie exactly.
+  double point_score(GradientSums left, GradientSums right, bool isolates_missing) const;
   // Makes the split after bin `index` of `merged`, a histogram coarsened to the allowed thresholds.
   SplitCandidate threshold_candidate(HistogramSpan merged, size_t index, bool missing_left,
                                      int64_t last_left_bin) const;

@@ -1,91 +1,77 @@
-// Scores kLanes split points at a time.
+// Bounds the scores of many split points at a time; see score_bound.hpp.
 
-// Converts integers to doubles, correctly rounded like the scalar conversion, on instruction sets
-// that have no vector one.
-[[gnu::always_inline]] inline Doubles to_doubles(Bits integers) {
-  typedef int64_t Signed __attribute__((vector_size(kVectorBytes)));
-  if constexpr (kVectorBytes == 64) return __builtin_convertvector((Signed)integers, Doubles);
-  const Bits high = (integers >> 32) ^ 0x4530000080000000;
-  const Bits low = (integers & 0xffffffff) | 0x4330000000000000;
-  return ((Doubles)high - (0x1p84 + 0x1p63 + 0x1p52)) + (Doubles)low;
-}
+constexpr size_t kFloats = kVectorBytes == 16 ? 4 : 8;
+typedef float Floats __attribute__((vector_size(4 * kFloats)));
+typedef int32_t Words __attribute__((vector_size(4 * kFloats)));
 
-template <bool WithAlpha>
-[[gnu::always_inline]] inline Doubles squared_gradients(Bits sums, double alpha) {
-  Doubles shrunk = to_doubles(sums);
-  if constexpr (WithAlpha) {
-    shrunk = (Doubles)((Bits)shrunk & ~kSignBit) - alpha;
-    shrunk = shrunk > 0.0 ? shrunk : Doubles{};
-  }
-  return shrunk * shrunk;
-}
-
-[[gnu::always_inline]] inline Bits spread(int64_t value) {
-  return Bits{} + static_cast<uint64_t>(value);
-}
-
-// Loads the gradients and the hessians of kLanes neighbouring bins.
-[[gnu::always_inline]] inline void load_sums(const HistogramBin* bins, Bits& gradients,
-                                             Bits& hessians) {
-#if defined(__x86_64__) && __has_builtin(__builtin_shufflevector)
-  if constexpr (kLanes == 4) {
+// Loads the high words of the shifted gradients and hessians of neighbouring bins.
+template <class Vector>
+[[gnu::always_inline]] inline void load_sums(const HistogramBin* bins, const ScoreBound& bound,
+                                             Vector& gradients, Vector& hessians) {
+  const auto gradient_shift = static_cast<uint64_t>(bound.gradient_shift);
+  const auto hessian_shift = static_cast<uint64_t>(bound.hessian_shift);
+#if defined(__x86_64__)
+  if constexpr (sizeof(Vector) == 32) {
     typedef uint64_t Four __attribute__((vector_size(32)));
-    const Four even = __builtin_shufflevector(load<Four>(bins), load<Four>(bins + 2), 0, 1, 4, 5);
-    const Four odd =
-        __builtin_shufflevector(load<Four>(bins + 1), load<Four>(bins + 3), 0, 1, 4, 5);
-    const Four firsts = __builtin_shufflevector(even, odd, 0, 4, 2, 6);
-    const Four seconds = __builtin_shufflevector(even, odd, 1, 5, 3, 7);
-    gradients = load<Bits>(&firsts);
-    hessians = load<Bits>(&seconds);
+    __m256 pairs[4];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; ++i) {
+      const auto sums =
+          (Four)_mm256_set_m128i(load<__m128i>(bins + i + 4), load<__m128i>(bins + i));
+      pairs[i] =
+          (__m256)(sums << Four{gradient_shift, hessian_shift, gradient_shift, hessian_shift});
+    }
+    const __m256 first = _mm256_shuffle_ps(pairs[0], pairs[1], 0xdd);
+    const __m256 second = _mm256_shuffle_ps(pairs[2], pairs[3], 0xdd);
+    gradients = (Vector)_mm256_shuffle_ps(first, second, 0x88);
+    hessians = (Vector)_mm256_shuffle_ps(first, second, 0xdd);
     return;
   }
 #endif
 #pragma GCC unroll 8
-  for (size_t lane = 0; lane < kLanes; ++lane) {
-    gradients[lane] = static_cast<uint64_t>(bins[lane].sums.gradient);
-    hessians[lane] = static_cast<uint64_t>(bins[lane].sums.hessian);
+  for (size_t lane = 0; lane < kFloats; ++lane) {
+    const GradientSums sums = bins[lane].sums;
+    gradients[lane] =
+        static_cast<int32_t>(static_cast<uint64_t>(sums.gradient) << gradient_shift >> 32);
+    hessians[lane] =
+        static_cast<int32_t>(static_cast<uint64_t>(sums.hessian) << hessian_shift >> 32);
   }
 }
 
-template <bool WithAlpha>
-SplitPoint scan(const SplitEvaluator& evaluator, const HistogramBin* bins, size_t begin, size_t end,
-                GradientSums moved, GradientSums total) {
-  const double lambda = evaluator.lambda, alpha = evaluator.alpha;
-  Doubles best_scores = Doubles{} - 1.0;
-  Bits best_starts{};
-  HistogramBin tail[kLanes];
-  for (size_t start = begin; start < end; start += kLanes) {
-    const HistogramBin* next = bins + start;
-    if (start + kLanes > end) {  // repeats the last point, which then loses the tie
-      for (size_t lane = 0; lane < kLanes; ++lane)
-        tail[lane] = bins[std::min(start + lane, end - 1)];
-      next = tail;
+// Writes a bound on the excess of each of `count` split points, and of each lane, which has every
+// eighth. Returns the largest. It reads and writes up to kOverreach items too many.
+float bound_excesses(const ScoreBound& given, const HistogramBin* bins, size_t count,
+                     GradientSums moved, float* excesses, float* lanes) {
+  const ScoreBound bound = given;
+  const auto moved_gradient =
+      static_cast<float>(static_cast<double>(moved.gradient) * bound.gradient_unit);
+  const auto first_share =
+      static_cast<float>(bound.least_share - static_cast<double>(moved.hessian) * bound.share_unit);
+  const float error = bound.gradient_error + std::abs(moved_gradient) * 0x1p-21f;
+  const auto larger = [](Floats a, Floats b)
+                          __attribute__((always_inline)) { return a > b ? a : b; };
+  Words left;
+  for (size_t lane = 0; lane < kFloats; ++lane) left[lane] = static_cast<int32_t>(count - lane);
+  Floats most[kBoundLanes / kFloats] = {};
+  for (size_t start = 0; start < count;) {
+#pragma GCC unroll 2
+    for (Floats& own : most) {
+      Words gradients{}, hessians{};
+      load_sums(bins + start, bound, gradients, hessians);
+      const Floats share =
+          __builtin_convertvector(hessians, Floats) * bound.share_step + first_share;
+      const Floats off =
+          __builtin_convertvector(gradients, Floats) - moved_gradient - share * bound.gradient;
+      const Floats distance = (Floats)((Words)off & INT32_MAX) + error;
+      const Floats spread = (share - bound.share_error) * ((1 - bound.share_error) - share);
+      const auto excess =
+          (Floats)((Words)(distance * distance / larger(spread, Floats{})) & (left > 0));
+      store(excesses + start, excess);
+      own = larger(own, excess);
+      start += kFloats, left -= static_cast<int32_t>(kFloats);
     }
-    Bits gradients{}, hessians{};
-    load_sums(next, gradients, hessians);
-    gradients -= spread(moved.gradient);
-    hessians -= spread(moved.hessian);
-    const Doubles left = to_doubles(hessians) + lambda;
-    const Doubles right = to_doubles(spread(total.hessian) - hessians) + lambda;
-    // Symmetric in the two sides, so that mirrored splits tie exactly.
-    const Doubles scores =
-        (squared_gradients<WithAlpha>(gradients, alpha) * right +
-         squared_gradients<WithAlpha>(spread(total.gradient) - gradients, alpha) * left) /
-        (left * right);
-    best_starts = scores > best_scores ? Bits{} + start : best_starts;
-    best_scores = scores > best_scores ? scores : best_scores;
   }
-  SplitPoint best;
-  for (size_t lane = 0; lane < kLanes; ++lane) {
-    const SplitPoint point{best_scores[lane], best_starts[lane] + lane};
-    if (point.score > best.score || (point.score == best.score && point.index < best.index))
-      best = point;
-  }
-  return best;
-}
-
-SplitPoint scan_split_points(const SplitEvaluator& evaluator, const HistogramBin* bins,
-                             size_t begin, size_t end, GradientSums moved, GradientSums total) {
-  return (evaluator.alpha > 0 ? scan<true> : scan<false>)(evaluator, bins, begin, end, moved,
-                                                          total);
+  std::memcpy(lanes, most, sizeof most);
+  return std::max(std::max(std::max(lanes[0], lanes[1]), std::max(lanes[2], lanes[3])),
+                  std::max(std::max(lanes[4], lanes[5]), std::max(lanes[6], lanes[7])));
 }

@@ -40,14 +40,15 @@ SplitCandidate SplitFinder::split_at(const SplitQuery& query, uint32_t last_left
   return found;
 }
 
-void SplitFinder::begin_level(const FeatureBins& bins, AllowedThresholds thresholds) {
-  level_gains_.assign(bins.categorical ? 1 : thresholds.number(bins.bin_count - 1) + 1, 0);
+void LevelGains::reset(const FeatureBins& bins, AllowedThresholds allowed) {
+  thresholds = allowed;
+  gains.assign(bins.categorical ? 1 : thresholds.number(bins.bin_count - 1) + 1, 0);
 }
 
-void SplitFinder::add_to_level(const SplitQuery& query) {
+void SplitFinder::add_to_level(const SplitQuery& query, LevelGains& level) {
   if (query.histogram.size < 2) return;
   if (query.bins.categorical) {
-    level_gains_[0] += split_at(query, 0).gain;
+    level.gains[0] += split_at(query, 0).gain;
     return;
   }
   const HistogramSpan histogram = coarsen(query);
@@ -57,16 +58,16 @@ void SplitFinder::add_to_level(const SplitQuery& query) {
     // Every threshold up to the next occupied bin makes the same split.
     const size_t end = index + 1 < histogram.size
                            ? query.thresholds.number(histogram[index + 1].bin)
-                           : level_gains_.size();
+                           : level.gains.size();
     for (size_t at = query.thresholds.number(histogram[index].bin); at < end; ++at)
-      level_gains_[at] += gain;
+      level.gains[at] += gain;
   }
 }
 
-std::pair<double, uint32_t> SplitFinder::best_of_level(AllowedThresholds thresholds) const {
-  const auto best = std::max_element(level_gains_.begin(), level_gains_.end());
+std::pair<double, uint32_t> LevelGains::best() const {
+  const auto best = std::max_element(gains.begin(), gains.end());
   const int64_t last_left_bin =
-      (best - level_gains_.begin() + 1) * thresholds.stride - 1 - thresholds.phase;
+      (best - gains.begin() + 1) * thresholds.stride - 1 - thresholds.phase;
   return {*best, static_cast<uint32_t>(last_left_bin)};
 }
 

@@ -17,7 +17,13 @@ void TreeBuilder::grow_symmetric() {
     for (const size_t index : waiting) {
       Node& node = nodes_[index];
       if (!node.interactions.allow(best.feature)) continue;
-      node.best = finders_[0].split_at(query(node, best.feature, {}), best.last_left_bin);
+      const auto apply = [&](uint32_t feature, HistogramSpan histogram, size_t thread) {
+        if (feature != best.feature) return;
+        node.best = by_thread_[thread].finder.split_at(query(node, feature, histogram, {}),
+                                                       best.last_left_bin);
+      };
+      node.histogram.exists() ? apply(best.feature, node.histogram.feature(best.feature), 0)
+                              : visit_histogram(node, apply);
     }
     split_level(std::exchange(waiting, {}), waiting);
   }
@@ -45,34 +51,56 @@ void TreeBuilder::split_level(const std::vector<size_t>& nodes, std::vector<size
   }
 }
 
+// Adds up the nodes' gains in their order. Neighbours that have histograms share one parallel loop.
+void TreeBuilder::add_level_gains(const std::vector<size_t>& nodes,
+                                  const std::vector<uint8_t>& usable) {
+  const auto add = [&](const Node& node, uint32_t feature, HistogramSpan histogram, size_t thread) {
+    if (!usable[feature] || !node.interactions.allow(feature)) return;
+    LevelGains& gains = level_gains_[feature];
+    by_thread_[thread].finder.add_to_level(query(node, feature, histogram, gains.thresholds),
+                                           gains);
+  };
+  for (size_t first = 0, end; first < nodes.size(); first = end + 1) {
+    size_t work = 0;
+    for (end = first; end < nodes.size() && nodes_[nodes[end]].histogram.exists(); ++end) {
+      work +=
+          std::min<size_t>(static_cast<size_t>(nodes_[nodes[end]].total.count), 64) * usable.size();
+    }
+    parallel_for(usable.size(), threads_for(work), [&](size_t feature, size_t thread) {
+      for (size_t at = first; at < end; ++at) {
+        const Node& node = nodes_[nodes[at]];
+        add(node, static_cast<uint32_t>(feature), node.histogram.feature(feature), thread);
+      }
+    });
+    if (end == nodes.size()) break;
+    visit_histogram(nodes_[nodes[end]],
+                    [&](auto... arguments) { add(nodes_[nodes[end]], arguments...); });
+  }
+}
+
 TreeBuilder::LevelTest TreeBuilder::best_level_test(const std::vector<size_t>& nodes,
                                                     size_t level) {
   const size_t features = table_.binning().size();
   std::vector<uint8_t> usable(features), of_node(features);
-  size_t work = 0;
   for (const size_t node : nodes) {
     nodes_[node].interactions.mark_features(of_node);
     for (size_t feature = 0; feature < features; ++feature) usable[feature] |= of_node[feature];
-    work += std::min<size_t>(static_cast<size_t>(nodes_[node].total.count), 64) * features;
   }
   sampler_->sample_features(level, usable);
-  std::vector<LevelTest> tests(features);
-  parallel_for(features, threads_for(work), [&](size_t index, size_t thread) {
-    if (!usable[index]) return;
-    const auto feature = static_cast<uint32_t>(index);
-    const AllowedThresholds thresholds = sampler_->thresholds(level, feature);
-    SplitFinder& finder = finders_[thread];
-    finder.begin_level(table_.binning()[feature], thresholds);
-    for (const size_t node : nodes) {
-      if (nodes_[node].interactions.allow(feature)) {
-        finder.add_to_level(query(nodes_[node], feature, thresholds));
-      }
-    }
-    const auto [gain, last_left_bin] = finder.best_of_level(thresholds);
-    tests[feature] = {gain * sampler_->noise_factor(level, feature), feature, last_left_bin};
-  });
-  const auto by_gain = [](const LevelTest& a, const LevelTest& b) { return a.gain < b.gain; };
-  return *std::max_element(tests.begin(), tests.end(), by_gain);
+  level_gains_.resize(features);
+  for (uint32_t feature = 0; feature < features; ++feature) {
+    if (usable[feature])
+      level_gains_[feature].reset(table_.binning()[feature], sampler_->thresholds(level, feature));
+  }
+  add_level_gains(nodes, usable);
+  LevelTest best;
+  for (uint32_t feature = 0; feature < features; ++feature) {
+    if (!usable[feature]) continue;
+    const auto [gain, last_left_bin] = level_gains_[feature].best();
+    const double noisy_gain = gain * sampler_->noise_factor(level, feature);
+    if (noisy_gain > best.gain) best = {noisy_gain, feature, last_left_bin};
+  }
+  return best;
 }
 
 }  // namespace hornbeam

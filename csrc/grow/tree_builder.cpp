@@ -17,8 +17,7 @@ TreeBuilder::TreeBuilder(const BinnedTable& table, const RowWeights& weights,
       partitioner_(table, threads),
       histogram_builder_(table, gradients_, partitioner_, threads),
       reducer_(weights.shard, table.binning(), histogram_builder_, threads),
-      finders_(threads),
-      thread_best_(threads) {}
+      by_thread_(threads) {}
 
 std::vector<Node>& TreeBuilder::build(Gradients gradients, RowSample sample, RandomKey key) {
   gradients_.prepare(gradients, settings_.fit_least_squares, threads_);
@@ -30,7 +29,6 @@ std::vector<Node>& TreeBuilder::build(Gradients gradients, RowSample sample, Ran
   init_root(sample);
   settings_.symmetric ? grow_symmetric() : grow_best_first();
   for (Node& node : nodes_) pool_.give_back(std::move(node.histogram));
-  prune();
   return nodes_;
 }
 
@@ -50,49 +48,77 @@ size_t TreeBuilder::threads_for(size_t work) const {
   return std::clamp<size_t>(work / kWorkPerThread, 1, threads_);
 }
 
-// Samples the rows, builds the root's histogram and finds its best split.
+// Samples the rows, and finds the root's sums and its best split.
 void TreeBuilder::init_root(RowSample sample) {
-  nodes_.emplace_back().interactions = InteractionConstraints(settings_);
+  Node& root = nodes_.emplace_back();
+  root.interactions = InteractionConstraints(settings_);
+  root.total.count = static_cast<int64_t>(global_rows_);  // a bound, until the sums are in
   row_set_count_ = 1;
+  const bool keeps = keeps_histogram(root);
   histogram_builder_.begin(0, table_.rows());
   parallel_for(partitioner_.block_count(), threads_, [&](size_t block, size_t thread) {
     partitioner_.start(block, sample);
     gradients_.convert(partitioner_.block_begin(block), partitioner_.block_begin(block + 1));
-    histogram_builder_.add_block(block, thread);
+    if (keeps) histogram_builder_.add_block(block, thread);
   });
-  nodes_[0].total.count = static_cast<int64_t>(global_rows_);  // a bound, until the sums are in
-  collect_histogram(0);
+  if (keeps) collect_histogram(root);
+  root.total = {};
   // Histograms are cumulative, so the last bin of any feature holds the total.
-  const HistogramSpan root = nodes_[0].histogram.feature(0);
-  nodes_[0].total = root.size ? root[root.size - 1].sums : GradientSums{};
-  begin_search(0, 0);
-  const size_t features = table_.binning().size();
-  parallel_for(features, threads_for(features * 256), [&](size_t feature, size_t thread) {
-    search_feature(0, static_cast<uint32_t>(feature), thread);
-  });
-  finish_search(0);
+  if (const HistogramSpan first = keeps ? root.histogram.feature(0) : HistogramSpan{}; first.size) {
+    root.total = first[first.size - 1].sums;
+  }
+  for (size_t block = 0; !keeps && block < partitioner_.block_count(); ++block) {
+    for (const uint32_t row : partitioner_.rows(block, 0))
+      root.total = root.total + gradients_.sums_of(row);
+  }
+  search_alone(0);
 }
 
-// Builds again, from its rows, a histogram that was dropped to save memory.
-void TreeBuilder::rebuild_histogram(size_t node) {
-  histogram_builder_.begin(nodes_[node].row_set, static_cast<size_t>(nodes_[node].total.count));
-  parallel_for(partitioner_.block_count(), threads_,
+// Returns whether to store a node's histogram. With few rows and very many dense features, summing
+// both children costs less than fetching the parent from main memory.
+bool TreeBuilder::keeps_histogram(const Node& node) const {
+  constexpr size_t kManyFeatures = 1024, kFewRows = 1024;
+  const bool is_flat = table_.byte_features().size() >= kManyFeatures &&
+                       static_cast<size_t>(node.total.count) < kFewRows &&
+                       !reducer_.is_distributed();
+  return (!is_flat || settings_.symmetric) && pool_.bytes_in_use() <= settings_.histogram_bytes;
+}
+
+// Gives a node's rows to the histogram builder.
+void TreeBuilder::sum_rows(const Node& node) {
+  histogram_builder_.begin(node.row_set, static_cast<size_t>(node.total.count));
+  if (!histogram_builder_.takes_blocks()) return;
+  parallel_for(partitioner_.block_count(), histogram_builder_.most_threads(),
                [&](size_t block, size_t thread) { histogram_builder_.add_block(block, thread); });
-  collect_histogram(node);
 }
 
 // Makes the node's histogram from the rows that the histogram builder has been given.
-void TreeBuilder::collect_histogram(size_t node) {
+void TreeBuilder::collect_histogram(Node& node) {
   const Binning& binning = table_.binning();
-  const auto rows = static_cast<size_t>(nodes_[node].total.count);
-  Histogram& histogram = nodes_[node].histogram;
-  histogram = pool_.take(binning.size(), [&](size_t feature) {
+  const auto rows = static_cast<size_t>(node.total.count);
+  node.histogram = pool_.take(binning.size(), [&](size_t feature) {
     return std::min<size_t>(binning[feature].bin_count, rows);
   });
   const auto collect = [&](uint32_t feature, HistogramBin* dense, size_t) {
-    histogram.collect(feature, dense, binning[feature].bin_count);
+    node.histogram.collect(feature, dense, binning[feature].bin_count);
   };
-  reducer_.reduce(nodes_[node].row_set, nullptr, threads_for(rows * binning.size()), collect);
+  reducer_.reduce(node.row_set, nullptr, threads_for(rows * binning.size()), collect);
+}
+
+// Finds the best split of a node that cannot get its histogram by subtraction.
+void TreeBuilder::search_alone(size_t index) {
+  Node& node = nodes_[index];
+  if (!node.histogram.exists() && may_split(node) && keeps_histogram(node)) {
+    sum_rows(node);
+    collect_histogram(node);
+  }
+  begin_search(0, index);
+  if (searches_[0].wanted) {
+    visit_histogram(node, [&](uint32_t feature, HistogramSpan histogram, size_t thread) {
+      search_feature(0, feature, histogram, thread);
+    });
+  }
+  finish_search(0);
 }
 
 void TreeBuilder::add_children(size_t node) {
@@ -117,47 +143,71 @@ void TreeBuilder::partition_rows(Node& node, bool with_sums) {
   partitioner_.reserve_row_sets(row_set_count_ += 2);
   const int64_t small_rows =
       std::min(node.best.left.count, node.total.count - node.best.left.count);
-  if (with_sums) histogram_builder_.begin(node.smaller_row_set(), static_cast<size_t>(small_rows));
-  const size_t threads = threads_for(static_cast<size_t>(node.total.count));
+  if (with_sums)
+    histogram_builder_.begin(node.smaller_row_set(), static_cast<size_t>(small_rows),
+                             &node.histogram);
+  const size_t sparse_work = with_sums && !table_.sparse_features().empty()
+                                 ? static_cast<size_t>(small_rows) * table_.entries_per_row()
+                                 : 0;
+  const size_t threads = std::min(threads_for(static_cast<size_t>(node.total.count) + sparse_work),
+                                  with_sums ? histogram_builder_.most_threads() : threads_);
   parallel_for(partitioner_.block_count(), threads, [&](size_t block, size_t thread) {
     partitioner_.split(block, node.row_set, node.left_row_set, node.best.test, thread);
     if (with_sums) histogram_builder_.add_block(block, thread);
   });
 }
 
-// Applies the node's best split, and finds its children's. Only the smaller child's histogram is
-// built from rows; the larger's is the parent's minus that one (histogram subtraction).
+// Applies the node's best split, and finds its children's.
 void TreeBuilder::split(size_t node) {
   add_children(node);
   Node& parent = nodes_[node];
   const size_t left = parent.left;
-  const size_t small = left + parent.smaller_side(), large = left + 1 - parent.smaller_side();
-  const auto small_rows = static_cast<size_t>(nodes_[small].total.count);
-
-  const bool continues = may_split(nodes_[small]) || may_split(nodes_[large]);
-  if (!parent.left_row_set) {
-    if (continues && !parent.histogram.exists()) rebuild_histogram(node);
-    partition_rows(parent, continues);
-  }
+  const bool continues = may_split(nodes_[left]) || may_split(nodes_[left + 1]);
+  const bool subtracts = continues && parent.histogram.exists();
+  if (!parent.left_row_set) partition_rows(parent, subtracts);
   for (const size_t side : {0, 1}) nodes_[left + side].row_set = parent.left_row_set + side;
-  if (!continues) return pool_.give_back(std::move(parent.histogram));
+  if (subtracts) return subtract_and_search(parent);
+  pool_.give_back(std::move(parent.histogram));
+  for (size_t side = 0; continues && side < 2; ++side) search_alone(left + side);
+}
 
-  const size_t features = table_.binning().size();
+// Builds only the smaller child's histogram from rows. The larger's is the parent's minus that one.
+void TreeBuilder::subtract_and_search(Node& parent) {
+  const size_t small = parent.left + parent.smaller_side(),
+               large = parent.left + 1 - parent.smaller_side();
+  const size_t features = table_.binning().size(),
+               small_rows = static_cast<size_t>(nodes_[small].total.count);
   Histogram &built = nodes_[small].histogram, &rest = nodes_[large].histogram;
   rest = std::move(parent.histogram);
-  size_t work = small_rows * features;
-  built = pool_.take(features, [&](size_t feature) {
-    work += 2 * rest.feature(feature).size;
-    return std::min(rest.feature(feature).size, small_rows);
-  });
+  size_t bins = 0;
+  for (size_t feature = 0; feature < features; ++feature) bins += rest.feature(feature).size;
+  const size_t entries = small_rows * table_.entries_per_row();
+  if (may_split(nodes_[small])) {
+    built = pool_.take(
+        features, [&](size_t feature) { return std::min(rest.feature(feature).size, small_rows); });
+  }
   begin_search(0, small);
   begin_search(1, large);
   // Each feature is searched while its sums are still in the cache.
   const auto collect_and_search = [&](uint32_t feature, HistogramBin* dense, size_t thread) {
-    built.collect_and_subtract(feature, dense, rest);
-    for (const size_t side : {0, 1}) search_feature(side, feature, thread);
+    if (rest.feature(feature).size == 0) return;
+    built.collect_and_subtract(feature, dense, rest, 8 * entries < bins);
+    for (const size_t side : {0, 1}) {
+      Node& node = nodes_[side ? large : small];
+      if (!node.histogram.exists()) continue;
+      // If the first bin has nearly all the rows, no node below can split here. Only sparse sums
+      // can then be skipped, and workers may differ in which features those are.
+      const HistogramSpan histogram = node.histogram.feature(feature);
+      const bool is_spent = node.total.count - histogram[0].sums.count < settings_.min_samples_leaf;
+      if (is_spent && table_.storage(feature) == Storage::kSparse && !reducer_.is_distributed()) {
+        node.histogram.retire(feature);
+      } else if (!is_spent) {
+        search_feature(side, feature, histogram, thread);
+      }
+    }
   };
-  reducer_.reduce(nodes_[small].row_set, &rest, threads_for(work), collect_and_search);
+  reducer_.reduce(nodes_[small].row_set, &rest, threads_for(entries + 2 * bins),
+                  collect_and_search);
   for (const size_t side : {0, 1}) finish_search(side);
 }
 
@@ -165,7 +215,7 @@ void TreeBuilder::split(size_t node) {
 bool TreeBuilder::needs_prefetch(size_t index) const {
   const Node& node = nodes_[index];
   const bool is_last = nodes_.size() + 3 == 2 * settings_.max_leaves;
-  return reducer_.is_distributed() && !node.left_row_set && !is_last &&
+  return reducer_.is_distributed() && !node.left_row_set && !is_last && node.histogram.exists() &&
          node.depth + 1 != settings_.max_depth &&
          (evaluator_->allows_split(node.best.left) ||
           evaluator_->allows_split(node.total - node.best.left));
@@ -187,10 +237,9 @@ std::vector<size_t> TreeBuilder::likely_splits() const {
 // Reduces the sums for the smaller child of the first node, and of as many others as the reducer
 // takes at once. That only does some of split()'s work early, so the tree is the same.
 void TreeBuilder::prefetch_histograms(const std::vector<size_t>& nodes) {
-  if (!nodes_[nodes[0]].histogram.exists()) rebuild_histogram(nodes[0]);
   for (size_t next = 0; next < nodes.size() && reducer_.has_room(); ++next) {
     Node& node = nodes_[nodes[next]];
-    if (!needs_prefetch(nodes[next]) || !node.histogram.exists()) continue;
+    if (!needs_prefetch(nodes[next])) continue;
     partition_rows(node, true);
     reducer_.enqueue(node.smaller_row_set(), &node.histogram);
   }
@@ -203,47 +252,48 @@ bool TreeBuilder::may_split(const Node& node) const {
   return has_room && is_shallow && evaluator_->allows_split(node.total);
 }
 
-SplitQuery TreeBuilder::query(const Node& node, uint32_t feature,
+SplitQuery TreeBuilder::query(const Node& node, uint32_t feature, HistogramSpan histogram,
                               AllowedThresholds thresholds) const {
   const int direction = settings_.monotone.empty() ? 0 : settings_.monotone[feature];
-  return {*evaluator_,
-          feature,
-          table_.binning()[feature],
-          node.histogram.feature(feature),
-          node.score,
-          node.bounds,
-          direction,
-          thresholds};
+  return {*evaluator_, feature,    table_.binning()[feature],
+          histogram,   node.score, node.bound,
+          node.bounds, direction,  thresholds};
 }
 
 // Scores a node and samples its features. `side` tells the two siblings' searches apart. A
 // symmetric tree searches later, once a level's histograms are all there.
 void TreeBuilder::begin_search(size_t side, size_t node) {
   Search& search = searches_[side];
-  nodes_[node].score = evaluator_->score(nodes_[node].total, nodes_[node].bounds);
+  Node& own = nodes_[node];
   search.node = node;
-  search.wanted = may_split(nodes_[node]) && !settings_.symmetric;
+  search.wanted = may_split(own) && !settings_.symmetric;
+  if (!may_split(own)) return;
+  own.score = evaluator_->score(own.total, own.bounds);
+  own.bound = ScoreBound(own.total, evaluator_->lambda, gradients_.gradient_bits(own.total.count));
   if (!search.wanted) return;
+  for (ThreadSearch& of_thread : by_thread_) of_thread.best[side] = {};
+  if (settings_.colsample >= 1 && settings_.interactions.empty()) return;
   search.uses_feature.resize(table_.binning().size());
-  nodes_[node].interactions.mark_features(search.uses_feature);
+  own.interactions.mark_features(search.uses_feature);
   sampler_->sample_features(node, search.uses_feature);
-  for (ThreadBest& of_thread : thread_best_) of_thread.best[side] = {};
 }
 
-void TreeBuilder::search_feature(size_t side, uint32_t feature, size_t thread) {
+void TreeBuilder::search_feature(size_t side, uint32_t feature, HistogramSpan histogram,
+                                 size_t thread) {
   const Search& search = searches_[side];
-  if (!search.wanted || !search.uses_feature[feature]) return;
-  finders_[thread].improve(
-      query(nodes_[search.node], feature, sampler_->thresholds(search.node, feature)),
-      sampler_->noise_factor(search.node, feature), thread_best_[thread].best[side]);
+  if (!search.wanted || histogram.size < 2) return;
+  if (!search.uses_feature.empty() && !search.uses_feature[feature]) return;
+  ThreadSearch& own = by_thread_[thread];
+  own.finder.improve(
+      query(nodes_[search.node], feature, histogram, sampler_->thresholds(search.node, feature)),
+      sampler_->noise_factor(search.node, feature), own.best[side]);
 }
 
 // Takes the best of the threads' splits, and queues the node if it has one.
 void TreeBuilder::finish_search(size_t side) {
   const Search& search = searches_[side];
   Node& node = nodes_[search.node];
-  if (settings_.symmetric && may_split(node)) return;
-  for (ThreadBest& of_thread : thread_best_) {
+  for (ThreadSearch& of_thread : by_thread_) {
     SplitCandidate& found = of_thread.best[side];
     if (search.wanted && found.exists() &&
         node.best.loses_to(found.noisy_gain, found.test.feature)) {
@@ -254,20 +304,9 @@ void TreeBuilder::finish_search(size_t side) {
     node.gain = evaluator_->to_loss_units(node.best.gain);
     expand_queue_.emplace(node.best.noisy_gain, -static_cast<ptrdiff_t>(search.node));
   }
-  if (!node.best.exists() ||
-      (search.node > 0 && pool_.bytes_in_use() > settings_.histogram_bytes)) {
+  const bool waits = node.best.exists() || (settings_.symmetric && may_split(node));
+  if (!waits || (search.node > 0 && !keeps_histogram(node)))
     pool_.give_back(std::move(node.histogram));
-  }
-}
-
-// Removes the splits that gain less than reg_gamma. It works from the bottom up, so that a weak
-// split survives above a strong one.
-void TreeBuilder::prune() {
-  for (size_t index = nodes_.size(); index-- > 0;) {
-    Node& node = nodes_[index];
-    if (node.is_leaf() || node.gain >= settings_.reg_gamma) continue;
-    if (nodes_[node.left].is_leaf() && nodes_[node.left + 1].is_leaf()) node.left = 0;
-  }
 }
 
 }  // namespace hornbeam

@@ -1,4 +1,4 @@
-// Grows the shape of one tree, best split first or level by level, and prunes it.
+// Grows the shape of one tree, best split first or level by level.
 #pragma once
 
 #include <optional>
@@ -20,6 +20,7 @@ struct Node {
   size_t left_row_set = 0;  // 0 until the rows are partitioned, which may come before the split
   double score = 0;         // as a leaf: G^2 / (H + lambda)
   double gain = 0;          // of `best`, in the loss's own units
+  ScoreBound bound{};       // on the scores of its splits
   LeafBounds bounds;        // on its value, from monotone constraints
   InteractionConstraints interactions;
   SplitCandidate best;
@@ -39,8 +40,7 @@ class TreeBuilder {
               size_t threads);
   TreeBuilder(const TreeBuilder&) = delete;
 
-  // Grows and prunes a tree. The nodes last until the next call. Pruning leaves some that the root
-  // no longer reaches.
+  // Grows a tree. The nodes last until the next call.
   std::vector<Node>& build(Gradients gradients, RowSample sample, RandomKey key);
 
   const RowPartitioner& partitioner() const { return partitioner_; }
@@ -52,12 +52,15 @@ class TreeBuilder {
   struct Search {
     size_t node = 0;
     bool wanted = false;
-    std::vector<uint8_t> uses_feature;
+    std::vector<uint8_t> uses_feature;  // empty for all
   };
 
-  // The best splits that one thread has found for each of two siblings.
-  struct alignas(64) ThreadBest {
+  // What one thread works with: the best splits that it has found for each of two siblings, and one
+  // feature's bins of a node that has no histogram.
+  struct ThreadSearch {
+    SplitFinder finder;
     SplitCandidate best[2];
+    std::vector<HistogramBin> bins;
   };
 
   // The test that a level of a symmetric tree shares, and its gain over all the level's nodes.
@@ -70,22 +73,30 @@ class TreeBuilder {
   void grow_best_first();
   void grow_symmetric();
   void split_level(const std::vector<size_t>& nodes, std::vector<size_t>& waiting);
+  void add_level_gains(const std::vector<size_t>& nodes, const std::vector<uint8_t>& usable);
   LevelTest best_level_test(const std::vector<size_t>& nodes, size_t level);
   void split(size_t node);
   void partition_rows(Node& node, bool with_sums);
   void add_children(size_t node);
-  void rebuild_histogram(size_t node);
-  void collect_histogram(size_t node);
-  void prune();
+  void subtract_and_search(Node& parent);
+  void search_alone(size_t node);
+  void sum_rows(const Node& node);
+  void collect_histogram(Node& node);
+  bool keeps_histogram(const Node& node) const;
+  // Calls visit(feature, its histogram, thread) for a node. If the node has no histogram, each
+  // feature's is made from the rows and forgotten again.
+  template <class Visitor>
+  void visit_histogram(const Node& node, const Visitor& visit);
 
   bool needs_prefetch(size_t node) const;
   std::vector<size_t> likely_splits() const;
   void prefetch_histograms(const std::vector<size_t>& nodes);
 
   bool may_split(const Node& node) const;
-  SplitQuery query(const Node& node, uint32_t feature, AllowedThresholds thresholds) const;
+  SplitQuery query(const Node& node, uint32_t feature, HistogramSpan histogram,
+                   AllowedThresholds thresholds) const;
   void begin_search(size_t side, size_t node);
-  void search_feature(size_t side, uint32_t feature, size_t thread);
+  void search_feature(size_t side, uint32_t feature, HistogramSpan histogram, size_t thread);
   void finish_search(size_t side);
   size_t threads_for(size_t work) const;
 
@@ -97,8 +108,8 @@ class TreeBuilder {
   HistogramBuilder histogram_builder_;
   HistogramReducer reducer_;
   HistogramPool pool_;
-  std::vector<SplitFinder> finders_;
-  std::vector<ThreadBest> thread_best_;
+  std::vector<ThreadSearch> by_thread_;
+  std::vector<LevelGains> level_gains_;  // by feature
   Search searches_[2];
 
   std::optional<SplitEvaluator> evaluator_;
@@ -108,5 +119,27 @@ class TreeBuilder {
   // that the earliest node wins a tie.
   std::priority_queue<std::pair<double, ptrdiff_t>> expand_queue_;
 };
+
+template <class Visitor>
+void TreeBuilder::visit_histogram(const Node& node, const Visitor& visit) {
+  const Binning& binning = table_.binning();
+  const auto rows = static_cast<size_t>(node.total.count);
+  if (node.histogram.exists()) {
+    const size_t threads = threads_for(binning.size() * std::min<size_t>(rows, 256));
+    return parallel_ranges(binning.size(), divide_up(binning.size(), 16 * threads), threads,
+                           [&](size_t begin, size_t end, size_t thread) {
+                             for (auto feature = static_cast<uint32_t>(begin); feature < end;
+                                  ++feature) {
+                               visit(feature, node.histogram.feature(feature), thread);
+                             }
+                           });
+  }
+  sum_rows(node);
+  reducer_.reduce(
+      node.row_set, nullptr, threads_for(rows * binning.size()),
+      [&](uint32_t feature, HistogramBin* dense, size_t thread) {
+        visit(feature, collect(dense, binning[feature].bin_count, by_thread_[thread].bins), thread);
+      });
+}
 
 }  // namespace hornbeam

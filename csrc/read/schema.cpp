@@ -22,7 +22,7 @@ Schema::Schema(ArrayReader& reader)
   std::iota(spec_of_column_.begin(), spec_of_column_.end(), 0);
 }
 
-Schema::Schema(ArrayReader& reader, size_t size)
+Schema::Schema(ArrayReader& reader, size_t size, const ColumnSpec& others)
     : flags_(reader.read<uint8_t>("schema_flags", 1)[0]),
       names_(std::in_place, read_labels(reader, "column_name")) {
   read_specs(reader);
@@ -32,7 +32,7 @@ Schema::Schema(ArrayReader& reader, size_t size)
     if (position < 0 || position >= static_cast<double>(size)) refuse_columns();
     spec_of_column_[static_cast<size_t>(position)] = listed;
   }
-  specs_.emplace_back();
+  specs_.push_back(others);
   names_.reset();
 }
 

@@ -47,7 +47,7 @@ class Schema {
   explicit Schema(ArrayReader& reader);
   // Makes `size` columns that are named by position. The arrays have only those that are not plain
   // numbers, so that millions of columns cost little.
-  Schema(ArrayReader& reader, size_t size);
+  Schema(ArrayReader& reader, size_t size, const ColumnSpec& others);
 
   size_t size() const { return spec_of_column_.size(); }
   uint8_t flags() const { return flags_; }

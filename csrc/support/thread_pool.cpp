@@ -8,6 +8,7 @@
 #include <exception>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #ifndef _WIN32
 #include <pthread.h>
@@ -25,6 +26,7 @@ constexpr auto kSpinTime = std::chrono::microseconds(200);
 
 thread_local void (*interrupt_poll)() = nullptr;
 thread_local Clock::time_point last_poll;
+thread_local LoopProfile* loop_profile = nullptr;
 
 // Allocates this thread's own variables now. The C library allocates a thread's own variables on
 // first use, and aborts if it cannot. Throwing needs some, so they must exist before memory runs
@@ -176,7 +178,24 @@ Pool& pool() {
   return *existing;
 }
 
+void run_timed(size_t task_count, size_t threads, TaskFunction function, const void* context) {
+  // As in the pool, a loop within a task has only that task's thread.
+  LoopProfile* const profile = std::exchange(loop_profile, nullptr);
+  double longest = 0;
+  for (size_t task = 0; task < task_count; ++task) {
+    const auto start = Clock::now();
+    function(context, task, task * threads / task_count);
+    const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    profile->seconds += seconds, longest = std::max(longest, seconds);
+  }
+  ++profile->loops, profile->longest_seconds += longest;
+  loop_profile = profile;
+}
+
 }  // namespace
+
+LoopProfile::LoopProfile() { loop_profile = this; }
+LoopProfile::~LoopProfile() { loop_profile = nullptr; }
 
 void poll_for_interrupt() {
   if (!interrupt_poll) return;
@@ -196,6 +215,7 @@ InterruptScope::~InterruptScope() { interrupt_poll = previous_; }
 
 void run_tasks(size_t task_count, size_t threads, TaskFunction function, const void* context) {
   threads = std::min({threads, task_count, kMaxThreads});
+  if (threads > 1 && loop_profile) return run_timed(task_count, threads, function, context);
   if (threads > 1 && pool().try_run(task_count, threads, function, context)) return;
   for (size_t task = 0; task < task_count; ++task) {
     function(context, task, 0);

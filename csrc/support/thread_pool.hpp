@@ -24,6 +24,18 @@ class InterruptScope {
 // Gives this thread's InterruptScope, if it has one, its turn within a long task.
 void poll_for_interrupt();
 
+// Measures how a fit would spread over many cores. While one lives, this thread runs the tasks of
+// its parallel loops one after another, and times each.
+struct LoopProfile {
+  LoopProfile();
+  ~LoopProfile();
+  LoopProfile(const LoopProfile&) = delete;
+
+  size_t loops = 0;            // each of which ends at a barrier
+  double seconds = 0;          // in all their tasks
+  double longest_seconds = 0;  // in the longest task of each
+};
+
 using TaskFunction = void (*)(const void* context, size_t task, size_t thread);
 void run_tasks(size_t task_count, size_t threads, TaskFunction function, const void* context);
 

@@ -57,7 +57,9 @@ def derive_features(transforms: Sequence[Operator], columns: _Features, /) -> Fl
 class Schema:
     """A model's columns. With `size` they are named by position, and the arrays list only some."""
 
-    def __init__(self, arrays: dict[str, Array], size: int | None, /) -> None: ...
+    def __init__(
+        self, arrays: dict[str, Array], size: int | None, others_are_zero: bool, /
+    ) -> None: ...
     def columns(self) -> list[tuple[Any, int, tuple[Label, ...], float, float, bool]]: ...
     def zones(self) -> dict[int, int]: ...
     def dropped_labels(self) -> dict[int, int]: ...
@@ -175,12 +177,14 @@ class Sample:
     def pooled(self, count: int, weights: Floats, /) -> Sample: ...
 
 class Binning:
+    columns: list[int]
     def __init__(
         self,
         features: _Features,
         category_counts: Sequence[int],
-        ranges: Sequence[tuple[float, float, bool]],
+        ranges: Sequence[tuple[float, float, bool]] | None,
         sample: Sample,
+        least_rows: int,
         threads: int,
         /,
     ) -> None: ...
@@ -200,12 +204,14 @@ class GrowthSettings:
     """Its other fields have the names of the parameters that they come from."""
 
     fit_least_squares: bool
+    balances_outputs: bool
     seed: int
     histogram_bytes: int
     monotone: list[int]
     interactions: list[list[int]]
 
 class Tree:
+    width: int
     leaf_values: Floats
     def shrink(self, smoothing: float, limit: float, learning_rate: float, /) -> None: ...
     def rounded(self, factor: float, /) -> Tree: ...
@@ -235,7 +241,10 @@ def grow(
     threads: int,
     /,
 ) -> list[list[Tree]]: ...
-def constant_forest(features: int, initial_margins: Sequence[float], /) -> Forest: ...
+def constant_forest(
+    features: int, initial_margins: Sequence[float], leaf_width: int = 1
+) -> Forest: ...
+def profile_loops(work: Callable[[], object], /) -> tuple[int, float, float]: ...
 def extend_forest(forest: Forest, rounds: list[list[Tree]], /) -> Forest: ...
 def run_loss_kernel(
     kernel: object,

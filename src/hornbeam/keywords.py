@@ -54,6 +54,8 @@ class Keywords(TypedDict, total=False):
     """when columns compete for a split, each one's gain is cut at random by up to this share."""
     symmetric: bool | None
     """whether all the splits of a level test the same column and threshold."""
+    vector_leaves: bool | None
+    """whether one tree a round serves all the classes, targets or quantiles."""
     category_splits: Literal["sets", "statistics", "both"] | None
     """what trees test of a category: `"sets"` of labels, target `"statistics"`, or `"both"`."""
     max_bins: int | Literal["exact"] | None

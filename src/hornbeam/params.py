@@ -95,6 +95,11 @@ class Params(Mapping[str, Any]):
         checks.boolean,
         False,
     )
+    vector_leaves: bool | None = _parameter(
+        "whether one tree a round serves all the classes, targets or quantiles",
+        checks.boolean,
+        False,
+    )
     category_splits: Literal["sets", "statistics", "both"] | None = _parameter(
         'what trees test of a category: `"sets"` of labels, target `"statistics"`, or `"both"`',
         checks.one_of("sets", "statistics", "both"),

@@ -109,9 +109,9 @@ void boost_once(const Dataset& data, uint32_t round, Grower& grower, Fit& fit) {
 
 Fit train(const Dataset& data, size_t threads) {
   const RowShard shard(data.table.rows);
-  const auto binning = std::make_shared<Binning>(fit_binning(data.table, data.category_counts,
-                                                             find_ranges(data.table, threads),
-                                                             Sample(shard, nullptr, 255), threads));
+  const auto binning = std::make_shared<Binning>(
+      fit_binning(data.table, data.category_counts, find_ranges(data.table, threads),
+                  Sample(shard, nullptr, 255), 1, threads));
   BinnedTable bins(shard.local_rows, binning, BinnedTable::Purpose::kGrowing);
   bins.append(data.table, threads);
   GrowthSettings settings;
@@ -120,7 +120,7 @@ Fit train(const Dataset& data, size_t threads) {
   Grower grower(bins, shard, nullptr, settings, data.outputs(), threads);
   Fit fit;
   fit.margins.resize(data.targets.size());
-  *fit.forest = constant_forest(data.table.columns.size(), std::vector<double>(data.outputs()));
+  *fit.forest = constant_forest(data.table.columns.size(), std::vector<double>(data.outputs()), 1);
   for (uint32_t round = 0; round < 3; ++round) boost_once(data, round, grower, fit);
   return fit;
 }

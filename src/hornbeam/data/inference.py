@@ -9,8 +9,8 @@ from hornbeam._types import Array, ColumnName
 from hornbeam.data.blocks import Block
 from hornbeam.data.columns import DictionaryColumn, RawColumn
 from hornbeam.data.lookalikes import warn_of_text_feature
-from hornbeam.data.matrix import FeatureMatrix
-from hornbeam.data.schema import Column, Schema
+from hornbeam.data.matrix import FeatureMatrix, Range
+from hornbeam.data.schema import ZEROS, Column, NumberedColumns, Schema
 from hornbeam.data.tables.base import Table
 from hornbeam.data.values import Kind, Zone, common_zone
 from hornbeam.distributed.communicator import Communicator
@@ -34,12 +34,11 @@ def infer_schema(
     for position in table.columns_with_large_integers():
         if position in positions and table.names[position] not in categorical:
             _warn_of_merged_integers(table.names[position], table.column(position))
-    columns: list[Column] = []
+    others: dict[int, Column] = {}  # than those that come in blocks of numbers
     blocks: list[Block] = []
     zones: dict[int, Zone] = {}
     for indices, block in table.in_blocks(positions, lambda index: names[index] not in categorical):
         if block is not None:
-            columns += [Column(names[index]) for index in indices]
             blocks.append(block if keep is None else block[keep])
             continue
         for index in indices:
@@ -48,14 +47,24 @@ def infer_schema(
             column, feature = _infer_column(names[index], raw, categorical, table.comm)
             if column.kind is Kind.DATETIME:
                 zones[index] = _zone_of(raw, table.comm)
-            columns.append(column)
+            others[index] = column
             blocks.append(feature)
     features = FeatureMatrix(blocks)
-    ranged = tuple(
-        Column(column.name, column.kind, column.labels, *extent)
-        for column, extent in zip(columns, features.ranges(table.comm, threads), strict=True)
-    )
-    return Schema(ranged, by_position=not table.has_names, zones=zones), features
+    columns = _with_ranges(names, others, features.ranges(table.comm, threads), table.has_names)
+    return Schema(columns, by_position=not table.has_names, zones=zones), features
+
+
+def _with_ranges(
+    names: list[ColumnName], others: dict[int, Column], ranges: list[Range], has_names: bool
+) -> Sequence[Column]:
+    def column(at: int) -> Column:
+        kind, labels = (others[at].kind, others[at].labels) if at in others else (Kind.NUMBER, ())
+        return Column(names[at], kind, labels, *ranges[at])
+
+    listed = [at for at, each in enumerate(ranges) if each != ZEROS or at in others]
+    if has_names or len(listed) == len(names):
+        return tuple(map(column, range(len(names))))
+    return NumberedColumns(len(names), {at: column(at) for at in listed}, others_are_zero=True)
 
 
 def id_columns(schema: Schema, features: FeatureMatrix, comm: Communicator) -> list[int]:
@@ -66,7 +75,7 @@ def id_columns(schema: Schema, features: FeatureMatrix, comm: Communicator) -> l
         counts = comm.sum(np.bincount(codes[codes >= 0].astype(np.intp), minlength=label_count))
         return bool(np.sum(counts == 1) > _LEAST_SHARE_SEEN_ONCE * np.count_nonzero(counts))
 
-    sizes = enumerate(len(column.labels) for column in schema.columns)
+    sizes = ((position, len(column.labels)) for position, column in schema.categories().items())
     return [
         position for position, size in sizes if size >= _LEAST_IDS and holds_ids(position, size)
     ]

@@ -23,6 +23,8 @@ FLAGS = (
     "by_position",
     "partial_labels",
 )
+# The `lowest`, `highest` and `had_missing` of a column that is all zeros.
+ZEROS = (0.0, 0.0, False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,11 +57,18 @@ class Column:
 class NumberedColumns(Sequence[Column]):
     """Columns that are named by position. Any that is not listed is a plain number.
 
-    A few bytes of another library's file can declare millions, and so they take no memory.
+    A few bytes of another library's file can declare millions, and a sparse matrix can have as many
+    that are empty, and so they take no memory.
     """
 
     size: int
     listed: Mapping[int, Column]
+    # Whether training saw only zeros in the others. Otherwise nothing is known of them.
+    others_are_zero: bool = False
+
+    def _column(self, position: int) -> Column:
+        extent = ZEROS if self.others_are_zero else ()
+        return self.listed.get(position) or Column(position, Kind.NUMBER, (), *extent)
 
     def __len__(self) -> int:
         return self.size
@@ -68,10 +77,10 @@ class NumberedColumns(Sequence[Column]):
         position = range(self.size)[index]
         if isinstance(position, range):
             return tuple(self[each] for each in position)
-        return self.listed.get(position) or Column(position)
+        return self._column(position)
 
     def __iter__(self) -> Iterator[Column]:
-        return (self.listed.get(position) or Column(position) for position in range(self.size))
+        return map(self._column, range(self.size))
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,13 +120,21 @@ class Schema:
     @cached_property
     def core(self) -> _core.Schema:
         """The columns as the core holds them, to read names and values by."""
-        size = len(self.columns) if isinstance(self.columns, NumberedColumns) else None
-        return _core.Schema(self.column_arrays(self.listed_columns()), size)
+        columns, arrays = self.columns, self.column_arrays(self.listed_columns())
+        if isinstance(columns, NumberedColumns):
+            return _core.Schema(arrays, columns.size, columns.others_are_zero)
+        return _core.Schema(arrays, None, False)
 
     def listed_columns(self) -> Mapping[int, Column]:
         """Gives columns by position: at least all those that are not numbered plain numbers."""
         columns = self.columns
         return columns.listed if isinstance(columns, NumberedColumns) else dict(enumerate(columns))
+
+    def categories(self) -> dict[int, Column]:
+        """Gives the category columns by position."""
+        return {
+            at: each for at, each in self.listed_columns().items() if each.kind is Kind.CATEGORY
+        }
 
     def column_arrays(self, by_position: Mapping[int, Column]) -> dict[str, Array]:
         """Writes the flags and some columns as the arrays of a model file."""

@@ -12,15 +12,15 @@ from hornbeam.training.binning import fit_binning
 from hornbeam.training.constraints import interaction_groups, monotone_directions
 from hornbeam.training.dataset import Dataset
 from hornbeam.training.leaf_grid import LeafGrid
-from hornbeam.training.training_set import UNUSED, TrainingSet
+from hornbeam.training.training_set import TrainingSet
 
-# The trees of one round: one for each output.
+# The trees of one round: one for each output, or one with vector leaves for them all.
 Round = list[_core.Tree]
 
 _GROWTH_PARAMETERS = (
     *("max_depth", "max_leaves", "min_samples_leaf", "min_samples_category", "min_child_weight"),
     *("reg_lambda", "reg_alpha", "reg_gamma", "subsample", "colsample"),
-    *("threshold_stride", "split_noise", "symmetric"),
+    *("threshold_stride", "split_noise", "symmetric", "vector_leaves"),
 )
 
 
@@ -53,6 +53,9 @@ class Booster:
         data, targets = training.data, training.data.targets
         self._params, self._loss, self._targets = params, data.loss, targets
         self._threads, self._weight, self._init_model = threads, weight, data.init_model
+        # A tree has one grid, which would round away the leaves of an output on a smaller scale.
+        mixes_scales = params["vector_leaves"] and _has_unlike_outputs(data)
+        self._uses_grid = params.preset != "plain" and not mixes_scales
         self._grid: LeafGrid | None = None
         self.initial_margins = training.initial_margins
         self.learning_rate: float = params["learning_rate"]
@@ -60,9 +63,11 @@ class Booster:
 
         features = training.training_features(params["random_state"])
         category_counts = training.category_counts(params["category_splits"])
-        settings = _growth_settings(training, category_counts, params)
         max_bins = None if params.max_bins == "exact" else params.max_bins
-        binning = fit_binning(features, category_counts, targets, max_bins, threads)
+        binning = fit_binning(
+            features, category_counts, targets, max_bins, _least_rows(params), threads
+        )
+        settings = _growth_settings(training, binning, params)
         # True: the table is for growing, so it also keeps its bins by row, for histograms.
         bins = _core.BinnedTable(features.batches(), data.local_rows, binning, True, threads)
         self.grower = _core.Grower(
@@ -97,7 +102,11 @@ class Booster:
         limit = min(params["max_step"] or math.inf, self._step_limit / rate)
         for output, tree in enumerate(trees):
             if self._uses_line_search:
-                tree.leaf_values = self._line_search(output, len(tree.leaf_values))
+                count, outputs = (
+                    len(tree.leaf_values) // tree.width,
+                    range(output, output + tree.width),
+                )
+                tree.leaf_values = np.concatenate([self._line_search(k, count) for k in outputs])
             tree.shrink(params["leaf_smoothing"], limit, rate)
 
     def update_margins(self, trees: Round) -> None:
@@ -110,7 +119,7 @@ class Booster:
             self._router.add_leaves(trees, self.validation_margins)
 
     def _as_stored(self, trees: Round, weight: float) -> Round:
-        if self._params.preset == "plain":
+        if not self._uses_grid:
             return [tree.rounded(weight) for tree in trees]
         self._grid = self._grid or self._start_grid(trees, weight)
         return self._grid.round(trees, weight)
@@ -145,16 +154,36 @@ def grow_trees(
     return _core.grow([booster.grower for booster in boosters], derivatives, round_number, threads)
 
 
+def trees_a_round(data: Dataset, params: Params) -> int:
+    return 1 if params.vector_leaves else data.outputs
+
+
+def _has_unlike_outputs(data: Dataset) -> bool:
+    """Whether there are several outputs, each of which may have a unit of its own."""
+    return data.outputs > 1 and data.link.name in ("identity", "exp")
+
+
+def _least_rows(params: Params) -> int:
+    """Gives the size of a leaf, or 0 if even features that cannot split must keep their numbers.
+
+    Random draws go by those numbers, and "plain" promises the same trees in every release.
+    """
+    draws = params["colsample"] < 1 or params["split_noise"] or params["threshold_stride"] > 1
+    return 0 if draws and params.preset == "plain" else int(params["min_samples_leaf"])
+
+
 def _growth_settings(
-    training: TrainingSet, category_counts: list[int], params: Params
+    training: TrainingSet, binning: _core.Binning, params: Params
 ) -> _core.GrowthSettings:
     """Copies the tree parameters and the constraints into the core's settings."""
     settings = _core.GrowthSettings()
     for name in _GROWTH_PARAMETERS:
         setattr(settings, name, params[name])
     settings.fit_least_squares, settings.seed = params.method == "gradient", params["random_state"]
-    pairs = zip(training.schema.feature_sources(), category_counts, strict=True)
-    sources = [columns for columns, count in pairs if count != UNUSED]
-    settings.monotone = monotone_directions(training.data, params, sources)
-    settings.interactions = interaction_groups(training.schema, params, sources)
+    settings.balances_outputs = _has_unlike_outputs(training.data)
+    if params.monotone or params.interactions is not None:
+        every = training.schema.feature_sources()
+        sources = [every[feature] for feature in binning.columns]
+        settings.monotone = monotone_directions(training.data, params, sources)
+        settings.interactions = interaction_groups(training.schema, params, sources)
     return settings

@@ -27,7 +27,10 @@ class Ensemble:
     def to_model(self) -> Model:
         """Makes a model of the rounds so far, after those of any `init_model`."""
         data, schema = self.training.data, self.training.schema
-        start = _core.constant_forest(schema.feature_count, self.leader.initial_margins.tolist())
+        width = data.outputs if self.params.vector_leaves else 1
+        start = _core.constant_forest(
+            schema.feature_count, self.leader.initial_margins.tolist(), width
+        )
         before = data.init_model or ModelSpec(schema, start, data.link, data.classes)
         loss_name = data.loss._describe()
         params = replace(self.params, loss=loss_name, n_jobs=None, verbose=None)

@@ -180,8 +180,9 @@ def _feature_positions(table: Table, arguments: DataArguments) -> list[int]:
     named: set[ColumnName] = {
         name for value in arguments[1:] for name in named_columns(table, value)
     }
-    names = enumerate(table.names)
-    positions = [at for at, name in names if name not in named and not is_stored_index(name)]
+    if table.has_names:
+        named.update(filter(is_stored_index, table.names))
+    positions = [at for at, name in enumerate(table.names) if name not in named]
     if not positions:
         raise ValueError(
             f"X has no feature columns: 0 feature(s) (shape=({table.rows}, 0)) while a minimum of "

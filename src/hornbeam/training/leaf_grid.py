@@ -27,7 +27,7 @@ class LeafGrid:
     @classmethod
     def for_new_model(cls, initial: Floats, trees: list[_core.Tree], weight: float) -> "LeafGrid":
         largest = [np.abs(tree.on_grid(weight, 0).leaf_values).max() for tree in trees]
-        return cls(initial, np.array(largest))
+        return cls(initial, np.resize(largest, len(initial)))
 
     @classmethod
     def for_continuing(cls, forest: _core.Forest) -> "LeafGrid":
@@ -35,10 +35,12 @@ class LeafGrid:
         first = ForestView.of(forest.first_rounds(1))
         largest = np.zeros(forest.output_count)
         outputs = np.repeat(first.tree_output, first.tree_splits + 1)
-        np.maximum.at(largest, outputs, np.abs(first.leaf_value).max(axis=1))
+        for k in range(first.leaf_width):
+            np.maximum.at(largest, outputs + k, np.abs(first.leaf_value).max(axis=1))
         return cls(first.initial_margins, largest)
 
     def round(self, trees: list[_core.Tree], weight: float) -> list[_core.Tree]:
         """Multiplies a round's leaves by `weight`, and rounds them."""
-        pairs = zip(trees, self._finest_steps.tolist(), strict=True)
+        steps = self._finest_steps.reshape(len(trees), -1).max(axis=1)
+        pairs = zip(trees, steps.tolist(), strict=True)
         return [tree.on_grid(weight, step) for tree, step in pairs]

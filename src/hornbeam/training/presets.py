@@ -14,6 +14,7 @@ from hornbeam.model import Model
 from hornbeam.params import PLAIN_VALUES, Params, only_given
 from hornbeam.runtime import thread_count
 from hornbeam.spec.label_pruning import without_unused_labels
+from hornbeam.training.booster import trees_a_round
 from hornbeam.training.dataset import Dataset
 from hornbeam.training.options import FitOptions
 from hornbeam.training.search import blends_members, search_and_refit
@@ -110,8 +111,9 @@ def _schedule(data: Dataset, validation: Dataset | None, given: Params) -> _Valu
         can_stop = validation is not None or _can_hold_out(data)
         patience = _PATIENCE if can_stop and given.n_estimators is None else 0
     # A large table gets fewer and longer steps, to keep the wait reasonable.
-    most_rounds = 1000 if data.outputs == 1 else 400
-    most_rounds = min(most_rounds, max(round(1e6 / math.sqrt(data.rows * data.outputs)), 200))
+    trees = trees_a_round(data, given)
+    most_rounds = 1000 if trees == 1 else 400
+    most_rounds = min(most_rounds, max(round(1e6 / math.sqrt(data.rows * trees)), 200))
     rounds = given.n_estimators or (most_rounds if patience else 100)
     rate = max(0.1, 40 / most_rounds) if patience else min(0.3, 1 / math.sqrt(rounds))
     return {"n_estimators": rounds, "learning_rate": rate, "early_stopping_rounds": patience}

@@ -13,7 +13,7 @@ from hornbeam.model import Model
 from hornbeam.params import Params
 from hornbeam.runtime import thread_count
 from hornbeam.training.blending import blend_weights
-from hornbeam.training.booster import Booster
+from hornbeam.training.booster import Booster, trees_a_round
 from hornbeam.training.callbacks import State, run_callbacks
 from hornbeam.training.dataset import Dataset
 from hornbeam.training.early_stopping import EarlyStopping
@@ -93,7 +93,7 @@ def _share_threads(data: Dataset, boosters: int, params: Params) -> tuple[int, i
     threads = thread_count(params.n_jobs)
     pays = data.rows < _ROWS_TO_SHARE_A_TREE or boosters >= 2 * threads
     pays &= data.targets.comm.is_local  # workers must send their messages in one order
-    return (threads, 1) if pays and boosters > data.outputs else (1, threads)
+    return (threads, 1) if pays and boosters > trees_a_round(data, params) else (1, threads)
 
 
 def _search(

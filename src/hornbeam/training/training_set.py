@@ -9,7 +9,6 @@ import numpy as np
 from hornbeam import _core
 from hornbeam._types import Array, Floats
 from hornbeam.data.matrix import FeatureMatrix
-from hornbeam.data.values import Kind
 from hornbeam.params import Params
 from hornbeam.training.constraints import interaction_test
 from hornbeam.training.dataset import Dataset
@@ -55,9 +54,9 @@ class TrainingSet:
 
     def category_counts(self, category_splits: str) -> list[int]:
         """Lists each feature's number of categories, or NUMERIC, or UNUSED if trees skip it."""
-        columns = self.schema.columns
-        counts = [len(each.labels) if each.kind is Kind.CATEGORY else NUMERIC for each in columns]
-        counts += [NUMERIC] * (self.schema.feature_count - len(counts))
+        counts = [NUMERIC] * self.schema.feature_count
+        for position, column in self.schema.categories().items():
+            counts[position] = len(column.labels)
         for position in {each for fitted in self._fitted for each in fitted.encoded_columns}:
             if not 0 < counts[position] <= _MOST_LABELS_FOR_SETS[category_splits]:
                 counts[position] = UNUSED
@@ -93,7 +92,7 @@ def _fit_transforms(data: Dataset, initial: Floats, params: Params, threads: int
         return gradients, None if uses_line_search else hessians
 
     context = FitContext(
-        data.schema.columns,
+        data.schema,
         data.features,
         data.targets,
         params,

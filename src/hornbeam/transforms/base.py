@@ -10,7 +10,7 @@ import numpy as np
 from hornbeam import _core
 from hornbeam._types import Array, Floats
 from hornbeam.data.matrix import FeatureMatrix
-from hornbeam.data.schema import Column
+from hornbeam.data.schema import Column, Schema
 from hornbeam.data.targets import Targets
 from hornbeam.params import Params
 from hornbeam.spec.condition import Condition
@@ -21,7 +21,7 @@ from hornbeam.spec.forest import SplitTest
 class FitContext:
     """The training rows, as a transform sees them when it is fitted."""
 
-    columns: Sequence[Column]
+    schema: Schema
     features: FeatureMatrix
     targets: Targets
     params: Params

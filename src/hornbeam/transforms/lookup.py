@@ -7,7 +7,6 @@ import numpy as np
 
 from hornbeam._types import Array
 from hornbeam.data.schema import Column
-from hornbeam.data.values import Kind
 from hornbeam.spec.condition import Condition, condition_on_labels
 from hornbeam.spec.forest import SplitTest
 from hornbeam.transforms.base import FitContext, Fitted, OnnxGraph, Transform
@@ -40,7 +39,7 @@ class Lookup(Transform):
 
     @classmethod
     def fit(cls, context: FitContext) -> Fitted:
-        categories = [i for i, column in enumerate(context.columns) if column.kind is Kind.CATEGORY]
+        categories = sorted(context.schema.categories())
         if context.params.category_splits == "sets" or not categories:
             return Fitted()
         encoder = TargetEncoder(context, categories)
