@@ -20,6 +20,6 @@ if __name__ == "__main__":
         work = time.perf_counter() - start
         alone = work - shared
         print(
-            f"{threads} threads: work {work:.2f} s, of which {alone / work:.1%} by one thread alone; "
+            f"{threads} threads: work {work:.2f} s, of which {alone / work:.1%} by one alone; "
             f"longest chain {alone + longest:.2f} s; {loops / settings.rounds:.0f} barriers a tree"
         )

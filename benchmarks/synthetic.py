@@ -62,7 +62,7 @@ def make_text(rows: int, classes: int, words: int = 20_000) -> tuple[Any, np.nda
 
 
 def make_classes(rows: int, classes: int, columns: int = 20) -> tuple[np.ndarray, np.ndarray]:
-    """Two overlapping clusters for each class, in a space of eight dimensions that the columns mix."""
+    """Two overlapping clusters for each class, in eight dimensions that the columns mix."""
     generator = np.random.default_rng(0)
     centres, cluster = (
         2 * generator.standard_normal((2 * classes, 8)),

@@ -40,6 +40,10 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         for name in PLAIN_VALUES:
             setattr(self, name, params.get(name))
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Takes a pickle's state, which lacks any parameter that is newer than it."""
+        super().__setstate__(dict.fromkeys(PLAIN_VALUES) | state)
+
     # scikit-learn finds an estimator's parameters in this signature.
     __init__.__signature__ = Signature(  # type: ignore[attr-defined]
         [
