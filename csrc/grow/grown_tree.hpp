@@ -41,7 +41,8 @@ struct GrownTree {
   // as float32.
   GrownTree rounded(double factor) const;
   // Multiplies the leaves and rounds them to whole steps of the tree's grid, or of `finest_step` if
-  // that power of two is coarser. It also rounds the gains and covers, to make the file small.
+  // that power of two is a little coarser. It also rounds the gains and covers, to make the file
+  // small.
   GrownTree on_grid(double factor, double finest_step) const;
 };
 

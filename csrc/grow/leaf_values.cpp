@@ -119,8 +119,9 @@ GrownTree GrownTree::on_grid(double factor, double finest_step) const {
   GrownTree copy = *this;
   std::vector<double>& values = copy.tree.leaf_values;
   for (double& value : values) value *= factor;
-  const double step =
-      std::max(std::ldexp(1.0, grid_exponent(values.data(), values.size())), finest_step);
+  const double own_step = std::ldexp(1.0, grid_exponent(values.data(), values.size()));
+  // Exact sums are not worth more than half the bits.
+  const double step = finest_step <= own_step * 256 ? std::max(own_step, finest_step) : own_step;
   constexpr double kMost = Forest::kMostSteps;
   for (double& value : values)
     value = std::clamp(std::round(value / step), -kMost, kMost) * step + 0.0;

@@ -89,6 +89,8 @@ class BlockPlanner {
 
   void make_room() {
     size_t steps = 0, values = 0;
+    // This throws unless the sum of the values fits a size_t, whatever their padding.
+    checked_product(2 * BlockPlan::kSlotsPerRun, forest_.leaf_value.size());
     for (const Forest::Tree* tree : order_) steps += is_complete(*tree) ? 0 : tree->split_count;
     plan_.step_boundaries.resize(steps);
     plan_.trees.reserve(order_.size());
@@ -98,9 +100,8 @@ class BlockPlanner {
       const auto exponent = static_cast<int16_t>(plan_.adds_integers ? tree->exponent : 0);
       plan_.trees.push_back({steps, values, tree->output, exponent, slots, depth, false, 0, 0});
       steps += depth ? slots - 1u + depth : 0;
-      values += checked_product(
-          forest_.leaf_width,
-          plan_.adds_integers ? 2 * round_up(slots, BlockPlan::kSlotsPerRun) : slots);
+      values += forest_.leaf_width *
+                (plan_.adds_integers ? 2 * round_up(slots, BlockPlan::kSlotsPerRun) : slots);
     }
     plan_.step_tests.resize(steps, BlockPlan::kNoRows);
     plan_.step_missing.resize(steps, BlockPlan::kNoRows);

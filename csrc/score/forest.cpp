@@ -103,11 +103,13 @@ void Forest::read_branches(const Tree& tree, Branches& branches) const {
     leaves += leaf, splits += 1 - leaf;
     return child;
   };
+  const size_t thresholds = tests.threshold_count();
   size_t at = tree.first_split;
   for (Branch& branch : branches) {
     const auto shape = static_cast<uint8_t>(shapes[at]);
-    branch = {static_cast<uint32_t>(numbers[at++]), next_child(shape / kLeftIsLeaf % 2),
-              next_child(shape / kRightIsLeaf % 2), (shape & kMissingLeft) != 0};
+    const auto test = static_cast<uint32_t>(numbers[at++]);
+    branch = {test, next_child(shape / kLeftIsLeaf % 2), next_child(shape / kRightIsLeaf % 2),
+              (shape & (test < thresholds) & kMissingLeft) != 0};
   }
   for (size_t index = 0; !split_left.empty() && index < tree.split_count; ++index) {
     branches[index].left = static_cast<Child>(split_left[tree.first_split + index]);

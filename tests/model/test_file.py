@@ -170,6 +170,7 @@ def test_bad_contents_behind_a_valid_checksum_are_refused(changes, message):
         ({"packed_tree_exponent": lambda _: packed(np.arange(1))}, "lengths"),
         ({"packed_tree_splits": first_item_becomes(2**32 - 1)}, "lengths"),
         ({"packed_input_feature": first_item_becomes(99)}, "feature is out of range"),
+        ({"packed_input_feature": lambda words: packed(0 * unpacked(words))}, "listed twice"),
         ({"packed_input_flags": first_item_becomes(16)}, "unknown flags"),
         ({"packed_input_tests": first_item_becomes(2**32 - 1)}, "lengths"),
         ({"test_thresholds": first_becomes(np.nan)}, "threshold"),

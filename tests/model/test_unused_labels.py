@@ -2,10 +2,12 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import hornbeam as hb
 from helpers import fit
+from hornbeam.cli.labels import LabelMatcher
 from hornbeam.training import presets
 
 
@@ -85,3 +87,24 @@ def test_onnx_still_takes_the_column_in_its_own_type(tmp_path, ids):
     inputs = {name: frame[[name]].to_numpy() for name in model.columns}
     (found,) = runtime.InferenceSession(tmp_path / "model.onnx").run(None, inputs)
     np.testing.assert_allclose(found.ravel(), model.predict(frame))
+
+
+@pytest.mark.parametrize(
+    ("common", "lookalike", "ids"),
+    [
+        ("ok", "ok ", "text"),
+        (7, "007", "text"),
+        (7, "x", "text"),
+        ("none", 1, "numbers"),
+        ("7.0", "7", "text"),
+    ],
+)
+def test_a_dropped_label_is_not_taken_for_one_that_stays(common, lookalike, ids):
+    others = [f"id{n}" if ids == "text" else n for n in range(201, 300)]
+    frame = pd.DataFrame({"x": pd.Series([common] * 200 + [lookalike] + others, dtype=object)})
+    y = 5.0 * (np.arange(300) < 200)
+    model = fit(frame, y, loss="squared_error")
+    np.testing.assert_allclose(model.predict(frame), y, atol=0.1)
+    if isinstance(common, str) and ids == "text":
+        positions = LabelMatcher(tuple(model.schema[0].labels)).positions(pl.Series([common]), None)
+        assert positions[0] is None or model.schema[0].labels[positions[0]] == common

@@ -107,7 +107,7 @@ void boost_once(const Dataset& data, uint32_t round, Grower& grower, Fit& fit) {
   grower.add_leaves(pointers, fit.margins.data());
 }
 
-Fit train(const Dataset& data, size_t threads) {
+Fit train(const Dataset& data, size_t threads, bool vector_leaves) {
   const RowShard shard(data.table.rows);
   const auto binning = std::make_shared<Binning>(
       fit_binning(data.table, data.category_counts, find_ranges(data.table, threads),
@@ -116,6 +116,7 @@ Fit train(const Dataset& data, size_t threads) {
   bins.append(data.table, threads);
   GrowthSettings settings;
   settings.max_leaves = 20;
+  settings.vector_leaves = vector_leaves;
   settings.subsample = settings.colsample = 0.8;
   Grower grower(bins, shard, nullptr, settings, data.outputs(), threads);
   Fit fit;
@@ -143,14 +144,15 @@ std::vector<int32_t> leaves_of(const Scorer& scorer, const Table& table, size_t 
   return leaves;
 }
 
-void exercise_model(size_t rows, size_t outputs, size_t threads) {
+void exercise_model(size_t rows, size_t outputs, size_t threads, bool vector_leaves = false) {
   const Dataset data(rows, outputs);
-  const Fit fit = train(data, 1);
+  const Fit fit = train(data, 1, vector_leaves);
   const std::vector<int32_t> leaves = leaves_of(Scorer(fit.forest), data.table, 1);
   const auto train_and_score = [&](const Scorer& scorer) {
     check_scores(scorer, data, fit, threads);
     check(leaves_of(scorer, data.table, threads) == leaves, "threads find the same leaves");
-    check(train(data, threads).margins == fit.margins, "threads grow the same trees");
+    check(train(data, threads, vector_leaves).margins == fit.margins,
+          "threads grow the same trees");
   };
   train_and_score(Scorer(fit.forest));
   // These callers compete for the pool.
@@ -167,5 +169,6 @@ int main() {
   from_three_callers(exercise_pool);
   exercise_model(70'000, 1, 3);  // threads share each tree
   exercise_model(20'000, 4, 2);  // each thread has its own trees
+  exercise_model(10'000, 3, 2, true);
   std::puts("the pool, the grower and the engines agree at every thread count");
 }

@@ -64,6 +64,8 @@ OPTIONS = {
     "symmetric": (None, {"symmetric": True, "max_leaves": 21, "threshold_stride": 4}),
     "constraints": (None, {"monotone": {"size": -1}, "interactions": [["size", "kind"]]}),
     "friedman": (with_classes, {"method": "gradient", "max_bins": 600}),
+    "vector leaves": (with_classes, {"vector_leaves": True, "reg_gamma": 0.3, "subsample": 0.8}),
+    "vector leaves of targets": (None, {"vector_leaves": True, "y": ["y", "weight"]}),
     "whole weights": (None, {"sample_weight": "count", "categorical": ["late"]}),
     "rare class": (
         with_classes,

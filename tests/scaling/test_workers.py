@@ -132,8 +132,8 @@ def test_unsorted_folds_keep_their_share_and_a_row_of_each_class(monkeypatch):
 
 
 @pytest.mark.parametrize("budget", [0, 200_000])
-@pytest.mark.parametrize("shape", [{"max_leaves": 40}, {"max_depth": 6}])
-def test_histograms_that_are_dropped_and_built_again(budget, shape, monkeypatch):
+@pytest.mark.parametrize("shape", [{"max_leaves": 40}, {"max_depth": 6}, {"symmetric": True}])
+def test_histograms_that_are_dropped(budget, shape, monkeypatch):
     X, y = smooth(900)
     arguments = {"y": y, "preset": "plain", "n_estimators": 3, **shape}
     expected, make_settings = hb.train(X, **arguments).to_bytes(), _core.GrowthSettings

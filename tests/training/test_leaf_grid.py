@@ -56,3 +56,11 @@ def test_late_and_small_trees_still_correct_the_early_ones():
 def test_a_default_model_takes_few_bytes_a_leaf():
     model = hb.train(mixed(3000), "y")
     assert len(model.to_bytes()) <= 16 * model.n_leaves
+
+
+def test_rows_on_a_far_smaller_scale_than_others_are_still_fitted():
+    is_huge = X[:, 3] > 1
+    rows, y = np.c_[X, is_huge], np.where(is_huge, 1e13, SIGNAL)
+    sharp = {"leaf_smoothing": 0, "colsample": 1, "split_noise": 0, "threshold_stride": 1}
+    model = hb.train(rows, y, n_estimators=300, learning_rate=0.3, **sharp)
+    assert np.std((model.predict(rows) - y)[~is_huge]) < 0.2

@@ -111,3 +111,10 @@ def test_empty_columns_are_still_in_the_schema():
         assert (each.schema[299].lowest, each.schema[299].highest) == (0, 0)
         rows = np.where(np.arange(300) == 299, [[1], [np.nan]], X[0])
         assert [x[:2] for x in each.check(rows)] == [(299, "out_of_range"), (299, "missing_value")]
+
+
+@pytest.mark.parametrize("empty", [[2], [3], [1, 3]])
+def test_empty_columns_keep_their_names_when_the_target_is_a_column(empty):
+    X = smooth(100, 4)[0]
+    X[:, empty] = 0
+    assert hb.load(fit(X, 0).to_bytes()).columns == [1, 2, 3]

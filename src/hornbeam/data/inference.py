@@ -62,7 +62,7 @@ def _with_ranges(
         return Column(names[at], kind, labels, *ranges[at])
 
     listed = [at for at, each in enumerate(ranges) if each != ZEROS or at in others]
-    if has_names or len(listed) == len(names):
+    if has_names or len(listed) == len(names) or names != list(range(len(names))):
         return tuple(map(column, range(len(names))))
     return NumberedColumns(len(names), {at: column(at) for at in listed}, others_are_zero=True)
 

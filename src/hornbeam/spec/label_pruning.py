@@ -1,12 +1,13 @@
 """Makes a model without the labels that it does not use, which its file would give away."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._types import Array
+from hornbeam._types import Array, Label
 from hornbeam.data.values import DroppedLabels, fit_doubles
 from hornbeam.spec.forest import MISSING_LEFT, ForestView, bitset_of
 from hornbeam.spec.model_spec import ModelSpec
@@ -28,8 +29,9 @@ def without_unused_labels(spec: ModelSpec, positions: Iterable[int]) -> ModelSpe
     for position in sorted(chosen):
         labels = columns[position].labels
         splits = np.flatnonzero(forest.split_feature == position).tolist()
-        used = _used_codes(forest, splits, len(labels))
-        if len(used) == len(labels):
+        used = _used_codes(forest, splits, labels)
+        # With both text and numbers, which values the column takes depends on every label.
+        if len(used) == len(labels) or len({isinstance(label, str) for label in labels}) > 1:
             continue
         new_sets |= {each: bitset_of(forest.set_mask(each, len(labels))[used]) for each in splits}
         kept = tuple(labels[code] for code in used.tolist())
@@ -42,8 +44,12 @@ def without_unused_labels(spec: ModelSpec, positions: Iterable[int]) -> ModelSpe
     )
 
 
-def _used_codes(forest: ForestView, splits: list[int], count: int) -> Array:
-    is_used = np.zeros(count, bool)
+def _used_codes(forest: ForestView, splits: list[int], labels: Sequence[Label]) -> Array:
+    """Finds the labels that some split tells from missing, and those that could pass for one."""
+    is_used = np.zeros(len(labels), bool)
     for split in splits:
-        is_used |= forest.set_mask(split, count) != bool(forest.split_flags[split] & MISSING_LEFT)
-    return np.flatnonzero(is_used)
+        is_missing_left = bool(forest.split_flags[split] & MISSING_LEFT)
+        is_used |= forest.set_mask(split, len(labels)) != is_missing_left
+    bare = [str(label).strip().removesuffix(".0") for label in labels]
+    kept = set(compress(bare, is_used))
+    return np.flatnonzero([each in kept for each in bare])
