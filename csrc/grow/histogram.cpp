@@ -1,5 +1,9 @@
 #include "grow/histogram.hpp"
 
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
 #include "support/isa.hpp"
 #include "support/numbers.hpp"
 
@@ -37,6 +41,21 @@ Buffer<HistogramBin> HistogramPool::take_bins(size_t count) {
   idle.pop_back();
   bins_in_use_ += bins.size();
   return bins;
+}
+
+void HistogramPool::compact(Histogram& histogram) {
+  constexpr size_t kLargeBins = 1 << 15, kBinsToSpare = 1 << 20;
+  const std::vector<uint32_t>& sizes = histogram.sizes_;
+  if (histogram.bins_.size() < kLargeBins || bins_in_use_ < kBinsToSpare) return;
+  if (4 * std::accumulate(sizes.begin(), sizes.end(), sizes.size()) > histogram.bins_.size())
+    return;
+  Histogram tight = take(sizes.size(), [&](size_t feature) { return sizes[feature]; });
+  tight.sizes_ = sizes;
+  for (size_t feature = 0; feature < sizes.size(); ++feature) {
+    std::copy_n(histogram.feature(feature).bins, sizes[feature],
+                &tight.bins_[tight.starts_[feature]]);
+  }
+  give_back(std::exchange(histogram, std::move(tight)));
 }
 
 void HistogramPool::give_back(Histogram histogram) {

@@ -79,6 +79,8 @@ class HistogramPool {
     return histogram;
   }
 
+  // Moves a large histogram to less memory, if it fills little of what it has.
+  void compact(Histogram& histogram);
   void give_back(Histogram histogram);
   size_t bytes_in_use() const { return bins_in_use_ * sizeof(HistogramBin); }
 

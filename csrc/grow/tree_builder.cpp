@@ -307,6 +307,8 @@ void TreeBuilder::finish_search(size_t side) {
   const bool waits = node.best.exists() || (settings_.symmetric && may_split(node));
   if (!waits || (search.node > 0 && !keeps_histogram(node)))
     pool_.give_back(std::move(node.histogram));
+  // Sparse features fill far less of their room than dense ones.
+  if (!table_.sparse_features().empty()) pool_.compact(node.histogram);
 }
 
 }  // namespace hornbeam

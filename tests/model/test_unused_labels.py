@@ -103,7 +103,7 @@ def test_a_dropped_label_is_not_taken_for_one_that_stays(common, lookalike, ids)
     others = [f"id{n}" if ids == "text" else n for n in range(201, 300)]
     frame = pd.DataFrame({"x": pd.Series([common] * 200 + [lookalike] + others, dtype=object)})
     y = 5.0 * (np.arange(300) < 200)
-    model = fit(frame, y, loss="squared_error")
+    model = fit(frame, y, loss="squared_error", categorical=["x"])
     np.testing.assert_allclose(model.predict(frame), y, atol=0.1)
     if isinstance(common, str) and ids == "text":
         positions = LabelMatcher(tuple(model.schema[0].labels)).positions(pl.Series([common]), None)

@@ -118,3 +118,10 @@ def test_empty_columns_keep_their_names_when_the_target_is_a_column(empty):
     X = smooth(100, 4)[0]
     X[:, empty] = 0
     assert hb.load(fit(X, 0).to_bytes()).columns == [1, 2, 3]
+
+
+def test_sparse_histograms_that_are_moved_to_less_memory_give_the_same_trees():
+    X = scipy.sparse.random(3000, 3000, 0.05, "csr", np.float32, np.random.default_rng(0))
+    y = X @ np.random.default_rng(1).standard_normal(3000)
+    params = {"n_estimators": 1, "min_samples_leaf": 10, "max_leaves": 40}
+    assert fit(X, y, **params).to_bytes() == fit(X.toarray(), y, **params).to_bytes()
