@@ -31,7 +31,7 @@ template <uint32_t Level = 0>
     went_right[Level] = key > operand;
     if (top.numbers < top.count) {
       const Mask is_set = index >= static_cast<uint8_t>(top.numbers);
-      went_right[Level] = is_set ? (key & operand) != 0 : went_right[Level];
+      went_right[Level] = is_set ? (Mask)((key & operand) != 0) : went_right[Level];
     }
     return descend<Level + 1>(nodes + (1 << Level), lane, levels, top, went_right,
                               slots + slots - (Bytes)went_right[Level]);
