@@ -20,17 +20,15 @@ struct alignas(32) HistogramBin {
 
 // A view of one feature's part of a histogram.
 struct HistogramSpan {
-  static constexpr size_t kOverreach = 7;  // so many bins after its end may be read
-
   const HistogramBin* bins;
   size_t size;
 
   const HistogramBin& operator[](size_t index) const { return bins[index]; }
 };
 
-// Makes sure that a vector has room for a span of so many bins.
+// Makes sure that a vector has room for a span of so many bins, and one to write ahead.
 inline HistogramBin* room_for(std::vector<HistogramBin>& bins, size_t size) {
-  if (bins.size() < size + HistogramSpan::kOverreach) bins.resize(size + HistogramSpan::kOverreach);
+  if (bins.size() <= size) bins.resize(size + 1);
   return bins.data();
 }
 
@@ -75,7 +73,7 @@ class HistogramPool {
       histogram.starts_[feature] = bins;
       bins += max_bins(feature) + 1;  // collecting writes one bin ahead
     }
-    histogram.bins_ = take_bins(bins + HistogramSpan::kOverreach);
+    histogram.bins_ = take_bins(bins);
     return histogram;
   }
 

@@ -11,7 +11,7 @@
 namespace hornbeam {
 namespace {
 
-constexpr size_t kBoundLanes = HistogramSpan::kOverreach + 1;
+constexpr size_t kBoundLanes = 8;
 
 #define HORNBEAM_KERNEL_FILE "grow/split_finder_kernel.inc"
 #include "support/each_isa.inc"
