@@ -32,7 +32,10 @@ void run_each_task_once(size_t tasks, size_t threads) {
   std::vector<size_t> by_task(tasks), by_thread(threads);
   parallel_for(tasks, threads, [&](size_t task, size_t thread) {
     ++by_thread.at(thread);  // a race, if two threads ever share a thread's number
-    parallel_for(2, threads, [&](size_t inner, size_t) { by_task[task] += inner == 1 ? 1 : 0; });
+    // The inner loop gets the pool if another caller held it when the outer one began.
+    parallel_for(2, threads, [&](size_t inner, size_t) {
+      if (inner == 1) ++by_task[task];
+    });
   });
   check(by_task == std::vector<size_t>(tasks, 1), "each task runs once");
 }
