@@ -19,7 +19,7 @@ from hornbeam.training.callbacks import checked_callbacks
 from hornbeam.training.dataset import Dataset
 from hornbeam.training.inputs import DataArguments, Inputs, read_inputs
 from hornbeam.training.options import FitOptions
-from hornbeam.training.presets import run_preset
+from hornbeam.training.presets import drop_unused_labels, run_preset
 from hornbeam.training.progress import Progress
 from hornbeam.warn import warn_user
 
@@ -90,7 +90,7 @@ def fit_model(
         model = run_preset(data, validation, FitOptions(params, recorded, callbacks, shown))
     _warn_if_weights_forbid_splits(data, model)
     warn_of_overshoot(params.learning_rate)
-    return model
+    return drop_unused_labels(model, data)
 
 
 def read_arguments(

@@ -23,7 +23,7 @@ from hornbeam.training.dataset import Dataset, add_offset, margins_of
 from hornbeam.training.evaluation import choose_metrics
 from hornbeam.training.inputs import DataArguments
 from hornbeam.training.options import FitOptions
-from hornbeam.training.presets import run_preset
+from hornbeam.training.presets import drop_unused_labels, run_preset
 from hornbeam.training.progress import Progress
 from hornbeam.training.weights import read_groups
 
@@ -85,12 +85,13 @@ def cross_validate(
     with closing(Progress(given.verbose)) as progress:
         options = FitOptions(inherited, recorded, checked_callbacks(callbacks), progress)
         for training, test in _folds(folds, inputs.table, data, given.random_state or 0, stratify):
-            model = run_preset(data.take(_with_weight(data, training)), None, options)
+            rows = data.take(_with_weight(data, training))
+            model = run_preset(rows, None, options)
             predicted, score = _test_fold(model, data, test, given)
             sums[test] += predicted
             counts[test] += 1
             scores.append(score)
-            models.append(model)
+            models.append(drop_unused_labels(model, rows))
     warn_of_overshoot(inherited.learning_rate)
     predictions = np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0)
     return CrossValidation(metric.name, np.array(scores), by_row(predictions.T), models)

@@ -29,15 +29,14 @@ _MOST_CELLS_FOR_TWO_MEMBERS = 2_000_000
 _Values = dict[str, Any]
 
 
-def run_preset(data: Dataset, validation: Dataset | None, options: FitOptions) -> Model:
-    """Trains by the preset, and drops the ids and free text that the model has no use for."""
-    model = _train(data, validation, options)
+def drop_unused_labels(model: Model, data: Dataset) -> Model:
+    """Drops the ids and free text that a model has no use for. Its codes are then not `data`'s."""
     ids = [] if data.init_model else id_columns(data.schema, data.features, data.targets.comm)
     spec = without_unused_labels(model._spec, ids)
     return model if spec is model._spec else Model(spec)
 
 
-def _train(data: Dataset, validation: Dataset | None, options: FitOptions) -> Model:
+def run_preset(data: Dataset, validation: Dataset | None, options: FitOptions) -> Model:
     """Trains one booster, or runs the default preset's search and refit.
 
     The search is for `preset="auto"` with no `eval_set`, `n_estimators` or `learning_rate`, and
