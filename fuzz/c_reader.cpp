@@ -96,7 +96,7 @@ bool is_text(const char* text) { return text && std::strlen(text) < SIZE_MAX / 2
 void describe_column(const hornbeam_model* model, size_t column) {
   require(is_text(hornbeam_column_name(model, column)), "a column has a name");
   const int kind = hornbeam_column_kind(model, column);
-  require(kind >= HORNBEAM_NUMBER && kind <= HORNBEAM_DURATION, "a column has a known kind");
+  require(kind >= HORNBEAM_NUMBER && kind <= HORNBEAM_TEXT, "a column has a known kind");
   const size_t count = hornbeam_category_count(model, column);
   const auto is_code = [&](double code) { return std::isnan(code) || (code >= 0 && code < count); };
   for (size_t code = 0; code < count; ++code) {
@@ -128,7 +128,9 @@ void describe(const hornbeam_model* model) {
 // Makes rows of valid codes, and of numbers that are odd or lie on the model's thresholds.
 std::vector<double> make_rows(const hornbeam_model* model, std::string_view content, size_t count,
                               Random& random) {
-  std::vector<double> numbers = ArrayReader(unpack(content)).read<double>("split_threshold"), rows;
+  ArrayReader arrays(unpack(content));
+  const char* thresholds = arrays.has("test_thresholds") ? "test_thresholds" : "split_threshold";
+  std::vector<double> numbers = arrays.read<double>(thresholds), rows;
   numbers.insert(numbers.end(), std::begin(kOddReals), std::end(kOddReals));
   const size_t columns = hornbeam_column_count(model);
   for (size_t cell = 0; cell < count * columns; ++cell) {
@@ -176,6 +178,13 @@ std::string make_text(const hornbeam_model* model, size_t column, Random& random
   return text;
 }
 
+bool reads_text(const hornbeam_model* model) {
+  for (size_t column = 0; column < hornbeam_column_count(model); ++column) {
+    if (hornbeam_column_kind(model, column) == HORNBEAM_TEXT) return true;
+  }
+  return false;
+}
+
 void build_row(const hornbeam_model* model, Random& random) {
   hornbeam_row* row;
   require(!hornbeam_row_new(model, &row), "a row can be made");
@@ -193,7 +202,8 @@ void build_row(const hornbeam_model* model, Random& random) {
   size_t findings;
   std::vector<double> values(columns), shap(columns * hornbeam_margin_count(model));
   require(!hornbeam_row_check(row, nullptr, 0, &findings), "a row can be checked");
-  require(!hornbeam_row_encode(row, values.data()), "a row can be encoded");
+  require(hornbeam_row_predict(row, shap.data()) == hornbeam_needs_offset(model), "a row scores");
+  require(hornbeam_row_encode(row, values.data()) == reads_text(model), "only text has no code");
   double bounds[2];
   require(
       hornbeam_explain(model, values.data(), 1, shap.data(), nullptr) <= HORNBEAM_BAD_ARGUMENT &&
@@ -214,6 +224,7 @@ void check(const std::string& content) {
   Random random(crc32(std::string_view(content).substr(0, content.size() - kChecksumBytes)));
   use_isa(pick(supported_isas(), random));
   build_row(model, random);
+  if (reads_text(model)) return hornbeam_free(model);
   const size_t count = pick(std::vector<size_t>{2, 129, 600}, random);
   const std::vector<double> rows = make_rows(model, content, count, random);
   const int result = random() % 4 ? HORNBEAM_PREDICTIONS : HORNBEAM_MARGINS;

@@ -34,7 +34,8 @@ def check_file(content: bytes) -> None:
 def _check_engines(model: hb.Model) -> None:
     forest, scorer, identity = model._spec.forest, model._predictor.scorer, _core.Link()
     values = np.concatenate([_AWKWARD, forest.arrays()["split_threshold"]])
-    features = np.random.default_rng(0).choice(values, (_ROWS, len(model.columns)))
+    scores = sum(each.width for each in model._spec.schema.transforms if each.reads_text)
+    features = np.random.default_rng(0).choice(values, (_ROWS, len(model.columns) + scores))
 
     def margins(engine: _core.Engine) -> bytes:
         return scorer.predict(features, identity, 1, engine).tobytes()
@@ -52,6 +53,7 @@ def _check_methods(model: hb.Model, rows: list[list[Any]], offset: float | None)
     singles = [model.predict_one(row, offset=offset) for row in rows]
     assert np.array_equal(singles, predictions, equal_nan=True), "predict_one differs"
     assert model.predict_leaves(rows).shape == (len(rows), model.n_trees)
+    assert model.features(rows).shape == (len(rows), len(model.feature_names))
     if model.classes is not None:
         assert len(model.predict_label(rows, offset=offset)) == len(rows)
     if model._spec.calibration:

@@ -53,6 +53,13 @@ def own_models() -> list[hb.Model]:
         hb.train(FRAME, REAL, init_model=first, interactions=[["tree", "age"]], **small),
         hb.train(FRAME, CLASSES, loss="log_loss", category_splits="statistics", **small),
         hb.train(FRAME.assign(id=np.arange(ROWS).astype(str)), REAL, n_estimators=3),
+        hb.train(
+            MORE_KINDS.assign(grade=MORE_KINDS["grade"].cat.as_ordered()),
+            REAL + FRAME["age"],
+            text="tree",
+            derived_features=["calendar", "arithmetic", "linear"],
+            n_estimators=2,
+        ),
         hb.train(WIDE_PAIR, np.arange(ROWS) % 34 / 2, category_splits="statistics", **small),
     ]
 

@@ -58,6 +58,7 @@ def examples():
         table,
         settings,
     ]
+    objects.append(_core.TextMatrix(np.ones(1), np.full(1, 2), 9, 1))
     return {type(each): each for each in [*objects, grower, tree, _core.Router(table, 1)]}
 
 
@@ -68,6 +69,10 @@ def calls(examples):
     scorer, link, table = objects["Scorer"], objects["Link"], objects["BinnedTable"]
     trees, operators = [objects["Tree"]], objects["StoredModel"].transforms
     row, margins, reader = np.zeros((1, 4)), np.zeros(len(ROWS)), objects["Reader"]
+    (text,), folds = (
+        fit(mixed(), "y", text="kind")._spec.schema.transforms,
+        np.ones(_core.TEXT_FOLDS),
+    )
     return [
         (_core.Scorer, objects["Forest"], operators),
         (_core.Scorer.predict, scorer, row, link, 1, objects["Engine"]),
@@ -88,6 +93,9 @@ def calls(examples):
         (_core.Link.apply, link, row),
         (_core.Forest.first_rounds, objects["Forest"], 1),
         (_core.derive_features, operators, row),
+        (_core.score_text, text, [row[0]], 1),
+        (_core.TextMatrix, np.ones(1), np.full(1, 2), 9, 1),
+        (_core.TextMatrix.solve, objects["TextMatrix"], folds, folds, 1, 1),
         (_core.Sample.pooled, objects["Sample"], 1, np.ones(1)),
         (_core.Binning, ROWS, [-1], [(0, 39, False)], objects["Sample"], 1, 1),
         (_core.BinnedTable, [ROWS], len(ROWS), objects["Binning"], True, 1),

@@ -17,6 +17,7 @@ class ArrowStream;
 struct PythonVector;
 struct PythonVectors;
 class Reader;
+class TextMatrix;
 struct SharedBinning;
 
 template <class T, class... Listed>
@@ -27,7 +28,7 @@ template <class T>
 constexpr bool kIsBound =
     kIsOneOf<T, ArrowChunks, ArrowStream, BinnedTable, Calibration, Forest, Grower, GrownTree,
              GrowthSettings, Link, ModelSpec, PythonVector, PythonVectors, Reader, Router, Sample,
-             Schema, Scorer, SharedBinning, Transform>;
+             Schema, Scorer, SharedBinning, TextMatrix, Transform>;
 
 // pybind11 would make a null pointer of None: as an argument, in a list, and even as `self`.
 template <class Caster>

@@ -50,6 +50,7 @@ void bind_scoring(py::module_& module);
 void bind_vectors(py::module_& module);
 void bind_arrow(py::module_& module);
 void bind_reader(py::module_& module);
+void bind_text(py::module_& module);
 void bind_training(py::module_& module);
 
 }  // namespace hornbeam

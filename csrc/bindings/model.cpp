@@ -4,6 +4,7 @@
 #include "runtime/forest_file.hpp"
 #include "runtime/model_spec.hpp"
 #include "score/forest_arrays.hpp"
+#include "transform/text.hpp"
 
 namespace hornbeam {
 namespace {
@@ -95,6 +96,7 @@ void bind_schema(py::module_& module) {
       }))
       .def_property_readonly("flags", &Schema::flags)
       .def("columns", &columns_of)
+      .def("ordered", &by_position<&ColumnSpec::is_ordered>)
       .def("zones", &by_position<&ColumnSpec::zone>)
       .def("dropped_labels", &by_position<&ColumnSpec::dropped_labels>);
 }
@@ -130,6 +132,9 @@ void bind_transforms(py::module_& module) {
   py::class_<Transform, std::shared_ptr<Transform>>(module, "Operator")
       .def_readonly("kind", &Transform::kind)
       .def_readonly("width", &Transform::width)
+      .def_property_readonly(
+          "reads_text",
+          [](const Transform& self) { return dynamic_cast<const TextScore*>(&self) != nullptr; })
       .def_property_readonly(
           "columns", [](const Transform& self) { return py::tuple(py::cast(self.columns)); })
       .def("arrays", [](const py::object& self) {

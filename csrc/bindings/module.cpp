@@ -27,6 +27,7 @@ PYBIND11_MODULE(_core, module) {
   bind_vectors(module);
   bind_arrow(module);
   bind_reader(module);
+  bind_text(module);
   bind_training(module);
   seal_classes(module);
   find_main_thread();

@@ -32,8 +32,12 @@ std::optional<int64_t> offset_of(PyObject* time) {
   PyObject* zone = PyDateTime_DATE_GET_TZINFO(time);
   if (zone == Py_None) return std::nullopt;
   if (zone == PyDateTime_TimeZone_UTC) return 0;
-  const py::object offset = checked(PyObject_CallMethodNoArgs(time, utcoffset_name));
-  if (!PyDelta_Check(offset.ptr())) return std::nullopt;
+  // Asking the zone takes half as long as asking the time, which looks up this name afresh.
+  const py::object offset = checked(PyObject_CallMethodOneArg(zone, utcoffset_name, time));
+  if (offset.is_none()) return std::nullopt;
+  if (!PyDelta_Check(offset.ptr()) || std::abs(whole_seconds(offset.ptr())) > kSecondsInDay) {
+    throw py::value_error("a time's zone gives no offset of less than a day");
+  }
   return whole_seconds(offset.ptr()) * kMicrosecondsInSecond +
          PyDateTime_DELTA_GET_MICROSECONDS(offset.ptr());
 }

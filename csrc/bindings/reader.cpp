@@ -91,11 +91,13 @@ class Reader {
   // the model's columns. Returns None for any other row.
   py::object predict_row(const Scorer& scorer, const Link& link, py::handle row, py::handle offsets,
                          bool by_position) const {
-    if (scorer.column_count() != schema_->size()) throw py::value_error("not this model's reader");
+    const FeaturePipeline& pipeline = scorer.pipeline();
+    if (pipeline.column_count() != schema_->size())
+      throw py::value_error("not this model's reader");
     const size_t outputs = scorer.forest().output_count();
-    Scratch scratch(schema_->size() + 2 * outputs);
-    double *features = scratch.data(), *predictions = features + schema_->size();
-    if (!read_row(row, by_position, features)) return py::none();
+    Scratch scratch(pipeline.input_count() + 2 * outputs);
+    double *features = scratch.data(), *predictions = features + pipeline.input_count();
+    if (!read_row(row, by_position, pipeline, features)) return py::none();
     double* shifts = offsets.is_none() ? nullptr : predictions + outputs;
     for (size_t k = 0; shifts && k < outputs; ++k) shifts[k] = offsets[py::int_(k)].cast<double>();
     scorer.predict_row(features, link, predictions, shifts);
@@ -197,11 +199,16 @@ class Reader {
     }
   }
 
-  bool read_row(py::handle row, bool by_position, double* features) const {
+  bool read_row(py::handle row, bool by_position, const FeaturePipeline& pipeline,
+                double* features) const {
     PyObject* object = row.ptr();
     const size_t width = schema_->size();
     PythonValues values(simplify_);
     TextRoom room;
+    const auto read = [&](ColumnReader& reader, const Value& value) {
+      pipeline.read_text(reader.column, value, features);
+      return reader.read(value);
+    };
     const auto from_objects = [&](bool in_order, const auto& fetch) {
       return read_values(in_order, features, [&](ColumnReader& reader, double& feature) {
         PyObject* item = fetch(reader.column);
@@ -209,7 +216,7 @@ class Reader {
         if (item && PyFloat_CheckExact(item) && reader.takes_numbers()) {
           feature = PyFloat_AS_DOUBLE(item);
         } else if (item) {
-          feature = reader.read(values.read(item, room));
+          feature = read(reader, values.read(item, room));
         }
         return item != nullptr;
       });
@@ -230,7 +237,7 @@ class Reader {
     const VectorPointer numbers = view_row(row);
     return numbers &&
            read_values(by_position, features, [&](ColumnReader& reader, double& feature) {
-             feature = reader.read(numbers->at(reader.column, room));
+             feature = read(reader, numbers->at(reader.column, room));
              return true;
            });
   }

@@ -23,32 +23,44 @@ Array<int32_t> find_leaves(const Scorer& scorer, py::handle features, size_t thr
   return result;
 }
 
-// The values, the expected margins, and the columns as they were read.
+// Returns the SHAP values and the expected margins.
 py::tuple explain(const Scorer& scorer, py::handle features, size_t threads) {
   const Table table = view_table(features);
-  Array<double> values({table.rows, table.columns.size(), scorer.forest().output_count()});
-  Array<double> columns({table.columns.size(), table.rows});
-  double *out = values.mutable_data(), *read = columns.mutable_data();
+  Array<double> values(
+      {table.rows, scorer.pipeline().column_count(), scorer.forest().output_count()});
+  double* out = values.mutable_data();
   const std::vector<double> expected = long_work([&] {
     const Explainer& explainer = scorer.explainer();
     explainer.explain(table, threads, out);
-    for (size_t index = 0; index < table.columns.size(); ++index) {
-      table.columns[index].read(0, table.rows, read + index * table.rows);
-    }
     return explainer.expected_margins();
   });
-  return py::make_tuple(values, to_array(expected), columns);
+  return py::make_tuple(values, to_array(expected));
+}
+
+// Copies some columns, or all, as (columns, rows).
+Array<double> read_columns(py::handle features,
+                           const std::optional<std::vector<size_t>>& positions) {
+  const Table table = view_table(features);
+  const size_t count = positions ? positions->size() : table.columns.size();
+  Array<double> result({count, table.rows});
+  double* out = result.mutable_data();
+  long_work([&] {
+    for (size_t i = 0; i < count; ++i) {
+      table.columns.at(positions ? (*positions)[i] : i).read(0, table.rows, out + i * table.rows);
+    }
+  });
+  return result;
 }
 
 using Operators = std::vector<std::shared_ptr<Transform>>;
 
 TransformList to_list(const Operators& operators) { return {operators.begin(), operators.end()}; }
 
-// The derived features alone, as (features, rows).
+// The features that the transforms derive from numbers, as (features, rows).
 Array<double> derive_features(const Operators& operators, py::handle columns) {
   const Table table = view_table(columns);
   const FeaturePipeline pipeline(to_list(operators), table.columns.size());
-  Array<double> result({pipeline.derived_count(), table.rows});
+  Array<double> result({pipeline.feature_count() - pipeline.input_count(), table.rows});
   double* out = result.mutable_data();
   long_work([&] { pipeline.derive(table, 0, table.rows, out, table.rows); });
   return result;
@@ -57,6 +69,7 @@ Array<double> derive_features(const Operators& operators, py::handle columns) {
 }  // namespace
 
 void bind_scoring(py::module_& module) {
+  module.def("read_columns", &read_columns, "features"_a, "positions"_a = py::none());
   module.def("derive_features", &derive_features);
 
   py::class_<Link>(module, "Link")

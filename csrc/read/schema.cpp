@@ -76,6 +76,10 @@ void Schema::read_training_record(ArrayReader& reader) {
       specs_[index].had_missing = had_missing[index];
     }
   }
+  if (reader.has("column_ordered")) {
+    const auto ordered = reader.read<uint8_t>("column_ordered", count);
+    for (size_t index = 0; index < count; ++index) specs_[index].is_ordered = ordered[index];
+  }
   if (reader.has("column_zone")) {
     const auto zones = reader.read<uint8_t>("column_zone", count);
     for (size_t index = 0; index < count; ++index) {

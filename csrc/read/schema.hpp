@@ -16,6 +16,7 @@ enum class DroppedLabels : uint8_t { kNone, kNumbers, kText };
 struct ColumnSpec {
   Kind kind = Kind::kNumber;
   DroppedLabels dropped_labels = DroppedLabels::kNone;
+  bool is_ordered = false;  // whether the codes of a category follow an order that the user gave
   // What training saw. An imported model does not know, and so rules nothing out.
   Zone zone = Zone::kUnknown;
   bool had_missing = true;

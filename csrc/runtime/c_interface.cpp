@@ -58,6 +58,7 @@ void require_rows(const hornbeam_model* model, const void* rows, size_t row_coun
   require(model, "the model is null");
   require((rows && out) || !row_count, "rows or out is null");
   require(row_count <= INT32_MAX, "there are over 2^31 - 1 rows");
+  model->require_encodable();
 }
 
 template <class Number>
@@ -125,7 +126,8 @@ size_t hornbeam_find_column(const hornbeam_model* model, const char* utf8, size_
 
 int hornbeam_column_kind(const hornbeam_model* model, size_t column) {
   const ColumnSpec* found = column_at(model, column);
-  return found ? static_cast<int>(found->kind) : -1;
+  if (!found) return -1;
+  return model->pipeline().find_text(column) ? HORNBEAM_TEXT : static_cast<int>(found->kind);
 }
 
 size_t hornbeam_category_count(const hornbeam_model* model, size_t column) {

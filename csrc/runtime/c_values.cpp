@@ -114,13 +114,14 @@ int hornbeam_row_predict(const hornbeam_row* row, double* out) {
 int hornbeam_row_score(const hornbeam_row* row, const double* offsets, int result, double* out) {
   return with_row(row, [&] {
     require(out, "out is null");
-    row->model().score(row->features(), offsets, 1, link_for(row->model(), result), out);
+    row->model().score_inputs(row->features(), offsets, link_for(row->model(), result), out);
   });
 }
 
 int hornbeam_row_encode(const hornbeam_row* row, double* out) {
   return with_row(row, [&] {
     require(out, "out is null");
+    row->model().require_encodable();
     std::copy_n(row->features(), row->model().column_count(), out);
   });
 }
@@ -155,6 +156,7 @@ int hornbeam_encode_arrow(const hornbeam_model* model, const ArrowSchema* schema
                           const ArrowArray* array, double* out) {
   return with_batch(model, schema, array, [&](const RecordBatch& batch) {
     require(out || !batch.rows(), "out is null");
+    model->require_encodable();
     if (batch.rows()) batch.encode(out);
   });
 }

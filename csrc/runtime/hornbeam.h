@@ -74,7 +74,8 @@ enum hornbeam_kind {
   HORNBEAM_NUMBER = 0,   /* the number; 0 or 1 for false or true */
   HORNBEAM_CATEGORY = 1, /* the label's code, never the label, even if that is a number */
   HORNBEAM_DATETIME = 2, /* seconds since 1970 began, in UTC */
-  HORNBEAM_DURATION = 3  /* seconds */
+  HORNBEAM_DURATION = 3, /* seconds */
+  HORNBEAM_TEXT = 4      /* nothing can: such a model is scored by a row builder, or from Arrow */
 };
 
 HORNBEAM_API size_t hornbeam_column_count(const hornbeam_model* model);
@@ -133,7 +134,8 @@ HORNBEAM_API const char* hornbeam_metadata_key(const hornbeam_model* model, size
  *
  * `rows` holds one row after another, each with hornbeam_column_count values. `out` receives one
  * row of results after another, and must not overlap the input. On failure its contents are
- * unknown.
+ * unknown. A model that has a column of HORNBEAM_TEXT is refused here, and by the calls that
+ * encode.
  *
  * Scoring one row allocates nothing and takes no lock. It uses about 34 KiB of stack. A model that
  * needs more, with upwards of 1,000 columns or outputs or 128,000 distinct category sets, makes
@@ -206,8 +208,8 @@ HORNBEAM_API void hornbeam_row_free(hornbeam_row* row);
 /* Makes every value missing, for the next row. */
 HORNBEAM_API void hornbeam_row_clear(hornbeam_row* row);
 
-/* A label; ISO 8601 for a time or a duration; yes or no for a column of 0 and 1. NULL is missing.
- */
+/* A label or free text; ISO 8601 for a time or a duration; yes or no for a column of 0 and 1. NULL
+ * is missing. */
 HORNBEAM_API int hornbeam_row_set_text(hornbeam_row* row, size_t column, const char* utf8,
                                        size_t length);
 /* A number or a label, never a time. NaN is missing. Only the second keeps a long id whole. */

@@ -33,6 +33,14 @@ Model::Model(std::string_view content)
   }
 }
 
+void Model::require_encodable() const {
+  if (pipeline().texts().empty()) return;
+  throw std::invalid_argument("the model reads column " +
+                              describe(schema->name(pipeline().texts()[0].column)) +
+                              " as text, which an encoded row cannot hold; use "
+                              "hornbeam_row_predict or hornbeam_predict_arrow");
+}
+
 // A label in place of its code would otherwise be scored without complaint.
 template <class Number>
 void Model::check_codes(const Number* rows, size_t row_count) const {
@@ -68,11 +76,17 @@ void Model::score(const Number* rows, const double* offsets, size_t row_count, c
   check_codes(rows, row_count);
   check_offsets(offsets, row_count);
   if (row_count == 1) return scorer_.predict_row(rows, applied, out, offsets);
-  score(view_rows(rows, row_count, column_count()), offsets, applied, out);
+  score_inputs(view_rows(rows, row_count, column_count()), offsets, applied, out);
 }
 
-void Model::score(const Table& table, const double* offsets, const Link& applied,
-                  double* out) const {
+void Model::score_inputs(const double* row, const double* offsets, const Link& applied,
+                         double* out) const {
+  check_offsets(offsets, 1);
+  scorer_.predict_row(row, applied, out, offsets);
+}
+
+void Model::score_inputs(const Table& table, const double* offsets, const Link& applied,
+                         double* out) const {
   const Table shifts = offsets ? view_rows(offsets, table.rows, margin_count()) : Table{};
   scorer_.predict(table, applied, 1, Engine::kAutomatic, out, offsets ? &shifts : nullptr);
 }

@@ -14,13 +14,20 @@ class Model : public ModelSpec {
 
   size_t column_count() const { return schema->size(); }
   size_t margin_count() const { return forest->output_count(); }
+  const FeaturePipeline& pipeline() const { return scorer_.pipeline(); }
 
-  // Scores rows of double or of float.
+  // Throws std::invalid_argument for a model that reads text, which no encoded row can hold.
+  void require_encodable() const;
+
+  // Scores encoded rows of double or of float.
   template <class Number>
   void score(const Number* rows, const double* offsets, size_t row_count, const Link& applied,
              double* out) const;
-  // Scores columns that the schema has read.
-  void score(const Table& table, const double* offsets, const Link& applied, double* out) const;
+  // These score the pipeline's inputs, as the schema and the text transforms have read them.
+  void score_inputs(const double* row, const double* offsets, const Link& applied,
+                    double* out) const;
+  void score_inputs(const Table& table, const double* offsets, const Link& applied,
+                    double* out) const;
 
   // Writes the SHAP values of each row, by column and then by margin. Returns the expected margins.
   const std::vector<double>& explain(const double* rows, size_t row_count, double* values) const;

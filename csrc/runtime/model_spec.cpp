@@ -45,9 +45,12 @@ ModelSpec::ModelSpec(ArrayReader& reader, std::shared_ptr<Schema> given_schema)
 
 void ModelSpec::require_consistent() const {
   if (offset_columns.size() > 1) refuse_model("it has more than one offset column");
-  const size_t derived = FeaturePipeline(transforms, schema->size()).derived_count();
-  if (schema->size() + derived != forest->feature_count) {
+  const FeaturePipeline pipeline(transforms, schema->size());
+  if (pipeline.feature_count() != forest->feature_count) {
     refuse_model("its columns do not match its features");
+  }
+  for (const auto& text : pipeline.texts()) {
+    require_model(!schema->takes_numbers(text.column, true), "a text transform reads numbers");
   }
   const size_t outputs = forest->output_count();
   if (!classes.empty() && classes.size() != outputs &&

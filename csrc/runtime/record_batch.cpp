@@ -69,12 +69,12 @@ void RecordBatch::score(const double* offsets, const Link& applied, double* out)
   const std::vector<double> own_offsets = offsets ? std::vector<double>() : read_offsets();
   if (!own_offsets.empty()) offsets = own_offsets.data();
   model_.check_offsets(offsets, rows_);
-  const size_t margins = model_.margin_count();
+  const size_t margins = model_.margin_count(), inputs = model_.pipeline().input_count();
   const size_t most_rows =
-      std::min({rows_, kMostRowsAtOnce, divide_up(kMostFeaturesAtOnce, columns_.size())});
-  Buffer<double> features(most_rows * columns_.size());
+      std::min({rows_, kMostRowsAtOnce, divide_up(kMostFeaturesAtOnce, inputs)});
+  Buffer<double> features(most_rows * inputs);
   Table table;
-  for (size_t column = 0; column < columns_.size(); ++column) {
+  for (size_t column = 0; column < inputs; ++column) {
     const auto* data = reinterpret_cast<const char*>(&features[column * most_rows]);
     table.columns.push_back({data, sizeof(double), NumberType::kFloat64});
   }
@@ -83,8 +83,12 @@ void RecordBatch::score(const double* offsets, const Link& applied, double* out)
     for (size_t column = 0; column < columns_.size(); ++column) {
       read(column, {begin, table.rows, &features[column * most_rows]});
     }
-    model_.score(table, offsets ? offsets + begin * margins : nullptr, applied,
-                 out + begin * applied.width(margins));
+    for (const auto& [text, column, position] : model_.pipeline().texts()) {
+      text->compute(*columns_[column], begin, table.rows, &features[position * most_rows],
+                    most_rows);
+    }
+    model_.score_inputs(table, offsets ? offsets + begin * margins : nullptr, applied,
+                        out + begin * applied.width(margins));
   }
 }
 

@@ -5,7 +5,9 @@
 namespace hornbeam {
 
 RowBuilder::RowBuilder(const Model& model)
-    : model_(model), features_(model.column_count(), kNan), states_(model.column_count()) {}
+    : model_(model),
+      features_(model.pipeline().input_count(), kNan),
+      states_(model.column_count()) {}
 
 void RowBuilder::clear() {
   std::fill(features_.begin(), features_.end(), kNan);
@@ -26,6 +28,7 @@ void RowBuilder::set(size_t column, const Value& value) {
   ColumnReader reader{*model_.schema, column};
   features_[column] = reader.read(value);
   refuse_grave_doubt(reader);
+  model_.pipeline().read_text(column, value, features_.data());
   states_[column] = value.type == Value::kMissing      ? kMissing
                     : reader.doubt == Doubt::kTimeZone ? kSetWithOddZone
                                                        : kSet;

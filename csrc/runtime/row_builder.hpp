@@ -20,7 +20,8 @@ class RowBuilder {
   // Throws std::invalid_argument with the cause. The row has no features until the column is set.
   [[noreturn]] void refuse(size_t column, const char* cause);
 
-  // Throws std::invalid_argument if a value was refused, lest it pass for missing.
+  // Returns the model's inputs. Throws std::invalid_argument if a value was refused, lest it pass
+  // for missing.
   const double* features() const;
   Problems problems(size_t column) const;
 

@@ -1,8 +1,8 @@
 #include "score/explainer.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
-#include <stdexcept>
 
 #include "support/isa.hpp"
 #include "support/thread_pool.hpp"
@@ -67,25 +67,56 @@ void credit_players(const ShapPlan& plan, size_t output, size_t rows, ShapMemory
   }
 }
 
+// Adds up a player's credits for each row, in the place of the first.
+const double* total_credits(ShapMemory& memory, size_t player) {
+  double* totals = memory.credits_of(player, 0);
+  for (size_t point = 1; point < ShapPlan::kPointsTogether; ++point) {
+    const double* credits = memory.credits_of(player, point);
+    for (size_t row = 0; row < memory.rows; ++row) totals[row] += credits[row];
+  }
+  return totals;
+}
+
+// Calls visit(input, row, term) for the terms of a sum.
+template <class Visitor>
+void for_each_term(const FeatureSource& source, const Table& table, size_t begin, size_t rows,
+                   const Visitor& visit) {
+  for (size_t input = 0; input < source.columns.size(); ++input) {
+    double values[kShapRows];
+    table.columns[source.columns[input]].read(begin, rows, values);
+    for (size_t row = 0; row < rows; ++row) {
+      visit(input, row, source.sum->term(source.number, input, values[row]));
+    }
+  }
+}
+
+// A term's share is term / sum, which has no bound where the terms cancel. There it moves towards
+// |term| / size, where size is the sum of their sizes. The shares always add up to 1.
+double share_of_term(double term, double sum, double size) {
+  constexpr double kDamping = 0.01;
+  const double part = term / size, whole = sum / size;
+  return (part * whole + kDamping * std::abs(part)) / (whole * whole + kDamping);
+}
+
 }  // namespace
 
 Explainer::Explainer(const Forest& forest, const RowKeys& keys, const FeaturePipeline& pipeline)
     : keys_(keys), pipeline_(pipeline) {
   std::map<std::vector<uint32_t>, uint32_t> players;
   std::vector<uint32_t> player_of_feature;
-  for (const std::vector<uint32_t>& columns : pipeline.feature_sources()) {
-    const auto [entry, is_new] = players.try_emplace(columns, players.size());
-    if (is_new) columns_of_player_.push_back(columns);
-    player_of_feature.push_back(entry->second);
+  for (FeatureSource& source : pipeline.feature_sources()) {
+    const auto next = static_cast<uint32_t>(players_.size());
+    const uint32_t player =
+        source.sum ? next : players.try_emplace(source.columns, next).first->second;
+    if (player == next) players_.push_back(std::move(source));
+    player_of_feature.push_back(player);
   }
   plan_ = std::make_unique<ShapPlan>(forest, keys, player_of_feature);
 }
 
 void Explainer::explain(const Table& table, size_t threads, double* values) const {
-  if (table.columns.size() != pipeline_.column_count()) {
-    throw std::invalid_argument("the table does not have the model's columns");
-  }
-  const size_t outputs = plan_->expected_margins.size(), width = table.columns.size() * outputs;
+  pipeline_.require_inputs(table);
+  const size_t outputs = plan_->expected_margins.size(), width = pipeline_.column_count() * outputs;
   const bool one_at_a_time = table.rows <= kFewRows && plan_->most_fork_points <= kMostForkPoints;
   const size_t block = one_at_a_time ? 1 : std::min(round_up(table.rows, kWidestVector), kShapRows);
   std::vector<std::optional<ShapMemory>> memories(threads);
@@ -100,24 +131,33 @@ void Explainer::explain(const Table& table, size_t threads, double* values) cons
                       poll_for_interrupt();
                       credit_players(*plan_, output, end - begin, memory);
                       for (size_t player = 0; player < plan_->players.size(); ++player) {
-                        share_out(player, memory.credits_of(player, 0), block, end - begin,
-                                  values + begin * width + output);
+                        share_out(players_[plan_->players[player]], total_credits(memory, player),
+                                  table, begin, end - begin, values + begin * width + output);
                       }
                     }
                   });
 }
 
-void Explainer::share_out(size_t player, const double* credits, size_t stride, size_t rows,
-                          double* values) const {
+void Explainer::share_out(const FeatureSource& player, const double* credits, const Table& table,
+                          size_t begin, size_t rows, double* values) const {
   const size_t outputs = plan_->expected_margins.size(), width = pipeline_.column_count() * outputs;
-  const std::vector<uint32_t>& columns = columns_of_player_[plan_->players[player]];
-  const double part = 1 / static_cast<double>(columns.size());
-  for (size_t row = 0; row < rows; ++row) {
-    double total = 0;
-    for (size_t point = 0; point < ShapPlan::kPointsTogether; ++point)
-      total += credits[point * stride + row];
-    for (const uint32_t column : columns) values[row * width + column * outputs] += part * total;
+  const double even_share = 1 / static_cast<double>(player.columns.size());
+  const auto credit = [&](size_t input, size_t row, double share) {
+    values[row * width + player.columns[input] * outputs] += share * credits[row];
+  };
+  if (!player.sum) {
+    for (size_t input = 0; input < player.columns.size(); ++input) {
+      for (size_t row = 0; row < rows; ++row) credit(input, row, even_share);
+    }
+    return;
   }
+  double sums[kShapRows] = {}, sizes[kShapRows] = {};
+  for_each_term(player, table, begin, rows, [&](size_t, size_t row, double term) {
+    sums[row] += term, sizes[row] += std::abs(term);
+  });
+  for_each_term(player, table, begin, rows, [&](size_t input, size_t row, double term) {
+    credit(input, row, sizes[row] > 0 ? share_of_term(term, sums[row], sizes[row]) : even_share);
+  });
 }
 
 }  // namespace hornbeam

@@ -10,22 +10,24 @@ namespace hornbeam {
 
 class Explainer {
  public:
-  // All must outlive it. Features made from the same columns are one player.
+  // All must outlive it. Features made from the same columns are one player, but each sum of terms
+  // is a player by itself.
   Explainer(const Forest& forest, const RowKeys& keys, const FeaturePipeline& pipeline);
 
   const std::vector<double>& expected_margins() const { return plan_->expected_margins; }
 
-  // Writes a value for each row, column and output. A pair of columns shares its player's evenly.
+  // Writes a value for each row, column and output. Columns share their player's value evenly, or
+  // by their terms.
   void explain(const Table& table, size_t threads, double* values) const;
 
  private:
   // Adds a player's credits for one output to the values of its columns.
-  void share_out(size_t player, const double* credits, size_t stride, size_t rows,
-                 double* values) const;
+  void share_out(const FeatureSource& player, const double* credits, const Table& table,
+                 size_t begin, size_t rows, double* values) const;
 
   const RowKeys& keys_;
   const FeaturePipeline& pipeline_;
-  std::vector<std::vector<uint32_t>> columns_of_player_;
+  std::vector<FeatureSource> players_;
   std::unique_ptr<ShapPlan> plan_;
 };
 

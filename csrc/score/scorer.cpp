@@ -81,9 +81,7 @@ double Scorer::block_engine_cost(size_t rows) const {
 // Calls task(features, begin, end, thread) for ranges of rows.
 template <class Task>
 void Scorer::for_each_task(const Table& columns, size_t threads, const Task& task) const {
-  if (columns.columns.size() != column_count()) {
-    throw std::invalid_argument("the table does not have the model's columns");
-  }
+  pipeline_.require_inputs(columns);
   std::vector<std::optional<CompletedRows>> rows(threads);
   parallel_ranges(columns.rows, kTaskRows, threads, [&](size_t begin, size_t end, size_t thread) {
     if (!rows[thread]) rows[thread].emplace(pipeline_, columns, kTaskRows);
@@ -151,7 +149,7 @@ void Scorer::predict_row(const Number* row, const Link& link, double* prediction
   RowScratch<double> numbers(forest_->feature_count + outputs);
   RowScratch<uint8_t> keys(engine.keys().count());
   double *features = numbers.data(), *margins = features + forest_->feature_count;
-  std::copy_n(row, column_count(), features);
+  std::copy_n(row, pipeline_.input_count(), features);
   pipeline_.complete_row(features);
   engine.keys().write(features, keys.data());
   engine.score(keys.data(), 1, margins);

@@ -19,12 +19,12 @@ enum class Engine { kAutomatic, kWalk, kRow, kBlock };
 class Scorer {
  public:
   // Prepares both engines, so that no request waits for that and forked processes share them.
-  // The forest's last features are those of the transforms, and the others are the columns.
+  // The forest's last features are those of the transforms, and the others are the columns. Each
+  // table or row that it scores holds the pipeline's inputs.
   explicit Scorer(std::shared_ptr<const Forest> forest, const TransformList& transforms = {});
 
   const Forest& forest() const { return *forest_; }
   const FeaturePipeline& pipeline() const { return pipeline_; }
-  size_t column_count() const { return pipeline_.column_count(); }
 
   // Writes link.width(outputs) predictions for each row. `offsets` has a column for each output,
   // which is added to the finished margin.

@@ -20,29 +20,52 @@ void require_order_of_kinds(const TransformList& transforms) {
 }  // namespace
 
 FeaturePipeline::FeaturePipeline(TransformList transforms, size_t column_count)
-    : transforms_(std::move(transforms)), column_count_(column_count) {
+    : transforms_(std::move(transforms)),
+      column_count_(column_count),
+      input_count_(column_count),
+      feature_count_(column_count) {
   require_order_of_kinds(transforms_);
   for (const auto& transform : transforms_) {
     for (const uint32_t column : transform->columns) {
       if (column >= column_count) refuse_model("a transform's column is out of range");
     }
-    if (transform->width > kMostDerivedFeatures - derived_count_) {
+    if (transform->width > kMostDerivedFeatures - (feature_count_ - column_count)) {
       refuse_model("it has over 262,144 derived features");
     }
-    derived_count_ += transform->width;
+    if (const auto* text = dynamic_cast<const TextScore*>(transform.get())) {
+      require_model(texts_.empty() || texts_.back().column < text->columns[0],
+                    "its text transforms are not in the order of their columns");
+      texts_.push_back({text, text->columns[0], input_count_});
+      input_count_ += text->width;
+    } else {
+      others_.push_back(static_cast<const ColumnTransform*>(transform.get()));
+    }
+    feature_count_ += transform->width;
   }
 }
 
-std::vector<std::vector<uint32_t>> FeaturePipeline::feature_sources() const {
-  std::vector<std::vector<uint32_t>> sources;
-  for (uint32_t column = 0; column < column_count_; ++column) sources.push_back({column});
-  for (const auto& each : transforms_) sources.insert(sources.end(), each->width, each->columns);
+std::vector<FeatureSource> FeaturePipeline::feature_sources() const {
+  std::vector<FeatureSource> sources;
+  for (uint32_t column = 0; column < column_count_; ++column) sources.push_back({{column}});
+  for (const Text& text : texts_) {
+    sources.insert(sources.end(), text.score->width, FeatureSource{text.score->columns});
+  }
+  for (const ColumnTransform* each : others_) {
+    for (size_t k = 0; k < each->width; ++k) {
+      sources.push_back({each->columns, each->has_terms() ? each : nullptr, k});
+    }
+  }
   return sources;
 }
 
+void FeaturePipeline::require_inputs(const Table& table) const {
+  if (table.columns.size() == input_count_) return;
+  throw std::invalid_argument("the table does not have the model's columns");
+}
+
 void FeaturePipeline::complete_row(double* row) const {
-  double* next = row + column_count_;
-  for (const auto& transform : transforms_) {
+  double* next = row + input_count_;
+  for (const ColumnTransform* transform : others_) {
     transform->compute_row(row, next);
     next += transform->width;
   }
@@ -50,25 +73,29 @@ void FeaturePipeline::complete_row(double* row) const {
 
 void FeaturePipeline::derive(const Table& table, size_t begin, size_t end, double* out,
                              size_t stride) const {
-  for (const auto& transform : transforms_) {
-    transform->compute_rows(table, begin, end, out, stride);
+  for (const ColumnTransform* transform : others_) {
+    for (size_t first = begin; first < end; first += ColumnTransform::kBlockRows) {
+      const size_t count = std::min(ColumnTransform::kBlockRows, end - first);
+      transform->compute_rows(table, first, count, out + (first - begin), stride);
+    }
     out += transform->width * stride;
   }
 }
 
 CompletedRows::CompletedRows(const FeaturePipeline& pipeline, const Table& table, size_t most_rows)
     : pipeline_(pipeline), source_(table), most_rows_(std::min(most_rows, table.rows)) {
-  if (pipeline.derived_count() == 0) return;
-  values_ = Buffer<double>(pipeline.derived_count() * most_rows_);
+  const size_t count = pipeline.feature_count() - pipeline.input_count();
+  if (count == 0) return;
+  values_ = Buffer<double>(count * most_rows_);
   completed_ = table;
-  for (size_t k = 0; k < pipeline.derived_count(); ++k) {
+  for (size_t k = 0; k < count; ++k) {
     const auto* data = reinterpret_cast<const char*>(&values_[k * most_rows_]);
     completed_.columns.push_back({data, sizeof(double), NumberType::kFloat64});
   }
 }
 
 const Table& CompletedRows::view(size_t begin, size_t end) {
-  if (pipeline_.derived_count() == 0) return source_;
+  if (completed_.columns.empty()) return source_;
   pipeline_.derive(source_, begin, end, values_.data(), most_rows_);
   for (size_t k = source_.columns.size(); k < completed_.columns.size(); ++k) {
     completed_.columns[k].first_row = begin;

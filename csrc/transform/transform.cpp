@@ -1,6 +1,10 @@
 #include "transform/transform.hpp"
 
+#include "transform/arithmetic.hpp"
+#include "transform/calendar.hpp"
+#include "transform/linear.hpp"
 #include "transform/lookup.hpp"
+#include "transform/text.hpp"
 
 namespace hornbeam {
 namespace {
@@ -10,13 +14,18 @@ std::shared_ptr<Transform> make(TransformReader& reader) {
   return std::make_shared<Operator>(reader);
 }
 
-struct Kind {
+struct TransformKind {
   const char* name;
   std::shared_ptr<Transform> (*read)(TransformReader&);
 };
 
-// Saved models depend on this order, so a new kind goes last.
-constexpr Kind kKinds[] = {{"lookup", make<Lookup>}};
+// Saved models depend on this order, so a new kind goes last. Text is first, since its scores are
+// read with the columns.
+constexpr TransformKind kKinds[] = {{"text", make<TextScore>},
+                                    {"lookup", make<Lookup>},
+                                    {"calendar", make<Calendar>},
+                                    {"arithmetic", make<Arithmetic>},
+                                    {"linear", make<Linear>}};
 
 }  // namespace
 
@@ -44,13 +53,13 @@ void TransformReader::require_all_taken() const {
 
 std::vector<std::string> transform_kinds() {
   std::vector<std::string> names;
-  for (const Kind& kind : kKinds) names.emplace_back(kind.name);
+  for (const TransformKind& kind : kKinds) names.emplace_back(kind.name);
   return names;
 }
 
 TransformList read_transforms(ArrayReader& arrays) {
   TransformList transforms;
-  for (const Kind& kind : kKinds) {
+  for (const TransformKind& kind : kKinds) {
     TransformReader reader(arrays, kind.name);
     while (reader.has_next()) {
       const std::shared_ptr<Transform> transform = kind.read(reader);

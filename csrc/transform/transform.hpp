@@ -27,6 +27,11 @@ class TransformReader {
     return reinterpret_cast<const T*>(take_bytes(name, item_type_of(T{}), sizeof(T), count));
   }
 
+  std::vector<uint32_t> take_columns(uint32_t count) {
+    const uint32_t* positions = take<uint32_t>("columns", count);
+    return {positions, positions + count};
+  }
+
   [[noreturn]] void refuse() const { refuse_model("a " + kind_ + " transform is malformed"); }
 
   // Whether the array `shape`, of which each transform takes a part, has any left.
@@ -50,16 +55,26 @@ class Transform {
  public:
   virtual ~Transform() = default;
 
-  // Writes the features of one row, given all the model's columns. It must not allocate.
-  virtual void compute_row(const double* row, double* out) const = 0;
-  // Writes feature k of rows `begin` up to `end` from out[k * stride] on, with the same bits.
-  virtual void compute_rows(const Table& table, size_t begin, size_t end, double* out,
-                            size_t stride) const = 0;
-
   std::string kind;
   std::vector<uint32_t> columns;  // the positions of its inputs
   size_t width = 0;               // how many features it makes
   std::vector<TransformArray> arrays;
+};
+
+// A transform of the numbers that the columns have been read as. All are, but that of text.
+class ColumnTransform : public Transform {
+ public:
+  static constexpr size_t kBlockRows = 256;
+
+  // Writes the features of one row, given all the model's columns. It must not allocate.
+  virtual void compute_row(const double* row, double* out) const = 0;
+  // Writes feature k of up to kBlockRows rows from out[k * stride] on, with the same bits.
+  virtual void compute_rows(const Table& table, size_t begin, size_t count, double* out,
+                            size_t stride) const = 0;
+
+  // Whether each feature is a sum of a term for each input, by which SHAP then credits them.
+  virtual bool has_terms() const { return false; }
+  virtual double term(size_t /*feature*/, size_t /*input*/, double /*value*/) const { return 0; }
 };
 
 using TransformList = std::vector<std::shared_ptr<const Transform>>;

@@ -62,6 +62,10 @@ class Keywords(TypedDict, total=False):
     """most bins of a numeric column, or `"exact"` for every distinct value."""
     categorical: str | int | Iterable[str | int] | None
     """numeric columns to treat as categories."""
+    text: str | int | Iterable[str | int] | None
+    """columns of free text to learn from, or `"auto"` to find them."""
+    derived_features: str | Iterable[str] | None
+    """what features to derive: any of `"calendar"`, `"arithmetic"` and `"linear"`."""
     monotone: Mapping[Any, int] | None
     """`{column: 1 or -1}`: predictions never fall, or never rise, as that column rises."""
     interactions: Iterable[Iterable[str | int]] | None

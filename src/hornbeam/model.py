@@ -85,6 +85,18 @@ class Model:
         """Scores one row: a mapping, a sequence in column order, or an object with attributes."""
         return self._predictor.predict_row(row, offset)
 
+    def features(self, X: Any, *, n_jobs: int | None = None) -> Floats:
+        """Computes what the trees test: the columns as numbers, and then the derived features.
+
+        Returns:
+            A float64 matrix, with a column for each of `feature_names`. A category is its code,
+            a time is its seconds since 1970, and a missing value is NaN.
+
+        Example:
+            >>> pd.DataFrame(model.features(X), columns=model.feature_names)
+        """
+        return self._predictor.features(X, thread_count(n_jobs))
+
     def calibrate(
         self, X: Any, y: Any, *, offset: Any = None, n_jobs: int | None = None
     ) -> "Model":
@@ -135,18 +147,22 @@ class Model:
         """Computes exact path-dependent SHAP values: each column's part in each row's margin."""
         from hornbeam.explanation import Explanation
 
-        values, base, data = self._predictor.explain(X, offset, thread_count(n_jobs))
-        outputs = self._spec.output_labels
+        values, base, data, texts = self._predictor.explain(X, offset, thread_count(n_jobs))
+        outputs, columns = self._spec.output_labels, list(self._spec.schema.columns)
+        for position, text in texts.items():  # the model has no label for a text, so lend it these
+            labels, data[:, position] = text.as_labels()
+            columns[position] = replace(columns[position], labels=labels)
         if not outputs:
             values, base = values[..., 0], base[:, 0]
-        return Explanation(values, base, data, outputs, _columns=tuple(self._spec.schema.columns))
+        return Explanation(values, base, data, outputs, _columns=tuple(columns))
 
     def importance(
         self, kind: Literal["gain", "splits"] = "gain", *, output: Label | None = None
     ) -> dict[ColumnName, float]:
         """Adds up each column's gain, or counts its splits.
 
-        A feature that is derived from two columns credits each with half.
+        A feature that is derived from two columns credits each with half, and a linear
+        feature credits its columns by their weights.
         With `output`, a class or an output's number, only the trees that add to it count.
         """
         from hornbeam.inspection.importance import importance
@@ -186,6 +202,13 @@ class Model:
     def columns(self) -> list[ColumnName]:
         """The columns that the model reads; positions, if it was trained on an array."""
         return [column.name for column in self._spec.schema.columns]
+
+    @property
+    def feature_names(self) -> list[str]:
+        """The names of `features`: the columns, and then such as `weekday(start)`."""
+        from hornbeam.inspection.feature_names import feature_names
+
+        return feature_names(self._spec.schema)
 
     @property
     def classes(self) -> list[Label] | None:

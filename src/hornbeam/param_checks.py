@@ -31,6 +31,21 @@ def one_of(*options: str) -> Check:
     return check
 
 
+def some_of(*options: str) -> Check:
+    """Makes a check for any number of options, which it puts in their own order."""
+    wanted = f"a list of any of {', '.join(map(repr, options))}"
+
+    def check(value: Any) -> tuple[str, ...]:
+        if not isinstance(value, Iterable):
+            raise TypeError(wanted)
+        given = [value] if isinstance(value, str) else list(value)
+        if not all(isinstance(each, str) and each in options for each in given):
+            raise ValueError(wanted)
+        return tuple(each for each in options if each in given)
+
+    return check
+
+
 def integer(low: int, high: int = 2**31 - 1, also: str | None = None) -> Check:
     """Makes a check for an integer from `low` to `high`, or for the word `also`."""
     wanted = f"an integer from {low:,} to {high:,}" + (f", or {also!r}" if also else "")
@@ -80,6 +95,10 @@ def column_names(value: Any) -> tuple[ColumnName, ...]:
     if any(isinstance(name, bool) or not isinstance(name, str | Integral) for name in names):
         raise TypeError("a list of column names, or of positions for an array")
     return tuple(str(name) if isinstance(name, str) else int(name) for name in names)
+
+
+def column_names_or_auto(value: Any) -> tuple[ColumnName, ...] | str:
+    return "auto" if isinstance(value, str) and value == "auto" else column_names(value)
 
 
 def name_or(wanted: str, holds: Callable[[Any], bool]) -> Check:

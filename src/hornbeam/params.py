@@ -115,6 +115,18 @@ class Params(Mapping[str, Any]):
         checks.column_names,
         accepts="str | int | Iterable[str | int]",
     )
+    text: tuple[ColumnName, ...] | Literal["auto"] | None = _parameter(
+        'columns of [free text](features.md#text) to learn from, or `"auto"` to find them',
+        checks.column_names_or_auto,
+        accepts="str | int | Iterable[str | int]",
+    )
+    derived_features: tuple[str, ...] | None = _parameter(
+        'what [features to derive](features.md): any of `"calendar"`, `"arithmetic"` '
+        'and `"linear"`',
+        checks.some_of("calendar", "arithmetic", "linear"),
+        (),
+        accepts="str | Iterable[str]",
+    )
     monotone: Mapping[ColumnName, int] | None = _parameter(
         "`{column: 1 or -1}`: predictions never fall, or never rise, as that column rises",
         checks.directions,
@@ -245,6 +257,7 @@ _OTHER_LIBRARIES_NAMES = {
     "symmetric": "grow_policy",
     "max_bins": "max_bin border_count tree_method",
     "categorical": "categorical_feature categorical_features cat_features",
+    "text": "text_features",
     "monotone": "monotone_constraints monotonic_cst",
     "interactions": "interaction_constraints interaction_cst",
     "class_weight": "class_weights auto_class_weights scale_pos_weight is_unbalance",

@@ -9,13 +9,13 @@ import numpy as np
 
 from hornbeam import _core
 from hornbeam._types import Array, Floats
-from hornbeam.data.encoding import Encoder
-from hornbeam.data.matrix import FeatureMatrix
+from hornbeam.data.columns import DictionaryColumn, join_dictionaries
+from hornbeam.data.encoding import Encoder, read_texts
 from hornbeam.data.offsets import offsets_of_row, offsets_of_table
-from hornbeam.data.tables.base import is_sparse
+from hornbeam.data.tables.base import Table, is_sparse
 from hornbeam.spec.model_spec import ModelSpec
 
-_Batch: TypeAlias = tuple[FeatureMatrix, Floats | None]
+_Batch: TypeAlias = tuple[Table, Floats | None]
 
 _AUTOMATIC = _core.Engine.AUTOMATIC
 # With fewer columns, those that are unused cost less than leaving them out.
@@ -35,9 +35,12 @@ class Predictor:
         if offset is None and own._offset is None:
             parts = own._map(X, threads, own.scorer.predict, link, threads, _AUTOMATIC)
         else:
-            batches = own._read(X, offset, threads)
+            batches = own._open(X, offset)
             parts = [
-                own.scorer.predict(x, link, threads, _AUTOMATIC, shift) for x, shift in batches
+                own.scorer.predict(
+                    own.encoder.encode(table, threads), link, threads, _AUTOMATIC, shift
+                )
+                for table, shift in batches
             ]
         values = _joined(parts)
         return values.reshape(-1) if values.shape[1] == 1 else values
@@ -57,15 +60,30 @@ class Predictor:
         own, X = self._narrowed(X) if self._is_wide else (self, X)
         return _joined(own._map(X, threads, own.scorer.find_leaves, threads))
 
-    def explain(self, X: Any, offset: Any, threads: int) -> tuple[Floats, Floats, Floats]:
-        """Computes SHAP values, each row's base values, and the columns as they were read."""
-        parts = []
-        for features, offsets in self._read(X, offset, threads):
-            values, expected, columns = self.scorer.explain(features, threads)
+    def features(self, X: Any, threads: int) -> Floats:
+        operators = [each for each in self._spec.schema.transforms if not each.reads_text]
+
+        def complete(inputs: Any) -> Floats:
+            return np.vstack(
+                [_core.read_columns(inputs), _core.derive_features(operators, inputs)]
+            ).T
+
+        return _joined(self._map(X, threads, complete))
+
+    def explain(
+        self, X: Any, offset: Any, threads: int
+    ) -> tuple[Floats, Floats, Floats, dict[int, DictionaryColumn]]:
+        """Computes SHAP values, each row's base values, the columns as read, and any text."""
+        encoder, parts, texts = self.encoder, [], []
+        for table, offsets in self._open(X, offset):
+            features = encoder.encode(table, threads)
+            values, expected = self.scorer.explain(features, threads)
             base = np.tile(expected, (len(values), 1)) + (0 if offsets is None else offsets)
-            parts.append((values, base, columns.T))
+            parts.append((values, base, _core.read_columns(features)[: values.shape[1]].T))
+            texts.append(read_texts(table, encoder.locate(table), self._spec.schema.text_columns()))
         values, base, data = (_joined(list(each)) for each in zip(*parts, strict=True))
-        return values, base, data
+        joined = {at: join_dictionaries([each[at] for each in texts], False) for at in texts[0]}
+        return values, base, data, joined
 
     def _map(self, X: Any, threads: int, score: Callable[..., Array], *options: Any) -> list[Array]:
         """Scores the features of each batch."""
@@ -74,17 +92,16 @@ class Predictor:
             return [score(X, *options)]
         return [score(encoder.encode(x, threads), *options) for x in encoder.open_batches(X)]
 
-    def _read(self, X: Any, offset: Any, threads: int) -> Iterable[_Batch]:
-        """Reads the features and any offsets of each batch."""
+    def _open(self, X: Any, offset: Any) -> Iterable[_Batch]:
+        """Opens each batch, and reads any offsets that it has."""
         encoder, trained = self.encoder, self._offset
         if offset is None and trained is None:
-            return ((encoder.encode(table, threads), None) for table in encoder.open_batches(X))
+            return ((table, None) for table in encoder.open_batches(X))
         name = offset if isinstance(offset, str) else trained.column if trained else None
         is_in_rows = offset is None or isinstance(offset, str | Real)
         tables = encoder.open_batches(X, name) if is_in_rows else [encoder.open(X)]
         outputs = self._spec.forest.output_count
-        pairs = ((table, offsets_of_table(trained, table, offset, outputs)) for table in tables)
-        return ((encoder.encode(table, threads), offsets) for table, offsets in pairs)
+        return ((table, offsets_of_table(trained, table, offset, outputs)) for table in tables)
 
     def _narrowed(self, X: Any) -> "tuple[Predictor, Any]":
         """Leaves out a sparse matrix's unused columns, if it has more columns than entries."""

@@ -9,6 +9,7 @@ from sklearn import metrics
 import hornbeam as hb
 from cli.houses import QUICK
 from hornbeam.params import Params
+from transforms.posts import posts
 
 PARAMS = {"preset": "plain", "n_estimators": 8, "learning_rate": 0.5}
 
@@ -190,3 +191,18 @@ def test_a_mistake_is_one_line_and_keeps_the_old_model(flags, cause, hornbeam, t
     (tmp_path / "m").write_text("old")
     assert cause in hornbeam.refusal("train", "data.csv", "-o", "m", *flags.split())
     assert (tmp_path / "m").read_text() == "old"
+
+
+@pytest.mark.parametrize("text", ["REVIEW", "auto"])
+def test_text_and_derived_features(hornbeam, text):
+    frame, fresh = (pl.from_pandas(posts(seed=seed)).drop("grade") for seed in (0, 1))
+    frame.write_csv("data.csv")
+    fresh.write_csv("fresh.csv")
+    flags = ["--text", text, "--derived-features", "calendar,linear", "--held-out", "fresh.csv"]
+    report = train(hornbeam, "-t", "y", *flags)
+    assert (report["columns"][0]["kind"], "labels" in report["columns"][0]) == ("text", False)
+    model = hb.load("m")
+    assert {"text(review)", "weekday(start)"} <= set(model.feature_names)
+    hornbeam("predict", "m", "fresh.csv", "-o", "scores.parquet")
+    np.testing.assert_array_equal(pl.read_parquet("scores.parquet")[:, -1], model.predict(fresh))
+    assert "--text" in hornbeam.attempt("train", "data.csv", "-t", "y", "-o", "m", *QUICK).err

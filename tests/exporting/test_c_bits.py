@@ -20,6 +20,7 @@ from hornbeam.spec.model_spec import ModelSpec
 from importing import parity
 from scoring.random_forests import make_forest, make_rows, make_thresholds
 from tasks import TASKS
+from transforms.posts import EVERY_KIND, posts
 
 LINKS = "identity sigmoid softmax exp softplus signed_square step argmax sort".split()  # noqa: SIM905
 
@@ -42,7 +43,7 @@ def as_matrix(model, frame):
             codes = {label: code for code, label in enumerate(column.labels)}
             return [codes.get(value, np.nan) for value in values]
         if values.dtype.kind == "M":
-            values = values - pd.Timestamp(0)
+            values = values - pd.Timestamp(0, tz=values.dt.tz)
         return values.dt.total_seconds() if values.dtype.kind == "m" else values
 
     return np.array([numbers(column) for column in model._spec.schema.columns], float).T
@@ -95,6 +96,12 @@ def test_sets_and_pairs_of_categories(preset, assert_same_bits):
     offset = np.linspace(0, 1, len(frame))
     model = hb.train(frame, signal, preset=preset, offset=offset, n_estimators=30)
     assert_same_bits(model, every_kind(1)[0], offset[:, None])
+
+
+def test_calendars_arithmetic_and_linear_features(assert_same_bits):
+    frame, fresh = (posts(seed=seed).drop(columns="review") for seed in (0, 1))
+    model = hb.train(frame, "y", n_estimators=30, derived_features=EVERY_KIND["derived_features"])
+    assert_same_bits(model, fresh)
 
 
 @pytest.mark.parametrize("link", LINKS)
@@ -189,3 +196,13 @@ def test_the_example(tmp_path):
     assert float(printed) == model.predict_one([0.25, None, "kind 4", None])
     assert b"no such column: colour" in run(tmp_path / "model.hbm", "colour=red").stderr
     assert b"No such file" in run(tmp_path / "absent.hbm").stderr
+
+
+def test_text(tmp_path):
+    run, frame = c_programs.build("examples/score.c", tmp_path), posts()[["review", "y"]]
+    frame["review"] = frame["review"].str.replace("a", "Ä").str.replace("e", "好")
+    model = fit(frame, "y", text="review")
+    model.save(tmp_path / "model.hbm")
+    for review in frame["review"].dropna()[:6]:
+        printed = run(tmp_path / "model.hbm", f"review={review}").stdout
+        assert float(printed) == model.predict_one([review])

@@ -1,14 +1,18 @@
 """A reader written from docs/model-file.md alone, with nothing but the standard library."""
 
+import bisect
+import datetime
 import itertools
 import math
+import operator
 import struct
 import zlib
 
 import pytest
 
 import hornbeam as hb
-from helpers import mixed
+from helpers import fit, mixed
+from transforms.posts import EVERY_KIND, posts
 
 
 def read_arrays(content):
@@ -118,3 +122,67 @@ def test_the_page_is_enough_to_score_a_model(preset):
     )
     margins = [margins_of(arrays["initial_margins"], trees, each) for each in features]
     assert margins == model.predict_margin(rows).tolist()
+
+
+def tokens_of(text, k=0x9E3779B97F4A7C15):
+    """For ASCII and Chinese, whose classes need no table."""
+    run, word, last, found = " ", 0, 0, []
+
+    def extend(h, x):
+        return (h + x) * k % 2**64 | 1
+
+    for character in text.lower() + " ":
+        run, is_sign = run + character, not character.isascii()
+        if len(run) >= 4:
+            found.append(int.from_bytes(run[-4:].encode("utf-16-be")))
+        if character.isalnum() and not is_sign:
+            word = extend(word, ord(character))
+            continue
+        for ended in filter(None, [word, is_sign and extend(0, ord(character))]):
+            found += [ended, extend(last * k, ended)][: 1 + bool(last)]
+            last = ended
+        word, run = 0, " " if character == " " else run
+        if character != " " and not is_sign:
+            found.append(extend(0, ord(character)))
+    return [(h ^ h >> 29) * k % 2**64 >> 32 for h in found]
+
+
+def text_score(arrays, text):
+    rows = {token: row for row, token in enumerate(arrays["text_hashes"])}
+    length = score = 0
+    for token in dict.fromkeys(tokens_of(text)):
+        if token in rows:
+            length += arrays["text_table"][2 * rows[token]]
+            score += arrays["text_table"][2 * rows[token] + 1]
+    return score / math.sqrt(length)
+
+
+def calendar_parts(arrays, seconds):
+    offset = arrays["calendar_offsets"][bisect.bisect(arrays["calendar_changes"], seconds)]
+    time = datetime.datetime(1970, 1, 1) + datetime.timedelta(seconds=seconds + offset)
+    parts = (seconds + offset) % 86_400 / 3600, time.weekday(), time.day, time.timetuple().tm_yday
+    return [parts[part] for part in arrays["calendar_parts"]]
+
+
+def from_numbers(arrays, columns):
+    operations = operator.sub, operator.add, operator.truediv, operator.mul
+    pair = taker(columns[at] for at in arrays["arithmetic_columns"])
+    features = [operations[number](*pair(2)) for number in arrays["arithmetic_shape"]]
+    sums = [0] * arrays["linear_shape"][1]
+    scaling, weights = taker(arrays["linear_scaling"]), taker(arrays["linear_weights"])
+    for at in arrays["linear_columns"]:
+        lowest, highest, factor, centre = scaling(4)
+        value = min(max(columns[at], lowest), highest) * factor - centre
+        sums = [total + x * value for total, x in zip(sums, weights(len(sums)), strict=True)]
+    return features + sums
+
+
+def test_the_page_is_enough_to_derive_features():
+    frame = posts().dropna()
+    frame["review"] = frame["review"].str.replace("a", "A's, ").str.replace("e", "好")
+    frame["review"] *= 1 + 30 * (frame.index % 9 == 0)
+    model = fit(frame, "y", **EVERY_KIND)
+    arrays, expected = read_arrays(model.to_bytes()), model.features(frame).tolist()
+    for text, features in zip(frame["review"], expected, strict=True):
+        derived = [text_score(arrays, text), *calendar_parts(arrays, features[1])]
+        assert derived + from_numbers(arrays, features) == features[7:]

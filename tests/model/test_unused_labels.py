@@ -12,14 +12,14 @@ from hornbeam.training import presets
 
 
 def orders(rows=600, seed=0):
-    """Each order has its own review, but a few say "broken", which goes with the target."""
+    """Each order has its own review, but a few say "was broken", which goes with the target."""
     rng = np.random.default_rng(seed)
     is_broken, size = rng.random(rows) < 0.1, rng.random(rows)
-    reviews = np.array([f"secret review {seed} {number}" for number in range(rows)], object)
-    reviews[is_broken] = "broken"
+    reviews = np.array([f"secret review {seed}-{number}" for number in range(rows)], object)
+    reviews[is_broken] = "was broken"
     return pd.DataFrame(
         {
-            "order": [f"secret order {seed} {number}" for number in range(rows)],
+            "order": [f"secret order {seed}-{number}" for number in range(rows)],
             "review": reviews,
             "shop": rng.choice([f"shop {number}" for number in range(40)], rows),
             "size": size,
@@ -34,13 +34,13 @@ BY_SETS = {"min_samples_category": 2, "max_depth": 2, "n_estimators": 2}
 
 def test_the_default_model_of_unique_text_holds_none_of_it():
     frame = ORDERS.assign(review=ORDERS["order"] + " was fine")
-    assert b"secret" not in hb.train(frame, "y").to_bytes()
+    assert b"secret" not in hb.train(frame, "y", text=[]).to_bytes()
 
 
 def test_labels_in_use_stay_and_so_do_all_of_an_ordinary_category():
     model = hb.load(fit(ORDERS, "y", **BY_SETS).to_bytes())
     assert [len(column.labels) for column in model.schema] == [0, 1, 40, 0]
-    assert model.schema[1].labels == ["broken"]
+    assert model.schema[1].labels == ["was broken"]
 
 
 @pytest.mark.parametrize(
@@ -68,6 +68,15 @@ def test_check_does_not_call_a_dropped_label_unseen():
     model = hb.load(fit(ORDERS, "y", **BY_SETS).to_bytes())
     assert model.check(ORDERS) == []
     assert [each.column for each in model.check(ORDERS.assign(shop="new"))] == ["shop"]
+
+
+def test_cross_validation_scores_each_fold_by_its_own_model():
+    folds = np.arange(len(ORDERS)) % 2
+    result = hb.cross_validate(ORDERS, "y", folds, preset="plain", **BY_SETS)
+    for fold, model in enumerate(result.models):
+        assert model.schema[1].labels == ["was broken"]
+        held = folds == fold
+        np.testing.assert_array_equal(result.predictions[held], model.predict(ORDERS[held]))
 
 
 def test_training_goes_on_from_such_a_model():

@@ -11,7 +11,7 @@ import pytest
 import scipy.sparse
 
 import hornbeam as hb
-from c_interface import library, opened
+from c_interface import Row, library, opened
 from hornbeam import _core
 from hornbeam.data.values import Kind
 
@@ -73,6 +73,10 @@ def test_so_do_one_row_and_a_large_batch(path):
 def test_so_does_the_c_library(path):
     case = record_of(path)["cases"][0]
     expected = np.array(case["answers"]["predict"])
+    if any(column.kind == "text" for column in hb.load(path).schema):
+        with opened(path.read_bytes()) as model:
+            assert exactly([Row(model).predict(row) for row in case["rows"]]) == exactly(expected)
+        return
     explanation = hb.load(path).explain(FORMS[case["form"]](case["rows"]), **case["options"])
     rows, out = np.ascontiguousarray(explanation.data), np.empty_like(expected)
     with opened(path.read_bytes()) as model:

@@ -6,6 +6,7 @@ import pandas as pd
 import hornbeam as hb
 from helpers import fit, mixed
 from tasks import TASKS, Own
+from transforms.posts import EVERY_KIND, posts
 
 ROWS = 900
 PLAIN = {"preset": "plain", "n_estimators": 4, "learning_rate": 0.3}
@@ -43,6 +44,11 @@ def with_classes(frame):
     return frame.assign(y=classes)
 
 
+def with_text_and_zones(frame):
+    others = posts(ROWS)
+    return frame.join(others.drop(columns=["y", "shop"])).assign(y=frame["y"] + others["y"])
+
+
 def mean_error(y, prediction, weight):
     return float(np.cumsum(weight * np.abs(y - prediction))[-1])
 
@@ -73,6 +79,7 @@ OPTIONS = {
     ),
     "class of no weight": (with_classes, {"class_weight": {"only at the end": 0}}),
     "statistics": (None, {"category_splits": "both", "sample_weight": "weight"}),
+    "transforms": (with_text_and_zones, EVERY_KIND | {"monotone": {"age": 1}} | _HELD),
     "own metric": (None, {"metric": [mean_error, "huber", "mae"], "loss": Own()} | _HELD),
     "own line search": (None, {"loss": NoHessian(), "n_estimators": 2, "max_depth": 2} | _HELD),
     "default preset": (None, {"preset": "auto", "n_estimators": 9}),

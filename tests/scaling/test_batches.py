@@ -43,6 +43,11 @@ def test_every_option(option, tmp_path):
     assert_same(pl.scan_parquet(tmp_path), frame, **arguments)
 
 
+def test_an_ordered_category_and_every_transform(tmp_path):
+    frame, arguments = cases.for_option("transforms")
+    assert_same(as_dataset(frame, tmp_path), frame, **arguments | {"monotone": {"grade": 1}})
+
+
 def test_the_default_recipe_and_a_lazy_eval_set(tmp_path):
     frame, held = cases.awkward_frame(), cases.awkward_frame(seed=1)
     dataset = as_dataset(frame, tmp_path / "a", group_rows=500)

@@ -70,6 +70,14 @@ def test_any_number_of_workers_gives_the_same_bytes(case, workers, client):
     assert model.to_bytes() == hb.train(frame, **arguments).to_bytes()
 
 
+def test_every_transform_and_an_ordered_category(client):
+    frame, arguments = cases.for_option("transforms")
+    rows = spread(client, frame, 2)
+    model = hb.dask.train(client, rows, **arguments | {"preset": "auto"})
+    assert model.to_bytes() == hb.train(frame, **arguments | {"preset": "auto"}).to_bytes()
+    np.testing.assert_array_equal(hb.dask.predict(model, rows).compute(), model.predict(frame))
+
+
 def test_the_default_preset(client):
     settings = {"early_stopping_rounds": 1, "max_depth": 1, "validation_fraction": 0.3}
     model = hb.dask.train(client, spread(client, FRAME, 2), "y", **settings)

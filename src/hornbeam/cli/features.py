@@ -45,10 +45,11 @@ class FeatureReader:
         self.offset = None if offset is None else table.find(offset)
         names = _find_columns(model, table, {*others, self.offset})
         self.columns = dict(zip(names, schema.columns, strict=True))
+        self._texts = {names[position] for position in schema.text_columns()}
         self._labels = {
             name: LabelMatcher(column.labels)
             for name, column in self.columns.items()
-            if column.kind is Kind.CATEGORY
+            if column.kind is Kind.CATEGORY and name not in self._texts
         }
         self._with_every_label = {
             name
@@ -65,7 +66,7 @@ class FeatureReader:
 
     def read_all(self) -> tuple[dict[ColumnName, Any], Any]:
         """Reads every row of a loaded table. A folder's numbers stay in its files."""
-        stored = stored_numbers(self._table, self.columns.keys() - self._labels.keys())
+        stored = stored_numbers(self._table, self.columns.keys() - {*self._labels, *self._texts})
         names = [name for name in (*self.columns, self.offset) if name and name not in stored]
         return self.read(self._table.cells(*names), stored)
 
@@ -102,6 +103,8 @@ class FeatureReader:
             )
 
     def _read_values(self, batch: pl.DataFrame, name: str, column: Column) -> pl.Series:
+        if name in self._texts:
+            return clean_text(as_text(batch[name]), self._table.options, as_labels=True)
         if column.kind in _ISO_ONLY and batch[name].dtype == pl.String:
             text = clean_text(batch[name], self._table.options)
             if text.str.contains(_ISO_ONLY[column.kind]).any():

@@ -19,6 +19,8 @@ from hornbeam.params import Params
 _SHAPES = {
     "initial_margin": "NUMBERS",
     "categorical": "COLUMNS",
+    "text": "COLUMNS|auto",
+    "derived_features": "KINDS|none",
     "monotone": "COLUMN=1|-1",
     "interactions": "COLUMNS",
     "class_weight": "CLASS=FACTOR",
@@ -52,6 +54,8 @@ def read_parameters(flags: ParameterFlags, table: InputTable) -> dict[str, Any]:
     readers: dict[str, Callable[[Any], Any]] = {
         "initial_margin": _margins,
         "categorical": table.find_listed,
+        "text": lambda words: "auto" if words == ["auto"] else table.find_listed(words),
+        "derived_features": lambda words: [] if words == ["none"] else split_commas(words),
         "monotone": lambda words: {table.find(name): x for name, x in pairs(words, "monotone")},
         "interactions": lambda words: [table.find_listed([word]) for word in words],
         "class_weight": _class_weights,

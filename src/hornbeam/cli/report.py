@@ -21,10 +21,10 @@ def describe_columns(model: Model) -> list[Facts]:
     gains = model.importance()
     total = sum(gains.values()) or 1.0
     return [
-        {"name": column.name, "kind": column.kind.name.lower()}
-        | _extent(column)
+        {"name": column.name, "kind": described.kind}
+        | (_extent(column) if column.labels or described.kind != "text" else {})
         | {"importance": gains[column.name] / total}
-        for column in model._spec.schema.columns
+        for column, described in zip(model._spec.schema.columns, model.schema, strict=True)
     ]
 
 

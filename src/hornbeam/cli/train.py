@@ -125,8 +125,9 @@ def _read_data(
         if not features:
             raise ValueError(f"{table.name} has no column left to predict from")
         categorical = params.get("categorical", [])
+        texts = [] if params.get("text") == "auto" else params.get("text", [])
         labelled = infer_labelled_data(
-            table, roles, features, categorical, table.find_listed(numeric)
+            table, roles, features, [*categorical, *texts], table.find_listed(numeric)
         )
         if set(categorical) & set(roles.targets):
             params.setdefault("loss", "log_loss")

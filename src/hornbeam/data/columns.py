@@ -1,7 +1,7 @@
 """A column as its table holds it, before a schema says how to read it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, compress
 from typing import Any, TypeAlias
 
@@ -10,6 +10,7 @@ import numpy as np
 from hornbeam import _core
 from hornbeam._types import Array, Label
 from hornbeam.data.blocks import CORE_TYPES, core_readable
+from hornbeam.data.time_zones import TimeZone, common_time_zone, time_zone_of
 from hornbeam.data.values import (
     Kind,
     Zone,
@@ -38,13 +39,14 @@ class NumericColumn:
     # Where missing values are, for integers, which have no NaN and may not survive as floats.
     missing: Array | None = None
     zone: Zone = Zone.UNKNOWN
+    time_zone: TimeZone = None
 
     def __len__(self) -> int:
         return len(self.values)
 
     def take(self, rows: Array) -> "NumericColumn":
         missing = None if self.missing is None else self.missing[rows]
-        return NumericColumn(self.values[rows], self.kind, missing, self.zone)
+        return replace(self, values=self.values[rows], missing=missing)
 
     def as_feature(self) -> Array:
         if self.missing is None:
@@ -97,16 +99,21 @@ class DictionaryColumn:
     distinct: list[Any]
     # Whether the column's type says that these are categories, even if they look like numbers.
     declared: bool = False
+    # Whether its type also says that they have an order, which is then that of `distinct`.
+    ordered: bool = False
 
     def __len__(self) -> int:
         return len(self.codes)
 
     def take(self, rows: Array) -> "DictionaryColumn":
-        return DictionaryColumn(self.codes[rows], self.distinct, self.declared)
+        return replace(self, codes=self.codes[rows])
 
     def as_vector(self) -> Any:
         """Gives the column as the core's reader takes it."""
-        return _core.dictionary_vector(self.codes, _core.object_vector(self.distinct, simplify))
+        return _core.dictionary_vector(self.codes, self.distinct_vector())
+
+    def distinct_vector(self) -> Any:
+        return _core.object_vector(self.distinct, simplify)
 
     def as_dictionary(self) -> "DictionaryColumn":
         return self
@@ -130,8 +137,12 @@ class DictionaryColumn:
     def as_labels(self, comm: Communicator = LOCAL) -> tuple[tuple[Label, ...], Array]:
         """Gives the sorted labels, and each row's position among them; NaN if it is missing."""
         labels = sort_labels(chain(*comm.allgather(list(map(to_label, self.in_use())))))
+        return labels, self.codes_among(labels)
+
+    def codes_among(self, labels: Sequence[Label]) -> Array:
+        """Gives each row's position among some labels; NaN if it is missing."""
         codes = {label: code for code, label in enumerate(labels)}
-        return labels, self.look_up(
+        return self.look_up(
             np.nan if is_missing(value) else codes.get(to_label(value), np.nan)
             for value in self.distinct
         )
@@ -152,6 +163,10 @@ class DictionaryColumn:
     def zone(self) -> Zone:
         """The zone of a column of times."""
         return common_zone(zone_of(getattr(value, "tzinfo", None)) for value in self.in_use())
+
+    @property
+    def time_zone(self) -> TimeZone:
+        return common_time_zone(time_zone_of(getattr(x, "tzinfo", None)) for x in self.in_use())
 
     def as_feature(self) -> Array:
         return self.look_up(
@@ -179,12 +194,25 @@ def join_columns(pieces: Sequence[RawColumn]) -> RawColumn:
 
 
 def join_dictionaries(pieces: Sequence[DictionaryColumn], declared: bool) -> DictionaryColumn:
-    places: dict[Any, int] = {}
+    order = common_order(
+        [x.distinct if x.ordered else None for x in pieces if x.ordered or not x.is_empty()]
+    )
+    places = {value: place for place, value in enumerate(dict.fromkeys(order or ()))}
     codes = [np.zeros(0, np.int32)]
     for piece in pieces:
         own = [places.setdefault(value, len(places)) for value in piece.distinct]
         codes.append(np.array([*own, -1], np.int32)[piece.codes])
-    return DictionaryColumn(np.concatenate(codes), list(places), declared)
+    return DictionaryColumn(np.concatenate(codes), list(places), declared, order is not None)
+
+
+def common_order(orders: Sequence[Sequence[Any] | None]) -> Sequence[Any] | None:
+    """Finds the longest of several orders, if each of the others is a part of it."""
+    longest = max(orders, key=lambda order: len(order or ()), default=None)
+    for order in orders:
+        remaining = iter(longest or ())
+        if order is None or not all(value in remaining for value in order):
+            return None
+    return longest
 
 
 def _join_numbers(pieces: Sequence[RawColumn], like: NumericColumn) -> NumericColumn:
@@ -195,11 +223,12 @@ def _join_numbers(pieces: Sequence[RawColumn], like: NumericColumn) -> NumericCo
         for piece in pieces
     ]
     values = np.concatenate([part.values for part in parts])
-    zone = common_zone(part.zone for part in parts if part.kind is Kind.DATETIME)
+    times = [part for part in parts if part.kind is Kind.DATETIME]
+    zones = common_zone(x.zone for x in times), common_time_zone(x.time_zone for x in times)
     if all(part.missing is None for part in parts):
-        return NumericColumn(values, like.kind, None, zone)
+        return NumericColumn(values, like.kind, None, *zones)
     missing = np.concatenate([part.missing_rows() for part in parts])
-    return NumericColumn(values, like.kind, missing, zone)
+    return NumericColumn(values, like.kind, missing, *zones)
 
 
 def view_array(values: Array) -> Any:
@@ -211,11 +240,11 @@ def view_array(values: Array) -> Any:
     return _core.object_vector(values, simplify) if values.dtype.kind == "O" else None
 
 
-def read_times(values: Array, zone: Zone) -> NumericColumn:
+def read_times(values: Array, zone: Zone, time_zone: TimeZone = None) -> NumericColumn:
     """Reads NumPy's durations, or its times in UTC that came from this zone."""
     if values.dtype.kind == "m":
         return NumericColumn(to_seconds(values), Kind.DURATION)
-    return NumericColumn(to_seconds(values), Kind.DATETIME, None, zone)
+    return NumericColumn(to_seconds(values), Kind.DATETIME, None, zone, time_zone)
 
 
 def read_array(values: Array) -> RawColumn:

@@ -32,7 +32,7 @@ def find_drift(schema: Schema, encoder: Encoder, X: Any, threads: int) -> list[F
     table = encoder.open(X)
     positions, findings = encoder.locate(table), []
     with keeping_warnings():  # the findings say it all
-        ranges = find_ranges(encoder.encode(table, threads, positions), threads)
+        ranges = find_ranges(encoder.encode_columns(table, threads, positions), threads)
     for index, (column, extent) in enumerate(zip(schema.columns, ranges, strict=True)):
         if not _may_differ(column, *extent):
             continue

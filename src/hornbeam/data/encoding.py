@@ -10,6 +10,7 @@ import numpy as np
 from hornbeam import _core
 from hornbeam._types import ColumnName
 from hornbeam.data.blocks import CORE_TYPES, Block
+from hornbeam.data.columns import DictionaryColumn, read_objects
 from hornbeam.data.matrix import FeatureMatrix
 from hornbeam.data.schema import Schema
 from hornbeam.data.tables import from_arrow
@@ -34,6 +35,7 @@ class Encoder:
             check_keys(listed[index].labels)
         takes_matrix = all(self._takes_numbers(index, True) for index in self._converted)
         self._matrix_shape = (self._width,) if takes_matrix else None
+        self._texts = [each for each in schema.transforms if each.reads_text]
         self._absent = np.nan if schema.absent_is_missing else 0.0
 
     def is_ready(self, X: Any) -> bool:
@@ -83,11 +85,18 @@ class Encoder:
                 f"X has {width} features, but hornbeam is expecting {self._width} features as input"
             )
 
-    def encode(
-        self, table: Table, threads: int = 1, positions: Sequence[int] | None = None
-    ) -> FeatureMatrix:
-        """Reads an open table. `positions` says where the model's columns are, if that is known."""
-        positions, by_position = positions or self.locate(table), not table.has_names
+    def encode(self, table: Table, threads: int = 1) -> FeatureMatrix:
+        """Reads an open table as the scorer takes it: the columns, and the scores of any text."""
+        positions = self.locate(table)
+        features = self.encode_columns(table, threads, positions)
+        for each in self._texts:
+            vectors = table.vectors([positions[each.columns[0]]])
+            features.blocks.append(_core.score_text(each, vectors, threads))
+        return features
+
+    def encode_columns(self, table: Table, threads: int, positions: Sequence[int]) -> FeatureMatrix:
+        """Reads the model's columns, which are at `positions` in the table."""
+        by_position = not table.has_names
         if not table.has_blocks:
             vectors = table.vectors(positions)
             return FeatureMatrix(self.reader.read(0, vectors, table.rows, by_position, threads))
@@ -135,6 +144,13 @@ class Encoder:
         kind = self._converted.get(index)
         holds_codes = by_position and self._schema.arrays_hold_codes
         return kind is None or (holds_codes and kind is Kind.CATEGORY)
+
+
+def read_texts(
+    table: Table, positions: Sequence[int], columns: Iterable[int]
+) -> dict[int, DictionaryColumn]:
+    """Copies some of a model's columns as text. `positions` says where the table has them all."""
+    return {at: read_objects(_core.list_texts(table.vectors([positions[at]]))) for at in columns}
 
 
 def _one_of_each_type(rows: Sequence[Any]) -> Iterable[Any]:

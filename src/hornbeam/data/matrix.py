@@ -1,6 +1,6 @@
 """The numbers that trees are grown on and scored with."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -9,6 +9,7 @@ import numpy as np
 from hornbeam import _core
 from hornbeam._types import Array
 from hornbeam.data.blocks import Block, SparseBlock, StreamedBlock
+from hornbeam.data.columns import DictionaryColumn
 from hornbeam.distributed.communicator import Communicator
 
 # A feature's lowest and highest value, and whether any is missing.
@@ -19,12 +20,16 @@ class FeatureMatrix:
     """A matrix of features, held as blocks side by side so that no column need be copied.
 
     The core takes one that is in memory. Any other is worked on through `batches`.
+
+    Attributes:
+        texts: In training, the columns of text as they came, by position. Their scores are not
+            among the blocks, as each fold fits its own.
     """
 
-    __slots__ = ("blocks",)
+    __slots__ = ("blocks", "texts")
 
-    def __init__(self, blocks: list[Block]) -> None:
-        self.blocks = blocks
+    def __init__(self, blocks: list[Block], texts: Mapping[int, DictionaryColumn] = {}) -> None:
+        self.blocks, self.texts = blocks, texts
 
     @classmethod
     def stack(cls, matrices: Sequence["FeatureMatrix"]) -> "FeatureMatrix":
@@ -44,7 +49,16 @@ class FeatureMatrix:
         return not any(isinstance(block, StreamedBlock) for block in self.blocks)
 
     def take(self, rows: Array) -> "FeatureMatrix":
-        return FeatureMatrix([block[rows] for block in self.blocks])
+        texts = {position: column.take(rows) for position, column in self.texts.items()}
+        return FeatureMatrix([block[rows] for block in self.blocks], texts)
+
+    def text_scores(self, operators: Iterable[_core.Operator], threads: int) -> list[Array]:
+        """Computes the features of those transforms that read text, a block for each."""
+        return [
+            _core.score_text(each, [self.texts[each.columns[0]].as_vector()], threads)
+            for each in operators
+            if each.reads_text
+        ]
 
     def with_features(self, features: Iterable[Array]) -> "FeatureMatrix":
         """Makes a matrix with more features on the right."""
@@ -70,7 +84,7 @@ class FeatureMatrix:
                 return replace(block, convert=convert)
             return convert(block)
 
-        return FeatureMatrix(list(map(converted, self.blocks)))
+        return FeatureMatrix(list(map(converted, self.blocks)), self.texts)
 
     def batches(self) -> Iterator["FeatureMatrix"]:
         """Yields one range of rows after another, in memory. There is at least one."""

@@ -13,6 +13,7 @@ import numpy as np
 from hornbeam import _core
 from hornbeam._types import Array, ColumnName, Label
 from hornbeam.data.label_arrays import label_arrays
+from hornbeam.data.time_zones import TimeZone
 from hornbeam.data.values import DroppedLabels, Kind, Zone
 
 # The fields of a schema that are the bits of the array `schema_flags`, from the lowest.
@@ -114,6 +115,10 @@ class Schema:
     transforms: tuple[_core.Operator, ...] = ()
     # The zones that columns of times had in training, by position.
     zones: Mapping[int, Zone] = field(default_factory=dict)
+    # The rules of those zones. Only training knows them; a model keeps them in its calendars.
+    time_zones: Mapping[int, TimeZone] = field(default_factory=dict)
+    # The category columns whose codes follow an order, and which trees split as they do numbers.
+    ordered: frozenset[int] = frozenset()
     # The columns of ids or free text that keep only the labels in use, by position.
     dropped_labels: Mapping[int, DroppedLabels] = field(default_factory=dict)
 
@@ -136,12 +141,17 @@ class Schema:
             at: each for at, each in self.listed_columns().items() if each.kind is Kind.CATEGORY
         }
 
+    def text_columns(self) -> list[int]:
+        """Lists the positions of the columns that are read as text."""
+        return [each.columns[0] for each in self.transforms if each.reads_text]
+
     def column_arrays(self, by_position: Mapping[int, Column]) -> dict[str, Array]:
         """Writes the flags and some columns as the arrays of a model file."""
         columns = by_position.values()
         flags = sum(getattr(self, name) << bit for bit, name in enumerate(FLAGS))
         zones = [self.zones.get(position, Zone.UNKNOWN) for position in by_position]
         dropped = [self.dropped_labels.get(position, 0) for position in by_position]
+        ordered = [position in self.ordered for position in by_position]
         return {
             "schema_flags": np.array([flags], np.uint8),
             **label_arrays("column_name", [column.name for column in columns]),
@@ -152,6 +162,7 @@ class Schema:
             "column_highest": np.array([column.highest for column in columns], np.float64),
             "column_had_missing": np.array([column.had_missing for column in columns], np.uint8),
             **({"column_zone": np.array(zones, np.uint8)} if any(zones) else {}),
+            **({"column_ordered": np.array(ordered, np.uint8)} if any(ordered) else {}),
             **({"column_dropped_labels": np.array(dropped, np.uint8)} if any(dropped) else {}),
         }
 

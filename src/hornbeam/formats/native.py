@@ -19,7 +19,7 @@ from hornbeam.spec.model_spec import ModelSpec
 _OPTIONAL = {
     *("split_gain", "split_cover", "leaf_cover", "leaf_id"),
     *("column_lowest", "column_highest", "column_had_missing", "column_zone", "description"),
-    *("calibration_scores", "calibration_spread"),
+    *("column_ordered", "calibration_scores", "calibration_spread"),
     *label_arrays("metadata_key", ()),
     *label_arrays("metadata_value", ()),
 }

@@ -41,6 +41,8 @@ def schema_of(stored: StoredModel) -> Schema:
         offset=Offset(next(iter(stored.offset_columns), None)) if stored.needs_offset else None,
         transforms=tuple(stored.transforms),
         zones={position: Zone(zone) for position, zone in core.zones().items()},
+        time_zones={},
+        ordered=frozenset(core.ordered()),
         dropped_labels={at: DroppedLabels(kind) for at, kind in core.dropped_labels().items()},
     )
     vars(schema)["core"] = core  # which need not be made again

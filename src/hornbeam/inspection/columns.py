@@ -7,8 +7,8 @@ from hornbeam._types import ColumnName, Label
 from hornbeam.data.schema import Column, Schema
 from hornbeam.data.values import Kind, Zone
 
-# In the order of `Kind`.
-KindName = Literal["number", "category", "datetime", "duration"]
+# The first four are in the order of `Kind`.
+KindName = Literal["number", "category", "datetime", "duration", "text"]
 
 
 class ColumnSchema(NamedTuple):
@@ -16,8 +16,9 @@ class ColumnSchema(NamedTuple):
 
     Attributes:
         name: Its name, or its position if the model was trained on an array.
-        kind: `"number"`, `"category"`, `"datetime"` or `"duration"`.
-        labels: A category's labels, in the order of their codes; otherwise empty.
+        kind: `"number"`, `"category"`, `"datetime"`, `"duration"` or `"text"`.
+        labels: A category's labels, in the order of their codes; otherwise empty. Text has
+            labels only if it is a category too.
         lowest, highest: The range in training, as floats, datetimes or timedeltas. Times are in
             UTC, and have no zone if training's had none. None for a category, and where the model
             does not know.
@@ -31,11 +32,11 @@ class ColumnSchema(NamedTuple):
 
 
 def describe_columns(schema: Schema) -> list[ColumnSchema]:
-    kinds = get_args(KindName)
+    kinds, texts = get_args(KindName), schema.text_columns()
     return [
         ColumnSchema(
             column.name,
-            kinds[column.kind],
+            "text" if position in texts else kinds[column.kind],
             list(column.labels),
             *_range_of(column, schema.zones.get(position, Zone.UNKNOWN)),
         )

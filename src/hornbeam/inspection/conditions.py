@@ -1,5 +1,6 @@
 """Turns a forest's splits into conditions on the user's columns."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 from math import inf, isnan
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam.data.schema import Column, Schema
+from hornbeam.inspection.formatting import column_title
 from hornbeam.spec.condition import Condition, condition_on_labels
 from hornbeam.spec.forest import (
     CATEGORICAL,
@@ -32,7 +34,10 @@ def _of_derived_feature(test: SplitTest, schema: Schema) -> Condition:
     for transform in transforms_of(schema):
         if feature < transform.width:
             columns = tuple(schema.columns[position] for position in transform.columns)
-            return transform.describe(test, feature, columns)
+            name = transform.feature_names([column_title(each.name) for each in columns])[feature]
+            return transform.describe(test, feature, columns) or replace(
+                _of_number(test, Column(name)), columns=columns, feature_name=name
+            )
         feature -= transform.width
     raise IndexError(test.feature)
 

@@ -1,7 +1,7 @@
 """Writes a tree as text, with a line for each node."""
 
 from hornbeam.data.schema import Column
-from hornbeam.inspection.formatting import column_title, counted, exact, rounded
+from hornbeam.inspection.formatting import column_title, counted, exact, printable, rounded
 from hornbeam.inspection.trees import Leaf, Split, Tree
 
 # Nodes name their children, so a very deep tree need not grow ever wider.
@@ -28,6 +28,7 @@ def _split(tree: Tree, split: Split, max_labels: int | None) -> str:
     condition = split.condition
     names = ", ".join(map(_name, condition.columns))
     subject = names if len(condition.columns) == 1 else f"({names})"
+    subject = printable(condition.feature_name) or subject
     ways = f"yes: {tree.name(split.yes)}, no: {tree.name(split.no)}"
     if condition.missing_answer is not None:
         missing = " or ".join(["missing", *map(exact, condition.also_missing)])

@@ -9,6 +9,7 @@ import numpy as np
 from hornbeam._types import ColumnName, Floats, Label
 from hornbeam.spec.forest import ForestView
 from hornbeam.spec.model_spec import ModelSpec, output_position
+from hornbeam.transforms.registry import transforms_of
 from hornbeam.warn import warn_user
 
 
@@ -16,10 +17,12 @@ def importance(spec: ModelSpec, kind: str, output: Label | None) -> dict[ColumnN
     if kind not in ("gain", "splits"):
         raise ValueError(f"kind must be 'gain' or 'splits', not {kind!r}")
     names = [column.name for column in spec.schema.columns]
-    totals, amounts = dict.fromkeys(names, 0.0), _by_feature(spec, kind, output).tolist()
-    for sources, amount in zip(spec.schema.feature_sources(), amounts, strict=True):
-        for position in sources:
-            totals[names[position]] += amount / len(sources)
+    amounts = iter(_by_feature(spec, kind, output).tolist())
+    totals = {name: next(amounts) for name in names}
+    for transform in transforms_of(spec.schema):
+        for shares, amount in zip(transform.column_shares().T.tolist(), amounts, strict=False):
+            for position, share in zip(transform.columns, shares, strict=True):
+                totals[names[position]] += amount * share if share else 0
     if kind == "gain" and not _has_gains_in_range(spec, totals.values()):
         warn_user(
             "gain is in the square of the target's units, which float64 cannot hold for this "

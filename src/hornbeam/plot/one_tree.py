@@ -106,7 +106,8 @@ def _sized_axes(ax: "Axes | None", places: dict[int, tuple[int, float]]) -> tupl
 def _condition_text(condition: Condition) -> str:
     names = [shortened(column_title(column.name), _LETTERS) for column in condition.columns]
     if condition.members is None:
-        return f"{names[0]}\n{condition.predicate(brief, None).replace('<=', '≤')}"
+        subject = shortened(condition.feature_name, _LETTERS) or names[0]
+        return f"{subject}\n{condition.predicate(brief, None).replace('<=', '≤')}"
     count, relation = len(condition.members), condition.relation
     if len(names) > 1:
         return f"({names[0]},\n{names[1]})\n{relation} a set of {counted(count, 'pair')}"

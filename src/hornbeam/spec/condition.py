@@ -24,6 +24,8 @@ class Condition:
     also_missing: tuple[float, ...] = ()
     # For a derived feature, what computes it, such as "look-up".
     derived_by: str = ""
+    # The name of a derived feature, if the bound is on that and not on the columns.
+    feature_name: str = ""
 
     def predicate(self, show: Callable[[Any], str], most_members: int | None) -> str:
         """Writes what follows the columns' names, with each value written by `show`."""

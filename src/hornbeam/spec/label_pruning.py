@@ -17,15 +17,17 @@ def without_unused_labels(spec: ModelSpec, positions: Iterable[int]) -> ModelSpe
     """Drops those labels of some columns that every split treats as it does a missing value.
 
     A label that the model does not know is missing, so no prediction changes. A column that a
-    transform reads keeps all its labels.
+    transform reads keeps all its labels, as does one with an order.
     """
     schema = spec.schema
-    chosen = set(positions).difference(*(transform.columns for transform in schema.transforms))
+    chosen = set(positions).difference(
+        schema.ordered, *(transform.columns for transform in schema.transforms)
+    )
     if not chosen:
         return spec
     forest, columns = ForestView.of(spec.forest), list(schema.columns)
     new_sets: dict[int, Array] = {}
-    dropped: dict[int, DroppedLabels] = {}
+    dropped = dict(schema.dropped_labels)
     for position in sorted(chosen):
         labels = columns[position].labels
         splits = np.flatnonzero(forest.split_feature == position).tolist()

@@ -28,6 +28,7 @@ def without_unused_columns(spec: ModelSpec) -> tuple[Array, ModelSpec]:
         schema,
         columns=tuple(schema.columns[position] for position in used.tolist()),
         zones={},
+        ordered=frozenset(),
         dropped_labels={},
         transforms=tuple(_renumbered(transform, used) for transform in schema.transforms),
     )

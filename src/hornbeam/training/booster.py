@@ -62,7 +62,7 @@ class Booster:
         self.latest_trees: Round = []
 
         features = training.training_features(params["random_state"])
-        category_counts = training.category_counts(params["category_splits"])
+        category_counts = training.category_counts(params)
         max_bins = None if params.max_bins == "exact" else params.max_bins
         binning = fit_binning(
             features, category_counts, targets, max_bins, _least_rows(params), threads
@@ -75,7 +75,7 @@ class Booster:
         )
         self._router, self.validation_margins = None, np.empty((data.outputs, 0))
         if validation:
-            batches = map(training.with_derived_features, validation.features.batches())
+            batches = training.batches_of(validation.features)
             bins = _core.BinnedTable(batches, validation.local_rows, binning, False, threads)
             self._router = _core.Router(bins, threads)  # sends those rows down each new tree
             self.validation_margins = validation.margins_at(training.initial_margins)

@@ -21,32 +21,42 @@ def _positions(schema: Schema, names: Iterable[ColumnName], argument: str) -> li
     return [known[name] for name in names]
 
 
-def monotone_directions(data: Dataset, params: Params, sources: _Sources) -> list[int]:
-    """Gives 1, -1 or 0 for each feature; nothing if all are 0."""
-    given = params.monotone or {}
-    by_position = dict(zip(_positions(data.schema, given, "monotone"), given.values(), strict=True))
-    if not any(given.values()):
-        return []
-    if data.link.name == "softmax" and data.outputs > 1:
+def monotone_columns(data: Dataset, params: Params) -> dict[int, int]:
+    """Gives 1 or -1 for each constrained column, by position."""
+    given, schema = params.monotone or {}, data.schema
+    pairs = zip(_positions(schema, given, "monotone") if given else (), given.values(), strict=True)
+    directions = {position: direction for position, direction in pairs if direction}
+    if directions and data.link.name == "softmax" and data.outputs > 1:
         raise ValueError(
             "monotone cannot be used with a softmax over several classes, whose probabilities "
             "cannot all move one way"
         )
-    for position, direction in by_position.items():
-        column = data.schema.columns[position]
-        if direction and column.kind is Kind.CATEGORY and column.labels:
-            raise ValueError(f"monotone names {column.name!r}, whose categories have no order")
-    return [by_position.get(columns[0], 0) for columns in sources]
+    for position in directions:
+        column = schema.columns[position]
+        if position in data.features.texts:
+            raise ValueError(f"monotone names {column.name!r}, which is read as text")
+        if column.kind is Kind.CATEGORY and column.labels and position not in schema.ordered:
+            raise ValueError(
+                f"monotone names {column.name!r}, whose categories have no order; give it an "
+                "ordered categorical type"
+            )
+    return directions
+
+
+def monotone_directions(data: Dataset, params: Params, sources: _Sources) -> list[int]:
+    """Gives 1, -1 or 0 for each feature; nothing if all are 0."""
+    directions = monotone_columns(data, params)
+    return [directions.get(columns[0], 0) for columns in sources] if directions else []
 
 
 def _column_groups(schema: Schema, params: Params) -> list[set[int]]:
     return [set(_positions(schema, names, "interactions")) for names in params.interactions or ()]
 
 
-def interaction_test(schema: Schema, params: Params) -> Callable[[int, int], bool]:
-    """Makes a test of whether the columns at two positions may meet."""
+def interaction_test(schema: Schema, params: Params) -> Callable[..., bool]:
+    """Makes a test of whether the columns at some positions may meet."""
     groups = _column_groups(schema, params)
-    return lambda *pair: params.interactions is None or any(set(pair) <= group for group in groups)
+    return lambda *some: params.interactions is None or any(set(some) <= group for group in groups)
 
 
 def interaction_groups(schema: Schema, params: Params, sources: _Sources) -> list[list[int]]:

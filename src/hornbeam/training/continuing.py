@@ -18,6 +18,7 @@ from hornbeam.model import Model
 from hornbeam.params import Params
 from hornbeam.spec.model_spec import ModelSpec
 from hornbeam.training.dataset import Dataset, margins_of
+from hornbeam.transforms.registry import transforms_of
 from hornbeam.warn import warn_user
 
 # What the model promises or means, as opposed to how hard it is fitted.
@@ -43,6 +44,9 @@ def inherit(init_model: ModelSpec, given: Params) -> Params:
     ]
     if changed := [name for name in given.categorical or () if name in numbers]:
         raise ValueError(f"categorical names {changed[0]!r}, which init_model reads as a number")
+    texts = [init_model.schema.columns[at].name for at in init_model.schema.text_columns()]
+    if given.text != "auto" and (new := [name for name in given.text or () if name not in texts]):
+        raise ValueError(f"text names {new[0]!r}, which init_model does not read as text")
     if given.loss is None and (name := init_model.params.loss) and not saved_loss(name):
         raise ValueError(
             Diagnostic(
@@ -73,10 +77,11 @@ def start_from(init_model: ModelSpec, data: Dataset, threads: int) -> Dataset:
         )
     if init_model.schema.offset and data.targets.offset is None:
         raise ValueError("an offset is required, as init_model was trained with one")
-    if init_model.schema.transforms:
+    if any(each.has_seen_targets for each in transforms_of(init_model.schema)):
         warn_user(
-            "init_model's target encodings have seen the targets of its own training rows, so "
-            "new trees will trust them too much there; continue on new rows, or train afresh"
+            "init_model's target encodings or text scores have seen the targets of its own "
+            "training rows, so new trees will trust them too much there; continue on new rows, or "
+            "train afresh"
         )
     data = with_init_model_margins(replace(data, init_model=init_model), threads)
     return replace(data, schema=_widen_ranges(data, threads))

@@ -87,9 +87,8 @@ class Dataset:
 def margins_of(model: ModelSpec, features: FeatureMatrix, threads: int) -> Floats:
     """Scores rows that are encoded already, as `(rows, outputs)` margins without any offset."""
     scorer = model.scorer()
-    return features.map_batches(
-        lambda rows: scorer.predict(rows, Link(), threads, Engine.AUTOMATIC)
-    )
+    inputs = features.with_features(features.text_scores(model.schema.transforms, threads))
+    return inputs.map_batches(lambda rows: scorer.predict(rows, Link(), threads, Engine.AUTOMATIC))
 
 
 def add_offset(margins: Floats, offset: Floats | None) -> Floats:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam._types import Array, ColumnName, Label
-from hornbeam.data.encoding import Encoder
-from hornbeam.data.inference import infer_schema
+from hornbeam.data.encoding import Encoder, read_texts
+from hornbeam.data.inference import ColumnChoices, infer_schema
 from hornbeam.data.matrix import FeatureMatrix
 from hornbeam.data.row_values import named_columns, offset_by_row, warn_of_other_order
 from hornbeam.data.schema import Offset, Schema
@@ -77,7 +77,7 @@ class Inputs:
 
     def _dataset_of(self, table: Table, arguments: DataArguments, targets: Targets) -> Dataset:
         _require_offset_shape(targets, self.training.outputs)
-        features = _encode(self.training.schema, table, arguments)
+        features = _encode(self.training.schema, self.training.features.texts, table, arguments)
         data = replace(self.training, features=features, targets=targets)
         return continuing.with_init_model_margins(data, self.threads) if data.init_model else data
 
@@ -115,15 +115,22 @@ def _read_features(
     init_model: ModelSpec | None,
 ) -> tuple[Schema, FeatureMatrix]:
     if init_model:
-        schema, features = init_model.schema, _encode(init_model.schema, table, arguments)
+        schema = init_model.schema
+        features = _encode(schema, schema.text_columns(), table, arguments)
         features = features if kept is None else features.take(kept)
     else:
         positions, threads = _feature_positions(table, arguments), thread_count(params.n_jobs)
-        schema, features = infer_schema(table, positions, params.categorical or (), kept, threads)
+        schema, features = infer_schema(table, positions, _choices(params), kept, threads)
     if arguments.offset is not None:
         is_named = is_column_name(arguments.offset) and table.has_names
         schema = replace(schema, offset=Offset(arguments.offset if is_named else None))
     return schema, features
+
+
+def _choices(params: Params) -> ColumnChoices:
+    monotone = [name for name, direction in (params.monotone or {}).items() if direction]
+    # "plain" promises the same trees in every release, and so keeps to sets of labels.
+    return ColumnChoices(params.categorical or (), params.text, monotone, params.preset != "plain")
 
 
 def _make_dataset(
@@ -191,10 +198,15 @@ def _feature_positions(table: Table, arguments: DataArguments) -> list[int]:
     return positions
 
 
-def _encode(schema: Schema, table: Table, arguments: DataArguments) -> FeatureMatrix:
-    encoder, positions = Encoder(schema), _feature_positions(table, arguments)
-    is_known = not table.has_names and len(positions) == len(schema.columns)
-    return encoder.encode(table, positions=positions if is_known else None)
+def _encode(
+    schema: Schema, texts: Collection[int], table: Table, arguments: DataArguments
+) -> FeatureMatrix:
+    """Reads the schema's columns, and keeps those at `texts` as they came too."""
+    encoder, unnamed = Encoder(schema), _feature_positions(table, arguments)
+    is_known = not table.has_names and len(unnamed) == len(schema.columns)
+    positions = unnamed if is_known else encoder.locate(table)
+    blocks = encoder.encode_columns(table, 1, positions).blocks
+    return FeatureMatrix(blocks, read_texts(table, positions, texts))
 
 
 def _open_rows(

@@ -130,6 +130,7 @@ def _regularisers(data: Dataset, given: Params) -> _Values:
     return {
         "preset": "auto",
         "category_splits": "both",
+        "derived_features": ("calendar",),
         "max_depth": 0,
         "max_leaves": _max_leaves(data),
         "min_samples_leaf": 2 if data.rows >= _LEAST_ROWS_TO_HOLD_OUT else 1,

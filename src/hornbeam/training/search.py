@@ -21,8 +21,8 @@ from hornbeam.training.ensemble import Ensemble
 from hornbeam.training.evaluation import choose_metrics
 from hornbeam.training.loop import boost
 from hornbeam.training.options import FitOptions
+from hornbeam.training.preparation import prepare
 from hornbeam.training.progress import Progress
-from hornbeam.training.training_set import TrainingSet
 
 # A small table is searched on several folds, until about this many rows have been held out.
 _FOLDS, _ROWS_TO_HOLD = 6, 15_000
@@ -106,7 +106,7 @@ def _search(
     """
     parallel_boosters, threads = _share_threads(data, len(folds) * len(members), members[0])
     splits = [data.split(fold) for fold in folds]
-    sets = [(TrainingSet(rows, members[0], threads), validation) for rows, validation in splits]
+    sets = [(prepare(rows, members[0], threads), validation) for rows, validation in splits]
     initial = np.hstack([rows.margins_at(training.initial_margins) for training, rows in sets])
     trials = []
     for member in members:
@@ -155,7 +155,7 @@ def _refit(data: Dataset, trials: list[Trial], weights: Floats, options: FitOpti
     params = _refit_params(leader.member, best_rounds)
     count = params["n_estimators"]
     parallel_boosters, threads = _share_threads(data, len(trials), params)
-    training = TrainingSet(data, leader.member, threads)
+    training = prepare(data, leader.member, threads)
     # The blend is one forest: each member's weight is multiplied into its leaves.
     boosters = [
         Booster(training, None, trial.member, threads, weight)

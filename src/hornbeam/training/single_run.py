@@ -13,7 +13,7 @@ from hornbeam.training.ensemble import Ensemble
 from hornbeam.training.evaluation import choose_metrics
 from hornbeam.training.loop import boost
 from hornbeam.training.options import FitOptions
-from hornbeam.training.training_set import TrainingSet
+from hornbeam.training.preparation import prepare
 
 _VALIDATION_FRACTION = 0.15
 
@@ -31,7 +31,7 @@ def train_single(
     )
 
     threads = thread_count(params.n_jobs)
-    training = TrainingSet(data, params, threads)
+    training = prepare(data, params, threads)
     booster = Booster(training, validation, params, threads, weight=1)
     metrics = choose_metrics(params.metric, validation) if validation else []
     stopping = EarlyStopping(metrics, booster.validation_margins, params["early_stopping_rounds"])

@@ -1,19 +1,17 @@
 """Training rows with what is fitted to them before any tree: initial margins and transforms."""
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-
-import numpy as np
 
 from hornbeam import _core
 from hornbeam._types import Array, Floats
 from hornbeam.data.matrix import FeatureMatrix
 from hornbeam.params import Params
-from hornbeam.training.constraints import interaction_test
+from hornbeam.training.constraints import monotone_columns
 from hornbeam.training.dataset import Dataset
-from hornbeam.transforms.base import FitContext, Fitted
-from hornbeam.transforms.registry import transform_classes, transforms_of
+from hornbeam.transforms.base import Fitted
 
 # What `category_counts` gives for a feature that is not split by sets of categories.
 NUMERIC, UNUSED = -1, -2
@@ -30,74 +28,58 @@ class TrainingSet:
         schema: The schema of `data`, with the fitted transforms.
     """
 
-    def __init__(self, data: Dataset, params: Params, threads: int) -> None:
-        self.data = data
-        self.initial_margins = _initial_margins(data, params)
-        self._fitted = _fit_transforms(data, self.initial_margins, params, threads)
-        operators = (each.operator for kind in self._fitted for each in kind.transforms)
+    def __init__(
+        self, data: Dataset, initial_margins: Floats, fitted: Sequence[Fitted], threads: int
+    ) -> None:
+        self.data, self.initial_margins = data, initial_margins
+        self._fitted, self._threads = fitted, threads
+        operators = (each.operator for kind in fitted for each in kind.transforms)
         self.schema = replace(data.schema, transforms=tuple(operators))
 
     def training_features(self, seed: int) -> FeatureMatrix:
         """Adds the derived features to the training rows, cross-fitted on folds from `seed`."""
         derived: list[Array] = []
+        pending: list[_core.Operator] = []
         for fitted in self._fitted:
             if fitted.training_features:
-                derived += fitted.training_features(seed)
-            elif operators := [each.operator for each in fitted.transforms]:
-                derived.append(self.data.features.map_batches(partial(_derive, operators)))
-        return self.data.features.with_features(derived)
+                derived += self._derive(pending) + fitted.training_features(seed)
+                pending = []
+            else:
+                pending += [each.operator for each in fitted.transforms]
+        return self.data.features.with_features(derived + self._derive(pending))
 
-    def with_derived_features(self, batch: FeatureMatrix) -> FeatureMatrix:
-        """Adds the derived features to other rows, as the finished model will."""
-        operators = list(self.schema.transforms)
-        return batch.with_features([_derive(operators, batch)]) if operators else batch
+    def _derive(self, operators: list[_core.Operator]) -> list[Array]:
+        """Computes some features of the training rows as for any other rows, in one pass."""
+        features = self.data.features
+        blocks = features.text_scores(operators, self._threads)
+        if others := [each for each in operators if not each.reads_text]:
+            blocks.append(features.map_batches(partial(_from_numbers, others)))
+        return blocks
 
-    def category_counts(self, category_splits: str) -> list[int]:
+    def batches_of(self, features: FeatureMatrix) -> Iterator[FeatureMatrix]:
+        """Yields other rows with the derived features that the finished model will give them."""
+        others = [each for each in self.schema.transforms if not each.reads_text]
+        scores = features.text_scores(self.schema.transforms, self._threads)
+        for batch in features.with_features(scores).batches():
+            yield batch.with_features([_from_numbers(others, batch)]) if others else batch
+
+    def category_counts(self, params: Params) -> list[int]:
         """Lists each feature's number of categories, or NUMERIC, or UNUSED if trees skip it."""
-        counts = [NUMERIC] * self.schema.feature_count
-        for position, column in self.schema.categories().items():
-            counts[position] = len(column.labels)
-        for position in {each for fitted in self._fitted for each in fitted.encoded_columns}:
-            if not 0 < counts[position] <= _MOST_LABELS_FOR_SETS[category_splits]:
+        schema, counts = self.schema, [NUMERIC] * self.schema.feature_count
+        for position, column in schema.categories().items():
+            counts[position] = NUMERIC if position in schema.ordered else len(column.labels)
+        encoded = {each for fitted in self._fitted for each in fitted.encoded_columns}
+        for position in encoded.difference(schema.ordered):
+            if not 0 < counts[position] <= _MOST_LABELS_FOR_SETS[params["category_splits"]]:
                 counts[position] = UNUSED
+        # A model that is continued may have features of a column that is only now constrained.
+        if monotone := monotone_columns(self.data, params):
+            for feature, sources in enumerate(schema.feature_sources()):
+                if feature >= len(schema.columns) and not monotone.keys().isdisjoint(sources):
+                    counts[feature] = UNUSED
         # The grower needs at least one feature, even if it cannot split.
         return counts if set(counts) != {UNUSED} else [0, *counts[1:]]
 
 
-def _derive(operators: list[_core.Operator], batch: FeatureMatrix) -> Array:
+def _from_numbers(operators: list[_core.Operator], batch: FeatureMatrix) -> Array:
     return _core.derive_features(operators, batch).T
-
-
-def _initial_margins(data: Dataset, params: Params) -> Floats:
-    given = 0.0 if data.init_model else params.initial_margin
-    margins = np.ravel(data.best_constants() if given is None else given)
-    if len(margins) not in (1, data.outputs) or not np.isfinite(margins).all():
-        source = "the loss's best constant" if given is None else "initial_margin"
-        raise ValueError(f"{source} must be one finite number or {data.outputs}: {margins}")
-    return np.resize(margins, data.outputs).astype(np.float64)
-
-
-def _fit_transforms(data: Dataset, initial: Floats, params: Params, threads: int) -> list[Fitted]:
-    """Fits every kind of transform. A model that is being continued keeps those that it has."""
-    if data.init_model:
-        kept = transforms_of(data.schema)
-        return [
-            Fitted(kept, None, [position for each in kept for position in each.encoded_columns])
-        ]
-
-    def initial_derivatives() -> tuple[Floats, Floats | None]:
-        loss, margins = data.loss, data.margins_at(initial)
-        uses_line_search = loss._needs_line_search(data.targets, margins, params["method"])
-        gradients, hessians = loss._derivatives(data.targets, data.outputs, threads)(margins)
-        return gradients, None if uses_line_search else hessians
-
-    context = FitContext(
-        data.schema,
-        data.features,
-        data.targets,
-        params,
-        initial_derivatives,
-        interaction_test(data.schema, params),
-        threads,
-    )
-    return [kind.fit(context) for kind in transform_classes().values()]

@@ -1,9 +1,9 @@
 """The interface of a kind of transform."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, NoReturn, Protocol, Self
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from hornbeam.data.targets import Targets
 from hornbeam.params import Params
 from hornbeam.spec.condition import Condition
 from hornbeam.spec.forest import SplitTest
+from hornbeam.transforms.derivatives import Derivatives
+from hornbeam.transforms.pilot import Pilot
 
 
 @dataclass(frozen=True)
@@ -25,10 +27,13 @@ class FitContext:
     features: FeatureMatrix
     targets: Targets
     params: Params
-    # Computes the loss's `(outputs, rows)` gradients and hessians, before the first tree.
-    initial_derivatives: Callable[[], tuple[Floats, Floats | None]]
-    # Whether `interactions` lets the columns at two positions meet in one feature.
-    may_interact: Callable[[int, int], bool]
+    # These two are computed when a transform first asks, and then shared.
+    derivatives: Callable[[], Derivatives]
+    pilot: Callable[[], Pilot]
+    # The columns with a monotone constraint, which a feature derived from them would break.
+    monotone: Collection[int]
+    # Whether `interactions` lets the columns at some positions meet in one feature.
+    may_interact: Callable[..., bool]
     threads: int
 
 
@@ -49,9 +54,11 @@ class OnnxGraph(Protocol):
 
     def apply(self, operator: str, *operands: Any, **attributes: Any) -> str: ...
     def take(self, matrix: str, columns: Sequence[int]) -> str: ...
+    def join(self, matrices: Sequence[str]) -> str: ...
     def cast(self, tensor: str, dtype: type[np.generic]) -> str: ...
     def translate(self, tensor: str, keys: Array, values: Array, default: float) -> str: ...
     def category_keys(self, columns: str, position: int) -> str: ...
+    def refuse(self, position: int, problem: str) -> NoReturn: ...
 
 
 class Transform(ABC):
@@ -61,6 +68,8 @@ class Transform(ABC):
     """
 
     kind: ClassVar[str]
+    # Whether its features would give away the targets of the rows that it was fitted to.
+    has_seen_targets: ClassVar[bool] = False
 
     def __init__(self, operator: _core.Operator) -> None:
         self.operator, self.columns, self.width = operator, operator.columns, operator.width
@@ -78,12 +87,22 @@ class Transform(ABC):
         """Chooses and fits the transforms of this kind that the parameters ask for, if any."""
 
     @abstractmethod
-    def describe(self, test: SplitTest, feature: int, columns: tuple[Column, ...]) -> Condition:
-        """Words a split on one of its features, counted from 0, in terms of its input columns."""
+    def feature_names(self, inputs: Sequence[str]) -> list[str]:
+        """Names its features, given the names of its input columns."""
 
     @abstractmethod
     def to_onnx(self, graph: OnnxGraph, columns: str) -> str:
         """Adds the nodes that compute its `(n, width)` doubles from all the model's columns."""
+
+    def describe(
+        self, test: SplitTest, feature: int, columns: tuple[Column, ...]
+    ) -> Condition | None:
+        """Words a split on a feature, counted from 0, if more can be said than its threshold."""
+        return None
+
+    def column_shares(self) -> Floats:
+        """Gives each input's share in the importance of each feature, as `(inputs, width)`."""
+        return np.full((len(self.columns), self.width), 1 / len(self.columns))
 
     @property
     def encoded_columns(self) -> Sequence[int]:
@@ -93,3 +112,8 @@ class Transform(ABC):
     def sample_codes(self, random: np.random.Generator, rows: int) -> Array | None:
         """Draws `(inputs, rows)` category codes that a check of an export would miss by chance."""
         return None
+
+
+def numbered(name: str, count: int) -> list[str]:
+    """Names features that differ only by their number."""
+    return [name] if count == 1 else [f"{name}[{number}]" for number in range(count)]

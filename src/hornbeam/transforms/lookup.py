@@ -9,7 +9,7 @@ from hornbeam._types import Array
 from hornbeam.data.schema import Column
 from hornbeam.spec.condition import Condition, condition_on_labels
 from hornbeam.spec.forest import SplitTest
-from hornbeam.transforms.base import FitContext, Fitted, OnnxGraph, Transform
+from hornbeam.transforms.base import FitContext, Fitted, OnnxGraph, Transform, numbered
 from hornbeam.transforms.target_encoding import TargetEncoder
 
 
@@ -19,7 +19,7 @@ class Lookup(Transform):
     A key is a code plus 1, or 0 for a missing value. A pair's first is in the high 32 bits.
     """
 
-    kind = "lookup"
+    kind, has_seen_targets = "lookup", True
 
     @classmethod
     def of_table(cls, columns: Sequence[int], keys: Array, values: Array) -> Self:
@@ -39,7 +39,7 @@ class Lookup(Transform):
 
     @classmethod
     def fit(cls, context: FitContext) -> Fitted:
-        categories = sorted(context.schema.categories())
+        categories = sorted(context.schema.categories().keys() - set(context.monotone))
         if context.params.category_splits == "sets" or not categories:
             return Fitted()
         encoder = TargetEncoder(context, categories)
@@ -51,6 +51,9 @@ class Lookup(Transform):
     @property
     def encoded_columns(self) -> Sequence[int]:
         return self.columns if len(self.columns) == 1 else ()
+
+    def feature_names(self, inputs: Sequence[str]) -> list[str]:
+        return numbered(f"target_encoding({', '.join(inputs)})", self.width)
 
     def describe(self, test: SplitTest, feature: int, columns: tuple[Column, ...]) -> Condition:
         """Lists the labels that the split parts, which say more than the table's values do."""

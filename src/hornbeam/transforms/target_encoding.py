@@ -20,7 +20,7 @@ _FOLDS = 10
 _PRIOR_ROWS = 1.0
 # With fewer rows to a key, a table must show this many standard errors of signal to be kept.
 _ROWS_TO_TRUST, _LEAST_Z = 30, 2.0
-_MOST_OUTPUTS, _MOST_PAIRED_COLUMNS = 8, 9
+_MOST_PAIRED_COLUMNS = 9
 # A table keeps only its commonest keys: this many for a column, and for all the pairs together.
 _MOST_KEYS, _MOST_PAIR_KEYS = 2**17, 2**20
 
@@ -70,12 +70,10 @@ class TargetEncoder:
         self._targets, self._threads = context.targets, context.threads
         self._reductions = context.targets.reductions
         self._rows = self._reductions.count(len(context.targets.y))
-        gradients, hessians = context.initial_derivatives()
-        hessians = np.ones_like(gradients) if hessians is None else hessians
-        hessian_sums = [context.targets.total(row) for row in hessians]
-        outputs = sorted(np.argsort(np.negative(hessian_sums), kind="stable")[:_MOST_OUTPUTS])
-        self.covers_every_output = len(outputs) == len(gradients)
-        self._derivatives = [self._standardised(gradients[k], hessians[k]) for k in outputs]
+        derivatives = context.derivatives()
+        outputs, self._z_score = derivatives.heaviest_outputs(), derivatives.z_score
+        self.covers_every_output = len(outputs) == derivatives.outputs
+        self._derivatives = list(map(derivatives.standardised, outputs))
         folds, candidates = self._folds(0), _candidate_keys(context, categories)
         self._indexes = [index for index in candidates if self._has_signal(index, folds)]
         self.tables = list(map(self._fill_table, self._indexes))
@@ -114,19 +112,6 @@ class TargetEncoder:
             if max(by_mean, abs(self._z_score(gradients * sizes))) > _LEAST_Z:
                 return True
         return False
-
-    def _z_score(self, values: Floats) -> float:
-        """Measures how far the values' sum is from 0, in standard errors."""
-        total = self._reductions.total
-        return total(values) / (math.sqrt(total(values * values)) or 1)
-
-    def _standardised(self, gradients: Floats, hessians: Floats) -> tuple[Floats, Floats]:
-        """Negates the gradients, and weights and scales both so that units do not matter."""
-        weights, total_weight = self._targets.weight, self._targets.total_weight
-        shares = 1.0 if weights is None else weights / (total_weight / self._rows)
-        gradients = -gradients / (self._reductions.root_mean_square(gradients[None], weights) or 1)
-        hessians = hessians / (self._targets.total(hessians) / total_weight or 1)
-        return gradients * shares, hessians * shares
 
     def _sums(self, values: Floats, slots: Array, count: int) -> Floats:
         return self._reductions.grouped(None, slots, count, self._threads).sums(values)

@@ -72,12 +72,10 @@ def _read_series(series: "nw.Series[Any]") -> RawColumn:
     if dtype.is_float() or dtype.is_integer() or dtype == nw.Boolean:
         return _read_numbers(series)
     if dtype in (nw.Datetime, nw.Date, nw.Duration):
-        has_zone = getattr(dtype, "time_zone", None) is not None
-        in_utc = (
-            series.dt.convert_time_zone("UTC").dt.replace_time_zone(None) if has_zone else series
-        )
-        zone = Zone(_core.zone_named(getattr(dtype, "time_zone", None) or ""))
-        return read_times(in_utc.to_numpy(), zone)
+        name = getattr(dtype, "time_zone", None)
+        in_utc = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None) if name else series
+        zone = Zone(_core.zone_named(name or ""))
+        return read_times(in_utc.to_numpy(), zone, name if zone is Zone.LOCAL else None)
     if dtype.is_nested():
         raise TypeError(f"nested values ({dtype})")
     if dtype in (nw.Categorical, nw.Enum):
@@ -104,7 +102,8 @@ def _read_numbers(series: "nw.Series[Any]") -> NumericColumn:
 
 def _read_categories(series: "nw.Series[Any]") -> DictionaryColumn:
     if not series.implementation.is_pyarrow():
-        return _read_text(series.cast(nw.String), declared=True)
+        order = list(series.dtype.categories) if isinstance(series.dtype, nw.Enum) else None
+        return _read_text(series.cast(nw.String), True, order)
     # Each chunk has a dictionary of its own. Together they may outgrow the type of the codes.
     pieces = [_read_dictionary(chunk) for chunk in series.to_native().chunks]
     return join_dictionaries(pieces, declared=True)
@@ -113,15 +112,18 @@ def _read_categories(series: "nw.Series[Any]") -> DictionaryColumn:
 def _read_dictionary(chunk: Any) -> DictionaryColumn:
     labels = chunk.dictionary.to_pylist()
     check_values(labels)
-    return DictionaryColumn(chunk.indices.cast("int64").fill_null(-1).to_numpy(), labels, True)
+    codes = chunk.indices.cast("int64").fill_null(-1).to_numpy()
+    return DictionaryColumn(codes, labels, True, chunk.type.ordered)
 
 
-def _read_text(series: "nw.Series[Any]", declared: bool = False) -> DictionaryColumn:
-    distinct = series.drop_nulls().unique().to_list()
+def _read_text(
+    series: "nw.Series[Any]", declared: bool = False, order: list[str] | None = None
+) -> DictionaryColumn:
+    distinct = order or series.drop_nulls().unique().to_list()
     if not distinct:
         return DictionaryColumn(np.full(len(series), -1), [], declared)
     filled = series.fill_null(distinct[0]) if series.null_count() else series
     codes = filled.replace_strict(distinct, list(range(len(distinct))), return_dtype=nw.Int32)
     return DictionaryColumn(
-        np.where(series.is_null().to_numpy(), -1, codes.to_numpy()), distinct, declared
+        np.where(series.is_null().to_numpy(), -1, codes.to_numpy()), distinct, declared, bool(order)
     )

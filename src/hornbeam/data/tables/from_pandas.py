@@ -21,6 +21,7 @@ from hornbeam.data.columns import (
 )
 from hornbeam.data.tables.base import Table, column_names
 from hornbeam.data.tables.from_arrow import try_vector
+from hornbeam.data.time_zones import time_zone_of
 from hornbeam.data.values import TICKS_PER_SECOND, zone_of
 
 _TIME_ARRAYS = DatetimeArray, TimedeltaArray
@@ -104,7 +105,7 @@ def read_series(series: Any) -> RawColumn:
         return read_array(series.to_numpy())
     array = getattr(series, "array", series)
     if isinstance(dtype, pd.CategoricalDtype):
-        return DictionaryColumn(array.codes, array.categories.tolist(), declared=True)
+        return DictionaryColumn(array.codes, array.categories.tolist(), True, bool(dtype.ordered))
     if isinstance(array, ArrowExtensionArray):
         from hornbeam.data.tables.from_narwhals import read_arrow
 
@@ -112,7 +113,9 @@ def read_series(series: Any) -> RawColumn:
     if dtype.kind in "biuf":
         return _read_nullable(array)
     if isinstance(dtype, pd.DatetimeTZDtype):
-        return read_times(array.tz_convert(None).to_numpy(), zone_of(dtype.tz))
+        return read_times(
+            array.tz_convert(None).to_numpy(), zone_of(dtype.tz), time_zone_of(dtype.tz)
+        )
     try:
         codes, distinct = pd.factorize(np.asarray(array) if isinstance(dtype, np.dtype) else array)
     except (TypeError, NotImplementedError):

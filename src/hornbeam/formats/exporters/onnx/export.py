@@ -19,7 +19,7 @@ def export(spec: ModelSpec) -> bytes:
     """Makes the contents of the ONNX file."""
     signature, outputs = signature_of(spec.schema), spec.forest.output_count
     require_collisions_harmless(spec, signature)
-    graph = Graph(signature.names)
+    graph = Graph(signature.names, [column.name for column in spec.schema.columns])
     for each in signature.inputs:
         graph.add_input(each.name, STRING if each.is_text else DOUBLE, len(each.columns))
     margins = add_margins(

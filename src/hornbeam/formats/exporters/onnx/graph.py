@@ -1,13 +1,13 @@
 """Collects the nodes and constants of a graph, and names the tensors between them."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from hornbeam._types import Array
+from hornbeam._types import Array, ColumnName
 from hornbeam.runtime import VERSION
 
 DOUBLE, STRING = onnx.TensorProto.DOUBLE, onnx.TensorProto.STRING
@@ -38,8 +38,8 @@ def require_room(size: int) -> None:
 class Graph:
     """An ONNX graph that is being built."""
 
-    def __init__(self, input_names: Collection[str]) -> None:
-        self._prefix = "t"
+    def __init__(self, input_names: Collection[str], columns: Sequence[ColumnName]) -> None:
+        self._columns, self._prefix = columns, "t"
         while any(name.startswith(self._prefix) for name in input_names):
             self._prefix += "_"
         self._tensor_count = 0
@@ -97,6 +97,10 @@ class Graph:
             known = self.cast(apply("Where", apply("And", *bounds), codes, -1.0), np.int64)
             self._category_keys[columns, position] = apply("Add", known, 1)
         return self._category_keys[columns, position]
+
+    def refuse(self, position: int, problem: str) -> NoReturn:
+        """Gives up the export, because of one of the model's columns."""
+        raise ExportError(f"column {self._columns[position]!r} {problem}")
 
     def serialize(self, result: str, shape: Shape, metadata: Mapping[str, str]) -> bytes:
         nodes = [*self._nodes, helper.make_node("Identity", [result], [OUTPUT])]
