@@ -27,7 +27,7 @@ INTRODUCTION = """\
 # Parameters
 
 `hb.train`, `hb.cross_validate` and the estimators take these beside [the data](data.md). One
-left at `None` comes from the [preset](algorithms.md#early-stopping-and-the-default-preset), and one
+left at `None` comes from the [preset](algorithms.md#early-stopping-and-the-presets), and one
 that is given always wins. There are no aliases: an unknown name raises a `TypeError` that suggests
 hornbeam's, also for [another library's name](peer-names.md).
 

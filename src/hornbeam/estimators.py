@@ -60,6 +60,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         *,
         offset: Any = None,
         group: Any = None,
+        time: Any = None,
         eval_set: Any = None,
         init_model: Any = None,
         callbacks: Any = None,
@@ -69,7 +70,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             message = "A column-vector y was passed when a 1d array was expected; it is read as one"
             warnings.warn(message, DataConversionWarning, stacklevel=2)
         params = Params(**{name: getattr(self, name) for name in PLAIN_VALUES})
-        arguments = DataArguments(X, y, sample_weight, offset, group)
+        arguments = DataArguments(X, y, sample_weight, offset, group, time)
         self.model_ = fit_model(arguments, params, self._task, eval_set, init_model, callbacks)
         self._note_target(X, y)
         return self

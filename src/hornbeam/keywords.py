@@ -12,8 +12,9 @@ from hornbeam._types import LossLike
 class Keywords(TypedDict, total=False):
     """The parameters of a fit. One that is left out, or None, comes from the preset."""
 
-    preset: Literal["auto", "plain"] | None
-    """`"auto"`, the default, chooses from the data; `"plain"` is the textbook algorithm."""
+    preset: Literal["auto", "plain", "fast", "best"] | None
+    """`"auto"`, the default, chooses from the data; `"fast"` gives one small model soon, and
+    `"best"` the least loss; `"plain"` is the textbook algorithm."""
     loss: str | LossLike | None
     """a loss by name, or a `Loss`; by default, by target."""
     method: Literal["newton", "gradient"] | None
@@ -79,6 +80,8 @@ class Keywords(TypedDict, total=False):
     metric: str | Callable[..., Any] | Sequence[str | Callable[..., Any]] | None
     """a name from `hb.metrics`, a function `f(y, prediction, weight)`, or a list of those, of which
     the first decides when to stop; by default, the loss's own."""
+    time_limit: float | None
+    """seconds in which the fit is to finish; the one setting under which it need not repeat."""
     random_state: int | None
     """seed for sampling."""
     n_jobs: int | None

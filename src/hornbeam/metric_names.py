@@ -33,11 +33,18 @@ def with_options(metric: MetricFunction, loss: Objective, group: Array | None) -
     # hornbeam's own metrics share the loss's arguments, such as its quantile levels.
     if getattr(metric, "__module__", "") == metrics.__name__:
         options |= loss._metric_options()
-    return partial(metric, **{key: options[key] for key in options.keys() & _parameters(metric)})
+    parameters = _parameters(metric)
+    bound = partial(metric, **{key: options[key] for key in options.keys() & parameters})
+    if parameters.get("sample_weight") is not inspect.Parameter.KEYWORD_ONLY:
+        return bound
+    return lambda y, prediction, weight: bound(
+        y, prediction, sample_weight=weight
+    )  # scikit-learn's
 
 
-def _parameters(function: MetricFunction) -> set[str]:
+def _parameters(function: MetricFunction) -> dict[str, object]:
+    """Gives the kind of each parameter."""
     try:
-        return set(inspect.signature(function).parameters)
+        return {name: each.kind for name, each in inspect.signature(function).parameters.items()}
     except (TypeError, ValueError):  # compiled code may not tell
-        return set()
+        return {}

@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeVar, get_args
 from hornbeam import param_checks as checks
 from hornbeam._types import ColumnName, Label
 
+DERIVED_FEATURES = ("calendar", "arithmetic", "linear")
 _Documented = TypeVar("_Documented", bound=Callable[..., Any])
 
 
@@ -25,9 +26,10 @@ class Params(Mapping[str, Any]):
     It is also a read-only mapping from their names. `help(hb.train)` explains each.
     """
 
-    preset: Literal["auto", "plain"] | None = _parameter(
-        '`"auto"`, the default, chooses from the data; `"plain"` is the textbook algorithm',
-        checks.one_of("auto", "plain"),
+    preset: Literal["auto", "plain", "fast", "best"] | None = _parameter(
+        '`"auto"`, the default, chooses from the data; `"fast"` gives one small model soon, and '
+        '`"best"` the least loss; `"plain"` is the textbook algorithm',
+        checks.one_of("auto", "plain", "fast", "best"),
     )
     loss: Any = _parameter(
         "a [loss](tasks.md) by name, or a `Loss`; by default, by target",
@@ -123,7 +125,7 @@ class Params(Mapping[str, Any]):
     derived_features: tuple[str, ...] | None = _parameter(
         'what [features to derive](features.md): any of `"calendar"`, `"arithmetic"` '
         'and `"linear"`',
-        checks.some_of("calendar", "arithmetic", "linear"),
+        checks.some_of(*DERIVED_FEATURES),
         (),
         accepts="str | Iterable[str]",
     )
@@ -156,6 +158,10 @@ class Params(Mapping[str, Any]):
         "which the first decides when to stop; by default, the loss's own",
         checks.metrics,
         accepts="str | Callable[..., Any] | Sequence[str | Callable[..., Any]]",
+    )
+    time_limit: float | None = _parameter(
+        "seconds in which the fit is to finish; the one setting under which it need not repeat",
+        checks.POSITIVE,
     )
     random_state: int | None = _parameter("seed for sampling", checks.integer(0, 2**64 - 1), 0)
     n_jobs: int | None = _parameter("threads; by default, all usable", checks.integer(-(2**31)))

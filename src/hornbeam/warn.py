@@ -1,5 +1,6 @@
 """Warnings that point at the user's own line."""
 
+import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -7,9 +8,14 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 _KEPT: ContextVar[list[str] | None] = ContextVar("kept_warnings", default=None)
+_SAID: ContextVar[set[str] | None] = ContextVar("said_warnings", default=None)
 
 
 def warn_user(message: str) -> None:
+    if (said := _SAID.get()) is not None:
+        if (wording := re.sub(r"[\d,.]+", "", message)) in said:
+            return
+        said.add(wording)
     if (kept := _KEPT.get()) is not None:
         kept.append(message)
         return
@@ -28,3 +34,13 @@ def keeping_warnings() -> Iterator[list[str]]:
         yield kept
     finally:
         _KEPT.reset(token)
+
+
+@contextmanager
+def warning_once() -> Iterator[None]:
+    """Leaves out each warning that differs from an earlier one only in its figures."""
+    token = _SAID.set(set())
+    try:
+        yield
+    finally:
+        _SAID.reset(token)

@@ -206,3 +206,21 @@ def test_text_and_derived_features(hornbeam, text):
     hornbeam("predict", "m", "fresh.csv", "-o", "scores.parquet")
     np.testing.assert_array_equal(pl.read_parquet("scores.parquet")[:, -1], model.predict(fresh))
     assert "--text" in hornbeam.attempt("train", "data.csv", "-t", "y", "-o", "m", *QUICK).err
+
+
+def test_time_holds_out_the_latest_rows(hornbeam):
+    frame = claims()
+    report = train(hornbeam, "-t", "y", "--time", "AGE", "--metric", "mae")["held_out"]
+    earlier, later = frame.sort("age")[:160], frame.sort("age")[160:]
+    errors = hb.train(earlier, "y", **PARAMS).predict(later) - later["y"].to_numpy()
+    assert (report["rows"], report["latest"]) == (40, True)
+    assert report["scores"]["mae"]["model"] == pytest.approx(np.abs(errors).mean())
+
+
+@pytest.mark.parametrize("flags", [["--categorical", "review"], ["--preset", "best"]])
+def test_a_held_out_file_is_read_as_the_model_reads_it(hornbeam, flags):
+    frame = pl.from_pandas(posts()[["review", "age", "y"]]).drop_nulls()
+    frame.write_csv("data.csv")
+    report = train(hornbeam, "-t", "y", "--held-out", "data.csv", "--metric", "mae", *flags)
+    errors = hb.load("m").predict(frame) - frame["y"].to_numpy()
+    assert report["held_out"]["scores"]["mae"]["model"] == pytest.approx(np.abs(errors).mean())

@@ -90,6 +90,7 @@ def test_the_card_and_the_repr_give_the_facts():
     model = fit(mixed(), "y", n_estimators=200, early_stopping_rounds=5)
     ((metric, scores),) = model.history.items()
     size, score = f"{model.n_trees} trees, {model.n_leaves:,} leaves", f"{metric} {min(scores):.4g}"
+    score += " on random rows"
     assert repr(model) == f"<hornbeam.Model: 4 columns, {size}, identity link, held-out {score}>"
     gains = model.importance()
     share = f" {gains['size'] / sum(gains.values()):.1%}"

@@ -80,6 +80,7 @@ OPTIONS = {
     "class of no weight": (with_classes, {"class_weight": {"only at the end": 0}}),
     "statistics": (None, {"category_splits": "both", "sample_weight": "weight"}),
     "transforms": (with_text_and_zones, EVERY_KIND | {"monotone": {"age": 1}} | _HELD),
+    "time": (None, {"time": "day", "early_stopping_rounds": 2}),
     "own metric": (None, {"metric": [mean_error, "huber", "mae"], "loss": Own()} | _HELD),
     "own line search": (None, {"loss": NoHessian(), "n_estimators": 2, "max_depth": 2} | _HELD),
     "default preset": (None, {"preset": "auto", "n_estimators": 9}),

@@ -7,7 +7,7 @@ import pytest
 import hornbeam as hb
 from helpers import features_of, fit, forest_arrays, mixed, paths, smooth, step
 from hornbeam import _core
-from hornbeam.training import search
+from hornbeam.training import presets
 from hornbeam.transforms import target_encoding
 from hornbeam.transforms.registry import transforms_of
 
@@ -48,11 +48,11 @@ def test_rounds_history_and_params_describe_the_blend():
 
 
 @pytest.mark.parametrize(
-    "given", [{"n_estimators": 37}, {"learning_rate": 0.3}, {"eval_set": (FRESH, FRESH_Y)}]
+    "given", [{"n_estimators": 37}, {"n_estimators": 150, "learning_rate": 0.3}]
 )
-def test_a_given_schedule_means_a_single_run(given):
+def test_a_short_or_settled_schedule_means_a_single_run(given):
     model = hb.train(X, Y, **given)
-    assert model.n_trees == model.n_rounds == given.get("n_estimators", model.n_rounds)
+    assert model.n_trees == model.n_rounds == given["n_estimators"]
     assert model.params.learning_rate == given.get("learning_rate", model.params.learning_rate)
 
 
@@ -221,10 +221,11 @@ def test_continuing_can_use_a_column_that_had_no_statistics():
     assert error(model, table, shop % 2 + 0.5) < 0.1
 
 
-def test_a_large_table_of_classes_keeps_the_better_of_two_members(monkeypatch):
-    monkeypatch.setattr(search, "_MOST_CELLS_TO_BLEND", 100)
+def test_a_large_table_of_classes_leans_on_the_better_of_two_members(monkeypatch):
+    lean = presets.RECIPES["auto"]._replace(most_work_to_blend=10_000, most_work_to_derive=0)
+    monkeypatch.setitem(presets.RECIPES, "auto", lean)
     sharp = np.digitize(X[:, 0], [-0.3, 0.7])
     slanted = np.digitize(X.sum(axis=1), [-1, 1])
     models = [hb.train(X, y, loss="log_loss") for y in (sharp, slanted)]
     assert [model.params.threshold_stride for model in models] == [16, 256]
-    assert all(model.n_trees == 3 * model.n_rounds for model in models)
+    assert all(model.n_trees <= 6 * model.n_rounds for model in models)

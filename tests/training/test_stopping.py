@@ -82,6 +82,7 @@ def test_progress_bar_shows_only_when_wanted(capsys):
 @pytest.mark.parametrize(
     "metric", ["auc", hb.metrics.higher_is_better(lambda y, p, weight: -np.abs(y - p).max())]
 )
+@pytest.mark.filterwarnings("ignore:<lambda> never improved")
 def test_a_rising_metric_stops_at_its_highest(metric):
     model = fit(X[:300], Y[:300] > 5, eval_set=(X[300:], Y[300:] > 5), metric=metric, **PATIENT)
     (scores,) = model.history.values()

@@ -30,7 +30,9 @@ def test_a_ratio_is_found_named_and_used():
     features = named_features(model, LOANS)
     np.testing.assert_array_equal(features["debt / income"], LOANS["debt"] / LOANS["income"])
     assert "split 0: debt / income <= " in model.dump_tree(0)
-    assert held_out_loss(LOANS, y, derived_features="arithmetic") < 0.7 * held_out_loss(LOANS, y)
+    assert held_out_loss(LOANS, y, derived_features="arithmetic") < 0.7 * held_out_loss(
+        LOANS, y, derived_features=[]
+    )
 
 
 def test_times_are_only_subtracted():
@@ -53,7 +55,7 @@ def test_arithmetic_follows_ieee_but_for_the_sign_of_zero(sign):
 
 def test_an_oblique_direction_is_found():
     assert held_out_loss(NORMAL, OBLIQUE, derived_features="linear") < 0.7 * held_out_loss(
-        NORMAL, OBLIQUE
+        NORMAL, OBLIQUE, derived_features=[]
     )
 
 
@@ -116,7 +118,7 @@ def test_noise_columns_cost_no_more_than_noise():
     X = rng.normal(size=(9000, 12))
     y = X[:, 0] + np.sin(2 * X[:, 1]) + rng.normal(size=len(X))
     derived = held_out_loss(X, y, derived_features=["arithmetic", "linear"])
-    assert derived < 1.01 * held_out_loss(X, y)
+    assert derived < 1.01 * held_out_loss(X, y, derived_features=[])
 
 
 def test_a_linear_feature_credits_each_column_with_its_own_part():

@@ -3,12 +3,10 @@
 import warnings
 from typing import Annotated, Any, NamedTuple
 
-import numpy as np
 import polars as pl
 from typer import Option
 
 import hornbeam as hb
-from hornbeam._types import Array
 from hornbeam.cli import report
 from hornbeam.cli.features import expected_names
 from hornbeam.cli.header import is_unnamed
@@ -25,7 +23,9 @@ from hornbeam.cli.output_names import OWN_FORMAT, warn_of_misleading_name
 from hornbeam.cli.parameters import ParameterFlags, read_parameters, split_commas, with_class_labels
 from hornbeam.cli.scores import score
 from hornbeam.cli.tables import InputTable
-from hornbeam.data.splitting import RandomSplitter
+from hornbeam.data.row_values import read_time
+from hornbeam.data.splitting import Fold, RandomSplitter, later_folds
+from hornbeam.data.tables.batched import open_for_training
 from hornbeam.data.tables.from_python import read_vector
 from hornbeam.data.targets import Targets
 from hornbeam.model import Model
@@ -46,6 +46,10 @@ def train(
     weight: Weight = None,
     offset: Offset = None,
     group: Group = None,
+    time: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="A column of times; the latest rows are held out."),
+    ] = None,
     held_out: Annotated[
         str | None, Option(metavar="FILE", help="Rows for the report's score, and nothing else.")
     ] = None,
@@ -66,7 +70,7 @@ def train(
     if base and not offset and (trained := base._spec.schema.offset) and trained.column:
         offset = str(trained.column)
     job = _read_data(
-        data, Roles(target, weight, offset, group), ignore, numeric, base, read_options, flags
+        data, Roles(target, weight, offset, group), time, ignore, numeric, base, read_options, flags
     )
     test = job.read_more(held_out, read_options) if held_out else None
     if eval_set:
@@ -92,10 +96,24 @@ class _Job(NamedTuple):
         with rows.naming_lines():
             return hb.train(**arguments, init_model=self.base)
 
+    def _outline(self) -> Model:
+        """Makes a model that reads columns as the real one will. A callback's has every label."""
+        found: list[Model] = []
+        stump: dict[str, Any] = {
+            "preset": "plain",
+            "n_estimators": 1,
+            "max_depth": 1,
+            "derived_features": [],
+        }
+        stump |= {"early_stopping_rounds": 0, "validation_fraction": None, "verbose": False}
+        if self.params.get("preset") == "best":
+            stump["text"] = self.params.get("text", "auto")
+        self.fit(self.labelled, callbacks=lambda state: found.append(state.model()), **stump)
+        return found[0]
+
     def read_more(self, path: str, read_options: ReadOptions) -> LabelledData:
-        """Reads another file by a model of no trees, so as to refuse it before the long fit."""
-        no_trees = {"n_estimators": 0, "early_stopping_rounds": 0, "validation_fraction": None}
-        outline = self.base or self.fit(self.labelled, preset="plain", verbose=False, **no_trees)
+        """Reads another file by a model of one stump, so as to refuse it before the long fit."""
+        outline = self.base or self._outline()
         table = InputTable(path, expected_names(outline), read_options)
         has_weights = self.roles.weight and table.matches(self.roles.weight)
         roles = self.roles if has_weights else self.roles._replace(weight=None)
@@ -105,6 +123,7 @@ class _Job(NamedTuple):
 def _read_data(
     path: str,
     roles: Roles,
+    time: str | None,
     ignore: Words,
     numeric: Words,
     base: Model | None,
@@ -132,6 +151,8 @@ def _read_data(
         if set(categorical) & set(roles.targets):
             params.setdefault("loss", "log_loss")
             params["categorical"] = [name for name in categorical if name not in roles.targets]
+    if time:
+        params["time"] = table.find(time)
     if "class_weight" in params:
         params["class_weight"] = with_class_labels(params["class_weight"], labelled.y)
     ignored = (name for name in table.names if name in unused and name not in roles.names)
@@ -143,24 +164,33 @@ def _held_out_scores(job: _Job, model: Model, test: LabelledData | None) -> repo
     known, params, source = job.labelled, job.params, None if test is None else test.source
     try:
         if test is None:
-            held = _hold_out(known, bool(model.classes), params.get("random_state", 0))
-            known, test = known.take(np.flatnonzero(~held)), known.take(np.flatnonzero(held))
+            known, test = map(known.take, _hold_out(known, bool(model.classes), params))
             with warnings.catch_warnings(action="ignore"):  # the first fit has given them
                 model = job.fit(known)
         scores = score(model, test, known, params.get("metric", ()), params.get("n_jobs"))
     except ValueError as error:
         warn_user(f"the model is saved, but has no held-out score: {error}")
         return None
-    return {"rows": len(test), "file": source, "scores": scores}
+    return {
+        "rows": len(test),
+        "file": source,
+        "latest": "time" in params and not source,
+        "scores": scores,
+    }
 
 
-def _hold_out(labelled: LabelledData, has_classes: bool, seed: int) -> Array:
-    """Marks the rows to hold out. No group is parted, and every class keeps a row to train on."""
+def _hold_out(labelled: LabelledData, has_classes: bool, params: dict[str, Any]) -> Fold:
+    """Chooses the rows to hold out: the latest, or at random. No group is parted."""
+    if "time" in params:
+        column = open_for_training(labelled.features.table({}), [params["time"]])
+        targets = Targets(labelled.y, group=labelled.group, time=read_time(column, params["time"]))
+        return later_folds(targets, [1 - _HELD_OUT_SHARE])[0]
+    seed = params.get("random_state", 0)
     y = read_vector(labelled.y).as_dictionary().codes if has_classes else labelled.y
     splitter = RandomSplitter(Targets(y, group=labelled.group), seed, by_class=has_classes)
     if splitter.count < _LEAST_UNITS_TO_HOLD_OUT:
         raise ValueError(f"it takes {_LEAST_UNITS_TO_HOLD_OUT} rows or groups, or --held-out")
-    return splitter.held_out(_HELD_OUT_SHARE)
+    return Fold.of_mask(splitter.held_out(_HELD_OUT_SHARE))
 
 
 def _describe_columns(model: Model, labelled: LabelledData) -> list[report.Facts]:
@@ -190,7 +220,8 @@ def _report(
         lines.append(f"  Left out: {report.listed(ignored, 20)}")
     if held_out:
         source = f"of {held_out['file']}" if held_out["file"] else "held out from a trial fit"
-        title = f"Scores on {held_out['rows']:,} rows {source}"
+        which = "" if held_out["file"] else "latest " if held_out["latest"] else "random "
+        title = f"Scores on {held_out['rows']:,} {which}rows {source}"
         lines += ["", *report.score_lines(title, held_out["scores"])]
     lines += [*report.importance_lines(columns), "", report.model_line(model), f"Saved to {output}"]
     facts = {"output": output, "rows": len(labelled), "trees": model.n_trees}

@@ -115,6 +115,16 @@ def first_row(is_faulty: Array, argument: str) -> Row:
     return Row(int(np.argmax(is_faulty.reshape(len(is_faulty), -1).any(axis=1))), argument)
 
 
+def read_time(table: Table, value: Any) -> Floats | None:
+    """Reads times, or any numbers that rise with them."""
+    if value is None:
+        return None
+    column = read_column(table, value, "time")
+    if column.kind is Kind.CATEGORY:
+        raise ValueError("time must be dates, times or numbers; convert text to datetimes")
+    return as_numbers([NumericColumn(column.as_feature())], "time")
+
+
 def read_offset(table: Table, value: Any, argument: str) -> Floats | None:
     if value is None:
         return None

@@ -1,4 +1,8 @@
-"""Holds rows out at random, without parting a group or upsetting the shares of the classes."""
+"""Holds rows out without parting a group: the latest, or at random by the shares of the classes."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,6 +12,42 @@ from hornbeam.diagnostics import Argument, Diagnostic
 
 # Beyond this many rows, chance alone keeps the shares close enough, and nothing need be sorted.
 _MOST_ROWS_TO_SORT = 2**20
+
+
+class Fold(NamedTuple):
+    """The positions of the rows to train on, and of those to hold out."""
+
+    training: Array
+    held_out: Array
+
+    @classmethod
+    def of_mask(cls, is_held_out: Array) -> "Fold":
+        return cls(np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out))
+
+
+def later_folds(targets: Targets, shares: Sequence[float]) -> list[Fold]:
+    """Cuts the rows by time after each of some rising shares of them, and makes a fold at each cut.
+
+    A fold trains on the rows before its cut, and holds out those up to the next. Rows of one time
+    stay together, which may make fewer folds. A group is held out by its earliest time, and the
+    late rows of one that began before the cut are left out.
+    """
+    time, reductions = targets.time, targets.reductions
+    assert time is not None
+    starts = time
+    if targets.group is not None:
+        earliest = np.full(targets.group.max() + 1, np.inf)
+        np.minimum.at(earliest, targets.group, time)
+        starts = earliest[targets.group]
+    latest = targets.maximum(starts)
+    if (last_cut := targets.maximum(starts[starts < latest])) == -np.inf:
+        raise ValueError(Diagnostic(Argument("time"), " has only one value, so no rows are later"))
+    quantiles = (reductions.grouped(None).quantiles(starts, share)[0] for share in shares)
+    cuts = {targets.maximum(starts[starts <= min(each, last_cut)]) for each in quantiles}
+    return [
+        Fold(np.flatnonzero(time <= cut), np.flatnonzero((starts > cut) & (starts <= end)))
+        for cut, end in pairwise([*sorted(cuts), latest])
+    ]
 
 
 def random_keys(positions: Array, seed: int) -> Array:

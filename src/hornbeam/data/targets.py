@@ -12,7 +12,7 @@ from hornbeam.distributed.reductions import LOCAL_REDUCTIONS, GroupedRows, Reduc
 
 @dataclass(frozen=True)
 class Targets:
-    """The rows' targets, weights, offsets and groups, which are all that a loss may see.
+    """The rows' targets, weights, offsets, groups and times, which are all that a loss may see.
 
     `y` and `offset` are `(rows,)` or `(rows, K)`. Classes and groups are numbers from 0.
     """
@@ -22,6 +22,7 @@ class Targets:
     offset: Floats | None = None
     group: Array | None = None
     reductions: Reductions = LOCAL_REDUCTIONS
+    time: Floats | None = None
 
     @property
     def comm(self) -> Communicator:
@@ -50,9 +51,9 @@ class Targets:
         return self._mapped(self.comm.gather_rows, LOCAL_REDUCTIONS)
 
     def _mapped(self, change: Callable[[Array], Array], reductions: Reductions) -> "Targets":
-        others = self.weight, self.offset, self.group
-        weight, offset, group = (None if each is None else change(each) for each in others)
-        return Targets(change(self.y), weight, offset, group, reductions)
+        others = self.weight, self.offset, self.group, self.time
+        weight, offset, group, time = (None if each is None else change(each) for each in others)
+        return Targets(change(self.y), weight, offset, group, reductions, time)
 
     def total(self, values: Floats) -> float:
         """The weighted sum of a value for each row."""

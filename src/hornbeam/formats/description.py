@@ -16,6 +16,8 @@ def write_description(spec: ModelSpec) -> str:
     }
     if spec.given_params is not None:
         description["given_params"] = _to_json(only_given(code_as_names(spec.given_params)))
+    if spec.held_out:
+        description["held_out"] = spec.held_out
     if spec.custom_loss_is_off_scale:
         description["predicts_on_target_scale"] = False
     return json.dumps(description)
@@ -30,6 +32,7 @@ def read_description(content: bytes) -> dict[str, Any]:
             "params": _from_json(description["params"]),
             "given_params": None if given is None else _from_json(given),
             "history": {name: tuple(map(float, row)) for name, row in history.items()},
+            "held_out": str(description.get("held_out", "")),
             "inherited_rounds": int(description.get("inherited_rounds", 0)),
             "custom_loss_is_off_scale": not description.get("predicts_on_target_scale", True),
         }

@@ -22,7 +22,7 @@ def one_line(spec: ModelSpec) -> str:
     elif outputs:
         facts.append(counted(len(outputs), "output"))
     facts += [_size(spec), f"{spec.link.name} link"]
-    facts += [f"held-out {score}" for score in _scores(spec)[:1]]
+    facts += [f"held-out {score}{_rows(spec)}" for score in _scores(spec)[:1]]
     return f"<hornbeam.Model: {', '.join(facts)}>"
 
 
@@ -56,7 +56,7 @@ def _facts(spec: ModelSpec) -> dict[str, str]:
         "Loss": shortened(spec.params.loss or "", 80),
         "Link": spec.link.name,
         "Size": f"{counted(spec.forest.round_count, 'round')}, {_size(spec)}",
-        "Held out": ", ".join(_scores(spec)),
+        "Held out": ", ".join(_scores(spec)) + _rows(spec),
         "Needs": "an offset" if spec.schema.offset else "",
         "Intervals": "calibrated" if spec.calibration else "",
     }
@@ -75,6 +75,11 @@ def _scores(spec: ModelSpec) -> list[str]:
         for metric, scores in spec.history.items()
         if 0 < rounds <= len(scores)
     ]
+
+
+def _rows(spec: ModelSpec) -> str:
+    """Says which rows the scores are of."""
+    return f" on {shortened(spec.held_out)}" if spec.held_out and _scores(spec) else ""
 
 
 def _listed(labels: Sequence[Any]) -> str:

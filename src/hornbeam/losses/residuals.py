@@ -31,6 +31,7 @@ class SquaredError(KernelLoss):
     name = "squared_error"
     _default_metric = "rmse"
     _constant_hessian = 1
+    _follows_outliers = True
     _kernel = _kernels.SQUARED_GRADIENTS
 
     def value(self, y: Floats, margin: Floats) -> Floats:

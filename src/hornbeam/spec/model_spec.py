@@ -23,6 +23,8 @@ class ModelSpec:
     params: Params = field(default_factory=Params)
     given_params: Params | None = None
     history: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    # Which rows the history is of, such as "random rows", if that is known.
+    held_out: str = ""
     # The rounds of `init_model`, which come before the history.
     inherited_rounds: int = 0
     # What a user's own loss declared, since its name in `params` cannot bring it back.

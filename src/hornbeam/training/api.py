@@ -1,6 +1,7 @@
 """`hb.train`: reads the arguments, and hands them to a preset.
 
-From there, `presets` chooses `single_run` or `search`. Both run `loop.boost` on `Booster`s.
+From there, `presets` makes a plan, mostly by `search`, and `final_run` carries it out. Both
+run `loop.boost` on `Booster`s.
 """
 
 from contextlib import closing
@@ -19,8 +20,10 @@ from hornbeam.training.callbacks import checked_callbacks
 from hornbeam.training.dataset import Dataset
 from hornbeam.training.inputs import DataArguments, Inputs, read_inputs
 from hornbeam.training.options import FitOptions
+from hornbeam.training.outliers import warn_of_outliers
 from hornbeam.training.presets import drop_unused_labels, run_preset
 from hornbeam.training.progress import Progress
+from hornbeam.training.time_limit import Deadline
 from hornbeam.warn import warn_user
 
 
@@ -32,6 +35,7 @@ def train(
     sample_weight: Any = None,
     offset: Any = None,
     group: Any = None,
+    time: Any = None,
     eval_set: Any = None,
     init_model: Any = None,
     callbacks: Any = None,
@@ -48,6 +52,8 @@ def train(
         sample_weight: Row weights, in either of the same two forms.
         offset: A known part of each row's margin, likewise. Prediction then requires one too.
         group: Each row's query, or any other id whose rows must be held out together.
+        time: Each row's time, or the name of a column that stays a feature. The rows that are held
+            out are then the latest.
         eval_set: Rows to score after each round: `(X, y)`, a frame with the same named columns,
             or a dict with the arguments above as keys.
         init_model: A model to continue, or its file, or another library's.
@@ -61,7 +67,7 @@ def train(
         >>> model = hb.train(frame, "price", monotone={"size": 1})
         >>> model.predict(new_rows)
     """
-    arguments = DataArguments(X, y, sample_weight, offset, group)
+    arguments = DataArguments(X, y, sample_weight, offset, group, time)
     return fit_model(arguments, parse_params(params), None, eval_set, init_model, callbacks)
 
 
@@ -79,7 +85,7 @@ def fit_model(
     `given` holds the caller's parameters. Only an estimator sets `task`; otherwise the loss or `y`
     decides it.
     """
-    callbacks = checked_callbacks(callbacks)
+    callbacks, deadline = checked_callbacks(callbacks), Deadline.from_now(given.time_limit)
     inputs, params = read_arguments(arguments, given, task, init_model)
     data, recorded = inputs.training, params_to_record(given, inputs)
     validation = None if eval_set is None else inputs.read_eval_set(eval_set)
@@ -87,7 +93,9 @@ def fit_model(
     if data.classes and len(data.classes) == 1 and data.classes != (1,) and task is None:
         warn_user(f"y has only the class {data.classes[0]!r}, so predict gives 1, its probability")
     with closing(progress or Progress(params.verbose)) as shown:
-        model = run_preset(data, validation, FitOptions(params, recorded, callbacks, shown))
+        model = run_preset(
+            data, validation, FitOptions(params, recorded, callbacks, shown, deadline)
+        )
     _warn_if_weights_forbid_splits(data, model)
     warn_of_overshoot(params.learning_rate)
     return drop_unused_labels(model, data)
@@ -106,7 +114,12 @@ def read_arguments(
             parse_metric(name)  # refuses a wrong one, even if no rows are held out
     if params.loss is not None:
         params = replace(params, loss=as_objective(params.loss))
-    return read_inputs(arguments, params, task, init_spec), params
+    if params.preset == "best" and params.text is None and not init_spec:
+        params = replace(params, text="auto")
+    inputs = read_inputs(arguments, params, task, init_spec)
+    if params.preset != "plain":
+        warn_of_outliers(inputs.training, inputs.all_targets)
+    return inputs, params
 
 
 def params_to_record(given: Params, inputs: Inputs) -> Params:

@@ -31,9 +31,9 @@ class Booster:
 
     Attributes:
         learning_rate: The shrinkage of the next round, which a callback may change.
-        latest_trees: The trees of the last round, as a model stores them.
+        latest_trees: The trees of the last round; with a `weight`, as a model stores them.
         initial_margins: Where the margins start. The first round may move them onto its grid.
-        validation_margins: The margins of the held-out rows, if there are any.
+        router: Sends the held-out rows, if there are any, down its trees.
     """
 
     def __init__(
@@ -48,10 +48,10 @@ class Booster:
 
         `weight` is the booster's factor in a model, or None if no model will hold its trees. With
         one, margins add up the leaves as that model stores them, so that later rounds make up for
-        the rounding and validation scores are those of the saved model.
+        the rounding.
         """
         data, targets = training.data, training.data.targets
-        self._params, self._loss, self._targets = params, data.loss, targets
+        self.params, self._loss, self._targets = params, data.loss, targets
         self._threads, self._weight, self._init_model = threads, weight, data.init_model
         # A tree has one grid, which would round away the leaves of an output on a smaller scale.
         mixes_scales = params["vector_leaves"] and _has_unlike_outputs(data)
@@ -73,12 +73,11 @@ class Booster:
         self.grower = _core.Grower(
             bins, targets.comm, targets.weight, settings, data.outputs, threads
         )
-        self._router, self.validation_margins = None, np.empty((data.outputs, 0))
+        self.router = None
         if validation:
             batches = training.batches_of(validation.features)
             bins = _core.BinnedTable(batches, validation.local_rows, binning, False, threads)
-            self._router = _core.Router(bins, threads)  # sends those rows down each new tree
-            self.validation_margins = validation.margins_at(training.initial_margins)
+            self.router = _core.Router(bins, threads)
 
         # These are allocated after binning, whose batches of rows set the peak of memory.
         self._derivatives = data.loss._derivatives(targets, data.outputs, threads)
@@ -98,7 +97,7 @@ class Booster:
 
         They arrive as Newton steps. If the hessian is of no use, a line search replaces them first.
         """
-        params, rate = self._params, self.learning_rate
+        params, rate = self.params, self.learning_rate
         limit = min(params["max_step"] or math.inf, self._step_limit / rate)
         for output, tree in enumerate(trees):
             if self._uses_line_search:
@@ -110,13 +109,12 @@ class Booster:
             tree.shrink(params["leaf_smoothing"], limit, rate)
 
     def update_margins(self, trees: Round) -> None:
-        """Adds the trees' predictions to the training and validation margins."""
+        """Adds the trees' predictions to the margins."""
+        self.latest_trees = trees
         if (weight := self._weight) is not None:
             trees = self.latest_trees = self._as_stored(trees, weight)
             trees = trees if weight == 1 else [tree.rounded(1 / weight) for tree in trees]
         self.grower.add_leaves(trees, self._margins)
-        if self._router:
-            self._router.add_leaves(trees, self.validation_margins)
 
     def _as_stored(self, trees: Round, weight: float) -> Round:
         if not self._uses_grid:
@@ -128,9 +126,7 @@ class Booster:
         if self._init_model:
             return LeafGrid.for_continuing(self._init_model.forest)
         grid = LeafGrid.for_new_model(self.initial_margins, trees, weight)
-        shifts = (grid.initial_margins - self.initial_margins)[:, None]
-        self._margins += shifts
-        self.validation_margins += shifts
+        self._margins += (grid.initial_margins - self.initial_margins)[:, None]
         self.initial_margins = grid.initial_margins
         return grid
 

@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from hornbeam._types import Array, Floats
-from hornbeam.data.splitting import RandomSplitter
+from hornbeam.data.splitting import RandomSplitter, later_folds
 from hornbeam.data.tables.base import Table
 from hornbeam.data.tables.sources import is_lazy_type
 from hornbeam.data.targets import by_row
@@ -25,7 +25,9 @@ from hornbeam.training.inputs import DataArguments
 from hornbeam.training.options import FitOptions
 from hornbeam.training.presets import drop_unused_labels, run_preset
 from hornbeam.training.progress import Progress
+from hornbeam.training.time_limit import Deadline
 from hornbeam.training.weights import read_groups
+from hornbeam.warn import warning_once
 
 _Fold = tuple[Array, Array]
 
@@ -54,6 +56,7 @@ def cross_validate(
     sample_weight: Any = None,
     offset: Any = None,
     group: Any = None,
+    time: Any = None,
     init_model: Any = None,
     callbacks: Any = None,
     **params: Unpack[Keywords],
@@ -62,7 +65,8 @@ def cross_validate(
 
     Args:
         folds: A number of random folds, which never part a group; each row's fold; pairs of
-            training and test positions; or a scikit-learn splitter.
+            training and test positions; or a scikit-learn splitter. With `time`, a number cuts the
+            rows into one more period than that, and tests on each after training on those before.
         stratify: Whether random folds keep the shares of the classes.
         **params: Those below. The other arguments are as for `hb.train`.
 
@@ -74,7 +78,7 @@ def cross_validate(
         raise TypeError(f"folds cannot be a name; take the column {folds!r} out of X and pass it")
     if is_lazy_type(type(X)):
         raise TypeError("cross_validate needs X in memory; collect it first")
-    arguments = DataArguments(X, y, sample_weight, offset, group)
+    arguments = DataArguments(X, y, sample_weight, offset, group, time)
     inputs, inherited = read_arguments(arguments, given, None, init_model)
     data, recorded = inputs.all_rows(), params_to_record(given, inputs)
     metric = choose_metrics(given.metric, data)[0]
@@ -82,11 +86,12 @@ def cross_validate(
         raise ValueError("cross_validate needs a metric, as the loss has no value method")
     models, scores = [], []
     sums, counts = np.zeros((data.rows, data.outputs)), np.zeros((data.rows, 1))
-    with closing(Progress(given.verbose)) as progress:
-        options = FitOptions(inherited, recorded, checked_callbacks(callbacks), progress)
+    with closing(Progress(given.verbose)) as progress, warning_once():
+        options = FitOptions(inherited, recorded, checked_callbacks(callbacks), progress, None)
         for training, test in _folds(folds, inputs.table, data, given.random_state or 0, stratify):
             rows = data.take(_with_weight(data, training))
-            model = run_preset(rows, None, options)
+            deadline = Deadline.from_now(given.time_limit)
+            model = run_preset(rows, None, replace(options, deadline=deadline))
             predicted, score = _test_fold(model, data, test, given)
             sums[test] += predicted
             counts[test] += 1
@@ -115,6 +120,10 @@ def _with_weight(data: Dataset, rows: Array) -> Array:
 
 
 def _folds(folds: Any, table: Table, data: Dataset, seed: int, stratify: bool) -> list[_Fold]:
+    if isinstance(folds, Integral) and data.targets.time is not None:
+        if not 1 <= (count := int(folds)) < data.rows:
+            raise ValueError(f"folds must be from 1 to {data.rows - 1}: {folds}")
+        return list(later_folds(data.targets, [(n + 1) / (count + 1) for n in range(count)]))
     if isinstance(folds, Integral):
         # A row of no weight may be of a class that the model lacks.
         known = replace(data.targets, y=np.maximum(data.targets.y, 0))

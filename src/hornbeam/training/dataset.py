@@ -9,7 +9,7 @@ from hornbeam._types import Array, Floats, Label
 from hornbeam.data.matrix import FeatureMatrix
 from hornbeam.data.row_values import offset_by_row
 from hornbeam.data.schema import Schema
-from hornbeam.data.splitting import RandomSplitter
+from hornbeam.data.splitting import Fold, RandomSplitter
 from hornbeam.data.targets import Targets, by_output, by_row
 from hornbeam.losses.base import Objective
 from hornbeam.spec.model_spec import ModelSpec
@@ -56,9 +56,9 @@ class Dataset:
     def splitter(self, seed: int) -> RandomSplitter:
         return RandomSplitter(self.targets, seed, by_class=self.classes is not None)
 
-    def split(self, is_held_out: Array) -> tuple["Dataset", "Dataset"]:
+    def split(self, fold: Fold) -> tuple["Dataset", "Dataset"]:
         """Divides the rows into training and validation rows."""
-        return self.take(np.flatnonzero(~is_held_out)), self.take(np.flatnonzero(is_held_out))
+        return self.take(fold.training), self.take(fold.held_out)
 
     def without_features(self, folds: list[Array]) -> "Dataset":
         """Takes the rows of one fold after another, with only what a metric needs of them."""

@@ -1,6 +1,6 @@
 """Collects the rounds of a fit into a model."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from hornbeam import _core
@@ -20,8 +20,9 @@ class Ensemble:
     leader: Booster  # whose initial margins the model takes
     params: Params
     given_params: Params
-    # Gives the held-out scores, by metric, for a model of so many rounds.
-    history: Callable[[int], Mapping[str, Sequence[float]]]
+    # The held-out scores by metric, which may still grow, and which rows they are of.
+    history: Mapping[str, Sequence[float]]
+    held_out: str
     rounds: list[Round] = field(default_factory=list)
 
     def to_model(self) -> Model:
@@ -35,13 +36,16 @@ class Ensemble:
         loss_name = data.loss._describe()
         params = replace(self.params, loss=loss_name, n_jobs=None, verbose=None)
         is_off_scale = not data.loss.predicts_on_target_scale
+        # Scores go on past an early stop, but not past the end of a run that was cut short.
+        rounds = None if self.params.early_stopping_rounds else len(self.rounds)
         spec = replace(
             before,
             schema=schema,
             forest=_core.extend_forest(before.forest, self.rounds),
             params=code_as_names(params),
             given_params=self.given_params,
-            history={name: tuple(row) for name, row in self.history(len(self.rounds)).items()},
+            history={name: tuple(row[:rounds]) for name, row in self.history.items()},
+            held_out=self.held_out,
             inherited_rounds=data.first_round,
             custom_loss_is_off_scale=is_off_scale and not saved_loss(loss_name),
             calibration=None,

@@ -10,7 +10,7 @@ from hornbeam._types import Array, ColumnName, Label
 from hornbeam.data.encoding import Encoder, read_texts
 from hornbeam.data.inference import ColumnChoices, infer_schema
 from hornbeam.data.matrix import FeatureMatrix
-from hornbeam.data.row_values import named_columns, offset_by_row, warn_of_other_order
+from hornbeam.data.row_values import named_columns, offset_by_row, read_time, warn_of_other_order
 from hornbeam.data.schema import Offset, Schema
 from hornbeam.data.tables.base import Table, is_column_name, is_stored_index
 from hornbeam.data.tables.batched import BatchedTable, open_for_training
@@ -37,6 +37,7 @@ class DataArguments(NamedTuple):
     sample_weight: Any = None
     offset: Any = None
     group: Any = None
+    time: Any = None
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,7 @@ def read_inputs(
     weights = read_weights(table, arguments.sample_weight, "sample_weight")
     target_format = choose_target_format(y, weights, params, task, init_model)
     all_targets = target_format.read(table, y, weights, arguments.offset, arguments.group)
+    all_targets = replace(all_targets, time=read_time(table, arguments.time))
     kept = rows_with_weight(all_targets.weight, table.comm)
     targets = all_targets if kept is None else all_targets.take(kept)
     require_workable_scale(targets)
@@ -184,9 +186,8 @@ def _require_same_order(given: Any, training: Any) -> None:
 
 
 def _feature_positions(table: Table, arguments: DataArguments) -> list[int]:
-    named: set[ColumnName] = {
-        name for value in arguments[1:] for name in named_columns(table, value)
-    }
+    others = arguments._replace(time=None)[1:]  # a column of times stays a feature
+    named: set[ColumnName] = {name for value in others for name in named_columns(table, value)}
     if table.has_names:
         named.update(filter(is_stored_index, table.names))
     positions = [at for at, name in enumerate(table.names) if name not in named]

@@ -1,4 +1,4 @@
-"""The boosting loop. The plain run, the default preset's search and its refit all use it."""
+"""The boosting loop. A preset's search and every final run use it."""
 
 from collections.abc import Callable
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from hornbeam.params import Params
 from hornbeam.training.callbacks import Callback
 from hornbeam.training.progress import Progress
+from hornbeam.training.time_limit import Deadline
 
 
 @dataclass(frozen=True)
 class FitOptions:
-    """The caller's parameters, callbacks and progress bar."""
+    """The caller's parameters, callbacks, progress bar and time limit."""
 
     # The given parameters, and those inherited from `init_model`. The preset fills in the rest.
     params: Params
@@ -18,3 +19,4 @@ class FitOptions:
     given_params: Params
     callbacks: Sequence[Callback]
     progress: Progress
+    deadline: Deadline | None

@@ -1,6 +1,7 @@
 """Fits what comes before any tree: the initial margins and the transforms."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -24,8 +25,13 @@ from hornbeam.transforms.pilot import Pilot
 from hornbeam.transforms.registry import transform_classes, transforms_of
 
 
-def prepare(data: Dataset, params: Params, threads: int) -> TrainingSet:
-    """Fits the initial margins and the transforms. A model that is continued keeps its own."""
+def prepare(data: Dataset, members: Sequence[Params], threads: int) -> TrainingSet:
+    """Fits the initial margins, and the transforms that any of the members asks for.
+
+    A model that is continued keeps its own.
+    """
+    kinds = tuple(kind for member in members for kind in member["derived_features"])
+    params = replace(members[0], derived_features=kinds)
     initial = _initial_margins(data, params)
     if data.init_model:
         kept = transforms_of(data.schema)

@@ -1,11 +1,12 @@
-"""Fills in the parameters that were not given, and decides how to train.
+"""The presets' recipe: fills in the parameters that were not given, and decides how to train.
 
-A *member* is one set of tree parameters that the default preset tries; see `search`.
+A *member* is one set of tree parameters. `search` tries a few on held-out rows, and plans how far
+each is to go and what it weighs in the blend. `final_run` carries out that plan.
 """
 
 import math
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,19 +15,79 @@ from hornbeam.model import Model
 from hornbeam.params import PLAIN_VALUES, Params, only_given
 from hornbeam.runtime import thread_count
 from hornbeam.spec.label_pruning import without_unused_labels
-from hornbeam.training.booster import trees_a_round
 from hornbeam.training.dataset import Dataset
+from hornbeam.training.final_run import Plan, carry_out
 from hornbeam.training.options import FitOptions
-from hornbeam.training.search import blends_members, search_and_refit
-from hornbeam.training.single_run import train_single
+from hornbeam.training.outliers import with_capped_weights, without_outliers
+from hornbeam.training.search import Effort, search
+
+_Values = dict[str, Any]
+
+
+class Recipe(NamedTuple):
+    """What sets one preset apart from the others. Work is rows x features x trees a round."""
+
+    # The search's learning rate, and a factor on the leaves of a tree.
+    rate: float
+    leaves: float
+    # A small table is searched on several folds, until about so many rows have been held out.
+    most_folds: int
+    rows_to_hold: int
+    # The final run has this many rounds for each that the search found best, and at least so many.
+    rounds_factor: float
+    least_rounds: int
+    # Above so much work there is only one member, or none that derives features from numbers.
+    most_work_to_blend: float
+    most_work_to_derive: float
+    # From so many outputs on, one tree a round serves them all.
+    outputs_for_vector_leaves: int
+
+
+RECIPES = {
+    "fast": Recipe(0.2, 0.6, 1, 0, 1.2, 40, 3e6, 0, 8),
+    "auto": Recipe(0.125, 0.67, 3, 5000, 1.3, 80, 3e6, 3e6, 8),
+    "best": Recipe(0.07, 1.0, 6, 30_000, 2.0, 200, 3e7, 1e8, 30),
+}
 
 _PATIENCE = 30
 # A table with fewer rows than this cannot spare enough of them for early stopping.
 _LEAST_ROWS_TO_HOLD_OUT = 40
-# Above this many rows times outputs, there is no time to try a second member.
-_MOST_CELLS_FOR_TWO_MEMBERS = 2_000_000
+# A fit that is given so few rounds cannot overshoot by much, and a search would take longer.
+_MOST_ROUNDS_WITHOUT_SEARCH = 100
+# Beyond so many features, the time goes to searching them for splits, however few the rows.
+_WIDE = 500
+# Under a shorter limit there is one fold and no choosing of features, which cannot be cut short.
+_LEAST_SECONDS_TO_DERIVE = 10
+_FROM_NUMBERS: _Values = {"derived_features": ("calendar", "arithmetic", "linear")}
 
-_Values = dict[str, Any]
+
+def run_preset(data: Dataset, validation: Dataset | None, options: FitOptions) -> Model:
+    """Plans a fit by its preset, and carries it out."""
+    given = options.params
+    if given.preset == "plain":
+        return carry_out(data, validation, Plan([_resolve(given, PLAIN_VALUES)]), options)
+    data, recipe = without_outliers(data), RECIPES[given.preset or "auto"]
+    shared = PLAIN_VALUES | _regularisers(with_capped_weights(data), given, recipe)
+    if not _searches(data, given):
+        shared |= _schedule_without_search(data, validation, given) | _general_member(data)
+        return carry_out(data, validation, Plan([_resolve(given, shared)]), options)
+    if given.vector_leaves is None:
+        given = replace(given, vector_leaves=_suits_vector_leaves(data, recipe))
+    if (given.time_limit or math.inf) < _LEAST_SECONDS_TO_DERIVE:
+        recipe = recipe._replace(most_work_to_derive=0, most_folds=1)
+    trees = 1 if given.vector_leaves else data.outputs
+    shared |= _schedule_of_search(data, given, recipe, trees)
+    free = replace(given, n_estimators=None, learning_rate=None)
+    members = [
+        _resolve(replace(free, random_state=(seed + number) % 2**64), shared | member)
+        for seed in [given.random_state or 0]
+        for number, member in enumerate(_members(data, recipe, trees))
+    ]
+    folds = 1 if _width(data) > _WIDE else round(recipe.rows_to_hold / data.rows)
+    effort = Effort(
+        min(max(folds, 1), recipe.most_folds), recipe.rounds_factor, recipe.least_rounds
+    )
+    return carry_out(data, validation, search(data, validation, members, effort, options), options)
 
 
 def drop_unused_labels(model: Model, data: Dataset) -> Model:
@@ -36,25 +97,18 @@ def drop_unused_labels(model: Model, data: Dataset) -> Model:
     return model if spec is model._spec else Model(spec)
 
 
-def run_preset(data: Dataset, validation: Dataset | None, options: FitOptions) -> Model:
-    """Trains one booster, or runs the default preset's search and refit.
+def _searches(data: Dataset, given: Params) -> bool:
+    """Whether held-out rows have anything to decide, and there are enough of them."""
+    rounds, patience = given.n_estimators, given.early_stopping_rounds
+    is_short = rounds is not None and rounds <= _MOST_ROUNDS_WITHOUT_SEARCH
+    is_settled = rounds is not None and given.learning_rate is not None and not patience
+    return not (is_short or is_settled or patience == 0) and _can_hold_out(data)
 
-    The search is for `preset="auto"` with no `eval_set`, `n_estimators` or `learning_rate`, and
-    with early stopping on. Every other fit is a single run, like `xgb.train`.
-    """
-    given = options.params
-    if given.preset == "plain":
-        return train_single(data, validation, _resolve(given, PLAIN_VALUES), options)
-    shared = PLAIN_VALUES | _schedule(data, validation, given) | _regularisers(data, given)
-    may_search = validation is None and given.n_estimators is None and given.learning_rate is None
-    if not (may_search and shared["early_stopping_rounds"]):
-        return train_single(
-            data, validation, _resolve(given, shared | _unblended_member(data)), options
-        )
-    members = [_resolve(given, shared | member) for member in _members(data)]
-    seeds = ((member["random_state"] + number) % 2**64 for number, member in enumerate(members))
-    members = [replace(each, random_state=seed) for each, seed in zip(members, seeds, strict=True)]
-    return search_and_refit(data, members, options)
+
+def _can_hold_out(data: Dataset) -> bool:
+    """Whether there are enough rows, or groups, to hold some out for early stopping."""
+    units = data.rows if data.targets.group is None else len(np.unique(data.targets.group))
+    return data.rows >= _LEAST_ROWS_TO_HOLD_OUT and units >= max(4, 2 * len(data.classes or ()))
 
 
 def _resolve(given: Params, preset: _Values) -> Params:
@@ -67,72 +121,86 @@ def _resolve(given: Params, preset: _Values) -> Params:
     return Params(**values | only_given(given))
 
 
-def _max_leaves(data: Dataset) -> int:
-    return min(max(round(math.sqrt(data.rows) / 3), 8), 128)
+def _width(data: Dataset) -> int:
+    """Estimates the features that trees will test, with the target encodings and text scores."""
+    encodings = len(data.schema.categories()) * min(data.outputs, 8)
+    return len(data.schema.listed_columns()) + encodings + len(data.features.texts) * data.outputs
 
 
-def _unblended_member(data: Dataset) -> _Values:
+def _suits_vector_leaves(data: Dataset, recipe: Recipe) -> bool:
+    least = 3 if _width(data) > _WIDE else recipe.outputs_for_vector_leaves
+    return data.classes is not None and data.outputs >= least
+
+
+def _max_leaves(data: Dataset, recipe: Recipe) -> int:
+    return max(round(min(math.sqrt(data.rows) / 3, 128) * recipe.leaves), 8)
+
+
+def _general_member(data: Dataset) -> _Values:
     """Chooses the tree parameters for a booster that is not blended with others."""
     stride = 16 if data.rows < 10_000 else 1
     noise = {"split_noise": 0.5, "colsample": 0.6, "subsample": 0.9}
     return {"leaf_smoothing": 20, "threshold_stride": stride, **noise}
 
 
-def _members(data: Dataset) -> list[_Values]:
+def _members(data: Dataset, recipe: Recipe, trees: int) -> list[_Values]:
     """Chooses the sets of tree parameters that the search tries."""
+    work = data.rows * _width(data) * trees if _width(data) <= _WIDE else math.inf
+    derived = _FROM_NUMBERS if work <= recipe.most_work_to_derive else {}
     # Three unlike learners, as a blend gains from errors that differ: large best-first trees,
     # CatBoost's symmetric trees, and trees with nearly random thresholds, like extra-trees.
-    greedy: _Values = {"max_leaves": 2 * _max_leaves(data), "max_depth": 8, "leaf_smoothing": 20}
-    greedy |= {"subsample": 0.9, "split_noise": 0.8}
+    greedy: _Values = {"max_leaves": 2 * _max_leaves(data, recipe), "max_depth": 8}
+    greedy |= {"leaf_smoothing": 20, "subsample": 0.9, "split_noise": 0.8}
     # Splits on sets of labels find what a target encoding cannot show. One such member is enough.
     encoded_only: _Values = {"category_splits": "statistics"}
     random = encoded_only | {"leaf_smoothing": 2, "threshold_stride": 256, "colsample": 0.7}
-    symmetric = encoded_only | {
-        "symmetric": True,
-        "max_leaves": 0,
-        "max_depth": 6,
-        "leaf_smoothing": 5,
-    }
-    symmetric |= {"threshold_stride": 16, "split_noise": 0.5}
-    if blends_members(data):
-        return [greedy, symmetric, random]
-    # Without a blend, the best member wins. With many classes, either may be a tenth better.
-    has_many_classes = (
-        len(data.classes or ()) > 2 and data.rows * data.outputs <= _MOST_CELLS_FOR_TWO_MEMBERS
-    )
-    return [_unblended_member(data), random] if has_many_classes else [_unblended_member(data)]
+    symmetric = encoded_only | {"symmetric": True, "max_leaves": 0, "max_depth": 6}
+    symmetric |= {"leaf_smoothing": 5, "threshold_stride": 16, "split_noise": 0.5}
+    if work > recipe.most_work_to_blend:
+        # With many classes, either may be a tenth better.
+        tries_both = data.outputs > 2 and work <= 10 * recipe.most_work_to_blend
+        return [_general_member(data) | derived, *[random | derived] * tries_both]
+    # Derived features lose on some tables. The blend then leans on the member that lacks them.
+    return [greedy, symmetric | derived, random | derived]
 
 
-def _schedule(data: Dataset, validation: Dataset | None, given: Params) -> _Values:
-    """Chooses the rounds, the learning rate and the patience of early stopping."""
+def _most_rounds(data: Dataset, trees: int) -> int:
+    """Caps the rounds. A large table gets fewer and longer steps, to keep the wait reasonable."""
+    most = 1000 if trees == 1 and _width(data) <= _WIDE else 400
+    return min(most, max(round(1e6 / math.sqrt(data.rows * trees)), 200))
+
+
+def _schedule_of_search(data: Dataset, given: Params, recipe: Recipe, trees: int) -> _Values:
+    """Chooses the search's rounds, rate and patience. A slower given rate would only waste time."""
+    scale = 0.1 / recipe.rate
+    rounds = round(_most_rounds(data, trees) * scale)
+    rate = max(recipe.rate, min(40 / rounds, 0.3), given.learning_rate or 0)
+    if given.early_stopping_rounds:
+        rounds = min(rounds, given.n_estimators or rounds)
+    patience = round(_PATIENCE * scale)
+    return {"n_estimators": rounds, "learning_rate": rate, "early_stopping_rounds": patience}
+
+
+def _schedule_without_search(data: Dataset, validation: Dataset | None, given: Params) -> _Values:
+    """Chooses the rounds, the learning rate and the patience of a single run."""
     patience = given.early_stopping_rounds
     if patience is None:
-        can_stop = validation is not None or _can_hold_out(data)
-        patience = _PATIENCE if can_stop and given.n_estimators is None else 0
-    # A large table gets fewer and longer steps, to keep the wait reasonable.
-    trees = trees_a_round(data, given)
-    most_rounds = 1000 if trees == 1 else 400
-    most_rounds = min(most_rounds, max(round(1e6 / math.sqrt(data.rows * trees)), 200))
+        patience = _PATIENCE if validation is not None and given.n_estimators is None else 0
+    most_rounds = _most_rounds(data, 1 if given.vector_leaves else data.outputs)
     rounds = given.n_estimators or (most_rounds if patience else 100)
     rate = max(0.1, 40 / most_rounds) if patience else min(0.3, 1 / math.sqrt(rounds))
     return {"n_estimators": rounds, "learning_rate": rate, "early_stopping_rounds": patience}
 
 
-def _can_hold_out(data: Dataset) -> bool:
-    """Whether there are enough rows, or groups, to hold some out for early stopping."""
-    units = data.rows if data.targets.group is None else len(np.unique(data.targets.group))
-    return data.rows >= _LEAST_ROWS_TO_HOLD_OUT and units >= max(4, 2 * len(data.classes or ()))
-
-
-def _regularisers(data: Dataset, given: Params) -> _Values:
+def _regularisers(data: Dataset, given: Params, recipe: Recipe) -> _Values:
     """Chooses the size limits and the penalties that all the members share."""
     unit = _typical_hessian(data, given)
     return {
-        "preset": "auto",
+        "preset": given.preset or "auto",
         "category_splits": "both",
         "derived_features": ("calendar",),
         "max_depth": 0,
-        "max_leaves": _max_leaves(data),
+        "max_leaves": _max_leaves(data, recipe),
         "min_samples_leaf": 2 if data.rows >= _LEAST_ROWS_TO_HOLD_OUT else 1,
         # Never 1, or a column of ids would be learnt by heart.
         "min_samples_category": min(max(data.rows // 500, min(data.rows // 20, 10), 2), 100),

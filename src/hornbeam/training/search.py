@@ -1,190 +1,171 @@
-"""The default preset's fit: search on held-out folds, blend, and refit on all the rows.
+"""The search: boosts each member on held-out folds, and plans the final run from what it finds."""
 
-A *member* is one set of tree parameters. The search finds each member's best round, the blend gives
-each a weight, and the refit trains them again into one model.
-"""
-
-from dataclasses import dataclass, replace
+import math
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam._types import Array, Floats
-from hornbeam.model import Model
+from hornbeam._types import Floats
+from hornbeam.data.splitting import Fold
 from hornbeam.params import Params
 from hornbeam.runtime import thread_count
 from hornbeam.training.blending import blend_weights
-from hornbeam.training.booster import Booster, trees_a_round
-from hornbeam.training.callbacks import State, run_callbacks
+from hornbeam.training.booster import Booster
 from hornbeam.training.dataset import Dataset
 from hornbeam.training.early_stopping import EarlyStopping
-from hornbeam.training.ensemble import Ensemble
-from hornbeam.training.evaluation import choose_metrics
+from hornbeam.training.final_run import Plan, share_threads
+from hornbeam.training.holding_out import describe_holding_out, search_folds
+from hornbeam.training.leaks import warn_of_leaks
 from hornbeam.training.loop import boost
 from hornbeam.training.options import FitOptions
+from hornbeam.training.outliers import with_capped_weights
 from hornbeam.training.preparation import prepare
-from hornbeam.training.progress import Progress
+from hornbeam.training.time_limit import Pace
+from hornbeam.training.trial import Trial
 
-# A small table is searched on several folds, until about this many rows have been held out.
-_FOLDS, _ROWS_TO_HOLD = 6, 15_000
-# Against the search, the refit takes twice the rounds at a lower rate. Its distance, the rounds
-# times the rate, is a little longer, since it sees more rows.
-_REFIT_ROUNDS_FACTOR, _REFIT_DISTANCE_FACTOR, _LEAST_REFIT_ROUNDS = 2.0, 1.15, 100
-# Above this many rows times outputs, or columns, a blend gains too little for its time and size.
-_MOST_CELLS_TO_BLEND, _MOST_COLUMNS_TO_BLEND = 75_000, 500
-# Below this many rows, a thread does more good on a booster of its own than on a part of each tree.
-_ROWS_TO_SHARE_A_TREE = 50_000
+# The final run's distance, its rounds times its rate, is a little longer if it sees more rows.
+_DISTANCE_FACTOR = 1.15
+_MOST_RATE, _MOST_ROUNDS = 0.5, 10_000
 
 
-@dataclass
-class Trial:
-    """One member in the search, with a booster for each fold until it stops early."""
+class Effort(NamedTuple):
+    """The search's folds; the final run's rounds for each of the search's, and their least."""
 
-    member: Params
-    boosters: list[Booster]
-    stopping: EarlyStopping
-    # The margins of all the held-out rows, fold after fold, at the best round so far.
-    best_margins: Floats
-
-    def record_round(self) -> None:
-        """Scores the round just boosted, and drops the boosters if it is time to stop."""
-        margins = np.hstack([booster.validation_margins for booster in self.boosters])
-        self.stopping.record(margins)
-        if self.stopping.best_rounds == self.stopping.rounds:
-            self.best_margins = margins
-        if self.stopping.should_stop():
-            self.boosters.clear()
+    folds: int
+    rounds_factor: float
+    least_rounds: int
 
 
-def blends_members(data: Dataset) -> bool:
-    """Whether the model is a blend of members, and not just the best of them."""
-    is_narrow = len(data.schema.columns) <= _MOST_COLUMNS_TO_BLEND
-    return is_narrow and data.rows * data.outputs <= _MOST_CELLS_TO_BLEND
+def search(
+    data: Dataset,
+    validation: Dataset | None,
+    members: list[Params],
+    effort: Effort,
+    options: FitOptions,
+) -> Plan:
+    """Finds how far each member should go, and its weight in the blend.
 
-
-def search_and_refit(data: Dataset, members: list[Params], options: FitOptions) -> Model:
-    """Finds each member's best round and weight on held-out rows, then refits on all the rows.
-
-    A member's `n_estimators` and `learning_rate` are for the search; the refit derives its own.
+    A member's `n_estimators` and `learning_rate` are for the search; the plan derives its own.
     """
-    options.progress.begin("finding when to stop", None)
-    folds = _choose_folds(data, members[0])
-    # The folds' held-out rows are pooled, so that each member has one score in each round.
-    held_out = data.without_features([np.flatnonzero(fold) for fold in folds])
-    trials, initial_margins = _search(data, folds, held_out, members, options.progress)
-    if not blends_members(data):
-        trials = [min(trials, key=lambda trial: trial.stopping.best_cost)]
-    weights = blend_weights(held_out, initial_margins, [trial.best_margins for trial in trials])
-    kept = sorted(np.flatnonzero(weights), key=lambda index: -weights[index])
-    return _refit(data, [trials[index] for index in kept], weights[kept], options)
+    most_rounds, pace = members[0]["n_estimators"], Pace(options.deadline, data.targets.comm)
+    options.progress.begin("searching", round(most_rounds * (1 + effort.rounds_factor)))
+    folds = [] if validation else search_folds(data, members[0], effort.folds)
+    folds, held_out, trials = _run_trials(data, validation, folds, members, pace, options)
+    weights = blend_weights(held_out, trials[0].initial_margins, [x.best_margins for x in trials])
+    order = sorted(np.flatnonzero(weights), key=lambda index: -weights[index])
+    kept, weights = [trials[index] for index in order], weights[order]
+    kept[0].stopping.warn_if_stalled(has_eval_set=False)
+    planned = _plan_members(kept, validation is not None, effort, pace, options.params)
+    if validation:
+        return Plan(planned, weights.tolist())
+    history, margins = _blend_history(kept, weights, held_out, planned[0]["n_estimators"])
+    if options.deadline is None:
+        warn_of_leaks(data, folds, held_out, kept[0], margins)
+    return Plan(planned, weights.tolist(), history, describe_holding_out(data))
 
 
-def _choose_folds(data: Dataset, params: Params) -> list[Array]:
-    """Makes a mask of each fold's held-out rows."""
-    splitter = data.splitter(params["random_state"])
-    if params.validation_fraction:
-        return [splitter.held_out(params.validation_fraction)]
-    numbers = splitter.folds(_FOLDS, keep_one=True)
-    filled = [fold for fold in range(_FOLDS) if data.targets.reductions.any(fold in numbers)]
-    return [numbers == fold for fold in filled[: max(round(_ROWS_TO_HOLD / data.rows), 1)]]
-
-
-def _share_threads(data: Dataset, boosters: int, params: Params) -> tuple[int, int]:
-    """Decides how many boosters work at once, and how many threads each has."""
-    threads = thread_count(params.n_jobs)
-    pays = data.rows < _ROWS_TO_SHARE_A_TREE or boosters >= 2 * threads
-    pays &= data.targets.comm.is_local  # workers must send their messages in one order
-    return (threads, 1) if pays and boosters > trees_a_round(data, params) else (1, threads)
-
-
-def _search(
-    data: Dataset, folds: list[Array], held_out: Dataset, members: list[Params], progress: Progress
-) -> tuple[list[Trial], Floats]:
+def _run_trials(
+    data: Dataset,
+    validation: Dataset | None,
+    folds: list[Fold],
+    members: list[Params],
+    pace: Pace,
+    options: FitOptions,
+) -> tuple[list[Fold], Dataset, list[Trial]]:
     """Boosts every member on every fold until it stops early.
 
     Returns:
-        A trial for each member, and the initial margins of the held-out rows.
+        The folds that there was time for, their held-out rows, and the members' trials.
     """
-    parallel_boosters, threads = _share_threads(data, len(folds) * len(members), members[0])
-    splits = [data.split(fold) for fold in folds]
-    sets = [(prepare(rows, members[0], threads), validation) for rows, validation in splits]
-    initial = np.hstack([rows.margins_at(training.initial_margins) for training, rows in sets])
-    trials = []
-    for member in members:
-        boosters = [Booster(training, validation, member, threads) for training, validation in sets]
-        metrics = choose_metrics(member.metric, held_out)
-        stopping = EarlyStopping(metrics, initial, member["early_stopping_rounds"])
-        trials.append(Trial(member, boosters, stopping, initial))
+    sets = []
+    for rows, others in [(data, validation)] if validation else map(data.split, folds):
+        sets.append((prepare(rows, members, thread_count(members[0].n_jobs)), others))
+        if pace.is_short_of_time():
+            folds, members = folds[: len(sets)], members[:1]
+            break
+    # The folds' held-out rows are pooled, so that each member has one score in each round.
+    pooled = [fold.held_out for fold in folds]
+    held_out = validation or with_capped_weights(data).without_features(pooled)
+    parallel_boosters, threads = share_threads(data, len(sets) * len(members), members[0])
+    trials = [Trial(member, sets, held_out, threads) for member in members]
+    pace.begin_rounds(len(sets))
 
     def active_boosters() -> list[Booster]:
         return [booster for trial in trials for booster in trial.boosters]
 
-    def after_round(_: int) -> list[Booster]:
+    def after_round(number: int) -> list[Booster]:
+        pace.note_round(len(active_boosters()))
         for trial in trials:
             if trial.boosters:
                 trial.record_round()
-        progress.advance()
-        return active_boosters()
+        options.progress.advance(min(trials, key=lambda x: x.stopping.best_cost).stopping.latest)
+        # The first round is slow, as it allocates.
+        is_second = number == data.first_round + 1
+        if is_second and not pace.has_time_to_blend(len(active_boosters()), len(trials)):
+            del trials[1:]
+        return pace.hurry(active_boosters(), len(trials))
 
-    boost(
-        active_boosters(),
-        data.next_rounds(members[0]["n_estimators"]),
-        after_round,
-        parallel_boosters,
-    )
+    rounds = data.next_rounds(members[0]["n_estimators"])
+    boost(active_boosters(), rounds, after_round, parallel_boosters)
     for trial in trials:
-        trial.boosters.clear()  # the refit needs their memory
-    return trials, initial
+        trial.boosters.clear()  # the final run needs their memory
+    return folds, held_out, trials
 
 
-def _refit_params(leader: Params, best_rounds: list[int]) -> Params:
-    """Derives the refit's rounds and learning rate from the members' best rounds."""
-    wanted = round(_REFIT_ROUNDS_FACTOR * sum(best_rounds) / len(best_rounds))
-    count = min(max(wanted, _LEAST_REFIT_ROUNDS), leader["n_estimators"])
-    rate = leader["learning_rate"] * _REFIT_DISTANCE_FACTOR * best_rounds[0] / count
-    no_stopping = replace(leader, early_stopping_rounds=0, validation_fraction=None)
-    return replace(no_stopping, n_estimators=count, learning_rate=rate)
-
-
-def _refit(data: Dataset, trials: list[Trial], weights: Floats, options: FitOptions) -> Model:
-    """Boosts the members on all the rows, and adds their weighted trees to one model.
-
-    All take the same number of rounds, at rates in proportion to their best rounds in the search.
-    The model reports the parameters and scores of the first, the leader, which has the most weight.
-    """
-    leader, best_rounds = trials[0], [trial.stopping.best_rounds for trial in trials]
-    params = _refit_params(leader.member, best_rounds)
-    count = params["n_estimators"]
-    parallel_boosters, threads = _share_threads(data, len(trials), params)
-    training = prepare(data, leader.member, threads)
-    # The blend is one forest: each member's weight is multiplied into its leaves.
-    boosters = [
-        Booster(training, None, trial.member, threads, weight)
-        for trial, weight in zip(trials, weights.tolist(), strict=True)
+def _plan_members(
+    trials: list[Trial], has_eval_set: bool, effort: Effort, pace: Pace, given: Params
+) -> list[Params]:
+    """Gives all the members the same rounds, at rates in proportion to how far each went."""
+    leader = trials[0]
+    distance = leader.best_distance * (1 if has_eval_set else _DISTANCE_FACTOR)
+    is_full = given.n_estimators is not None and not given.early_stopping_rounds
+    if is_full:
+        count = given["n_estimators"]
+    elif given.learning_rate:
+        count = min(math.ceil(distance / given.learning_rate), given.n_estimators or _MOST_ROUNDS)
+    else:
+        best = sum(trial.stopping.best_rounds for trial in trials) / len(trials)
+        count = max(round(effort.rounds_factor * best), effort.least_rounds)
+        count = min(count, given.n_estimators or leader.member["n_estimators"])
+    count = pace.affordable_rounds(count, len(trials))
+    rate = given.learning_rate or min(distance / count, _MOST_RATE)
+    patience = 0
+    if has_eval_set and not is_full:  # the final run then finds its own best round
+        patience = leader.member["early_stopping_rounds"]
+        count = given.n_estimators or max(2 * count, leader.member["n_estimators"])
+    schedule = {"n_estimators": count, "early_stopping_rounds": patience}
+    return [
+        replace(
+            trial.member,
+            learning_rate=rate * (trial.best_distance / leader.best_distance),
+            validation_fraction=None,
+            **schedule,
+        )
+        for trial in trials
     ]
 
-    def history(rounds: int) -> dict[str, list[float]]:
-        """Stretches the leader's scores in the search over the refit's rounds."""
-        places = [number * best_rounds[0] // count for number in range(rounds)]
-        return {name: [row[i] for i in places] for name, row in leader.stopping.history.items()}
 
-    ensemble = Ensemble(training, boosters[0], params, options.given_params, history)
-    state = State(params["learning_rate"], ensemble.to_model)
+def _blend_history(
+    trials: list[Trial], weights: Floats, held_out: Dataset, rounds: int
+) -> tuple[dict[str, list[float]], Floats]:
+    """Scores the blend after each round of the final run, and gives its last margins too.
 
-    def with_member_rates() -> list[Booster]:
-        for booster, own_rounds in zip(boosters, best_rounds, strict=True):
-            booster.learning_rate = state.learning_rate * own_rounds / best_rounds[0]
-        return boosters
-
-    def after_round(number: int) -> list[Booster]:
-        trees = [tree for booster in boosters for tree in booster.latest_trees]
-        ensemble.rounds.append(trees)
-        options.progress.advance()
-        return (
-            with_member_rates()
-            if run_callbacks(options.callbacks, state, number, trees, {})
-            else []
-        )
-
-    options.progress.begin("training", count)
-    boost(with_member_rates(), data.next_rounds(count), after_round, parallel_boosters)
-    return ensemble.to_model()
+    That run holds out no rows. So each of its members is stood in for by its trial, when that had
+    gone the same share of its way.
+    """
+    initial = margins = trials[0].initial_margins
+    scores = EarlyStopping(held_out, initial, trials[0].member)
+    for trial in trials:
+        trial.rewind()
+    last = None
+    for number in range(1, rounds + 1):
+        reached = [round(trial.stopping.best_rounds * number / rounds) for trial in trials]
+        if reached == last:
+            scores.repeat()
+            continue
+        moves = (x.margins_after(own) - initial for x, own in zip(trials, reached, strict=True))
+        margins = sum(map(np.multiply, weights, moves), initial)
+        scores.record(margins)
+        last = reached
+    return scores.history, margins

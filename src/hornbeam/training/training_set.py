@@ -8,7 +8,7 @@ from functools import partial
 from hornbeam import _core
 from hornbeam._types import Array, Floats
 from hornbeam.data.matrix import FeatureMatrix
-from hornbeam.params import Params
+from hornbeam.params import DERIVED_FEATURES, Params
 from hornbeam.training.constraints import monotone_columns
 from hornbeam.training.dataset import Dataset
 from hornbeam.transforms.base import Fitted
@@ -72,6 +72,12 @@ class TrainingSet:
         for position in encoded.difference(schema.ordered):
             if not 0 < counts[position] <= _MOST_LABELS_FOR_SETS[params["category_splits"]]:
                 counts[position] = UNUSED
+        # Other members may have asked for kinds of features that this one is to do without.
+        first = len(schema.columns)
+        for each in schema.transforms if not self.data.init_model else ():
+            if each.kind in DERIVED_FEATURES and each.kind not in params["derived_features"]:
+                counts[first : first + each.width] = [UNUSED] * each.width
+            first += each.width
         # A model that is continued may have features of a column that is only now constrained.
         if monotone := monotone_columns(self.data, params):
             for feature, sources in enumerate(schema.feature_sources()):

@@ -16,6 +16,7 @@ from hornbeam.transforms.pilot import gains_of
 # The file stores their places here.
 _SIGNS, _ONNX_OPERATORS = "-+/*", ("Sub", "Add", "Div", "Mul")
 _MOST_CANDIDATES, _MOST_KEPT = 600, 24
+_PILOT = {"n_estimators": 30, "learning_rate": 0.25, "max_bins": 31, "colsample": 0.25}
 # A candidate is kept only with this share of all the gain in the model that has them all.
 _LEAST_SHARE = 0.005
 
@@ -42,7 +43,7 @@ class Arithmetic(Transform):
             return Fitted()
         values = pilot.values(positions)
         derived = _core.derive_features([cls.of(*each).operator for each in candidates], values.T)
-        gains = gains_of(pilot.fit(np.vstack([derived, values]), n_estimators=60, colsample=0.25))
+        gains = gains_of(pilot.fit(np.vstack([derived, values]), **_PILOT))
         best = np.argsort(-gains[: len(derived)], kind="stable")
         best = best[: min(_MOST_KEPT, 2 * len(positions))]
         least = _LEAST_SHARE * math.fsum(gains)

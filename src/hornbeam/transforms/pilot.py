@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,7 +21,7 @@ from hornbeam.transforms.derivatives import Derivatives
 Trainer: TypeAlias = Callable[[Schema, FeatureMatrix, Targets, Mapping[str, Any]], _core.Forest]
 
 _SAMPLE_ROWS, _MOST_NUMBERS, _MOST_CATEGORIES = 8000, 64, 16
-_SHAPE = {"max_depth": 0, "max_leaves": 24, "min_samples_leaf": 5, "min_samples_category": 20}
+_SHAPE = {"max_depth": 0, "max_leaves": 16, "min_samples_leaf": 5, "min_samples_category": 20}
 _SETTINGS = _SHAPE | {"learning_rate": 0.15, "max_bins": 63, "vector_leaves": True}
 
 
@@ -58,6 +59,12 @@ class Pilot:
         useful = {at: schema.columns[at] for at in ranked if at not in left_out}
         categories = [at for at in useful if useful[at].kind is Kind.CATEGORY]
         self.numbers = [at for at in useful if at not in categories][:_MOST_NUMBERS]
+        if targets.time is not None:  # a count of days would lead later rows far astray
+            is_time = (self.values(self.numbers) == gather(targets.time[rows])).all(axis=1)
+            counters = {
+                at for at in compress(self.numbers, is_time) if useful[at].kind is Kind.NUMBER
+            }
+            self.numbers = [at for at in self.numbers if at not in counters]
         # Later models see these too, lest numbers be credited for standing in for them.
         others = [at for at in ranked if at in categories or at in left_out][:_MOST_CATEGORIES]
         self._others = [schema.columns[at] for at in others]

@@ -18,7 +18,8 @@ _FEW_LABELS = 32
 _FOLDS = 10
 # Every encoding is pulled towards 0 as if by this many ordinary rows.
 _PRIOR_ROWS = 1.0
-# With fewer rows to a key, a table must show this many standard errors of signal to be kept.
+# With fewer rows to a key, a table must show signal to be kept: this many standard errors if it is
+# the only try, and more among many.
 _ROWS_TO_TRUST, _LEAST_Z = 30, 2.0
 _MOST_PAIRED_COLUMNS = 9
 # A table keeps only its commonest keys: this many for a column, and for all the pairs together.
@@ -75,6 +76,10 @@ class TargetEncoder:
         self.covers_every_output = len(outputs) == derivatives.outputs
         self._derivatives = list(map(derivatives.standardised, outputs))
         folds, candidates = self._folds(0), _candidate_keys(context, categories)
+        paired = min(len(categories), _MOST_PAIRED_COLUMNS)
+        tries = np.array([len(categories), max(math.comb(paired, 2), 1)], float) * len(outputs)
+        # By the number of columns in a key. The largest of n tries at noise is about √(2 log n).
+        self._least_z = np.sqrt(_LEAST_Z**2 + 2 * _core.log(tries))
         self._indexes = [index for index in candidates if self._has_signal(index, folds)]
         self.tables = list(map(self._fill_table, self._indexes))
 
@@ -109,7 +114,10 @@ class TargetEncoder:
         for (gradients, _), encoding in zip(self._derivatives, encodings, strict=True):
             # Two rows of a key each see the other, which doubles the variance.
             by_mean = self._z_score(gradients * encoding) / math.sqrt(2)
-            if max(by_mean, abs(self._z_score(gradients * sizes))) > _LEAST_Z:
+            if (
+                max(by_mean, abs(self._z_score(gradients * sizes)))
+                > self._least_z[len(index.columns) - 1]
+            ):
                 return True
         return False
 

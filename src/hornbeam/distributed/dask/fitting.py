@@ -37,6 +37,7 @@ def train(
     sample_weight: Any = None,
     offset: Any = None,
     group: Any = None,
+    time: Any = None,
     eval_set: Any = None,
     init_model: Any = None,
     callbacks: Any = None,
@@ -56,6 +57,7 @@ def train(
     callbacks = checked_callbacks(callbacks)
     init_model = Model(spec) if (spec := open_init_model(init_model)) else None
     arguments = {"X": X, "y": y, "sample_weight": sample_weight, "offset": offset, "group": group}
+    arguments["time"] = time
     held, is_pair = ({}, False) if eval_set is None else unpack_eval_set(eval_set)
     _refuse_what_needs_all_rows(
         given, init_model, group is not None or held.get("group") is not None
@@ -187,7 +189,9 @@ class _Fit:
 
     def _read(self, report: Stage | FinishedRound) -> None:
         if isinstance(report, Stage):
-            self._progress.begin(*report) if report.name else self._progress.advance()
+            self._progress.begin(
+                report.name, report.rounds
+            ) if report.name else self._progress.advance(report.scores)
             return
         self._checkpoint.add(report)
         if self._callbacks:

@@ -2,7 +2,7 @@
 
 import weakref
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -43,7 +43,8 @@ class Stage(NamedTuple):
     """A report for the progress bar. With no name, one more round of the present stage is done."""
 
     name: str = ""
-    rounds: int | None = None
+    rounds: int = 0
+    scores: Mapping[str, float] = {}
 
 
 class WorkerActor:
@@ -73,12 +74,12 @@ class _Reporter(Progress):
         self._transport, self._has_callbacks = transport, has_callbacks
         self._no_trees: _core.Forest | None = None
 
-    def begin(self, stage: str, rounds: int | None) -> None:
+    def begin(self, stage: str, rounds: int) -> None:
         self._report(Stage(stage, rounds))
 
-    def advance(self) -> None:
+    def advance(self, scores: Mapping[str, float]) -> None:
         self._transport.round += 1
-        self._report(Stage())
+        self._report(Stage(scores=scores))
 
     def after_round(self, state: State) -> None:
         if self._transport.rank == 0:

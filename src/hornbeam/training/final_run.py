@@ -1,0 +1,102 @@
+"""The run that makes the model: one booster, or the members of a blend side by side."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from hornbeam._types import Floats
+from hornbeam.model import Model
+from hornbeam.params import Params
+from hornbeam.runtime import thread_count
+from hornbeam.training.booster import Booster, trees_a_round
+from hornbeam.training.callbacks import State, run_callbacks
+from hornbeam.training.dataset import Dataset
+from hornbeam.training.early_stopping import EarlyStopping
+from hornbeam.training.ensemble import Ensemble
+from hornbeam.training.holding_out import describe_holding_out, held_out_fold
+from hornbeam.training.loop import boost
+from hornbeam.training.options import FitOptions
+from hornbeam.training.preparation import prepare
+from hornbeam.training.time_limit import Pace
+
+_VALIDATION_FRACTION = 0.15
+# Below this many rows, a thread does more good on a booster of its own than on a part of each tree.
+_ROWS_TO_SHARE_A_TREE = 50_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Members with resolved parameters. The first sets the rounds, and the model reports it."""
+
+    members: Sequence[Params]
+    # The blend is one forest: each member's weight is multiplied into its leaves.
+    weights: Sequence[float] = (1.0,)
+    # If a search held rows out: its score for each round, by metric, and which rows those were.
+    history: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    held_out: str = ""
+
+
+def carry_out(data: Dataset, validation: Dataset | None, plan: Plan, options: FitOptions) -> Model:
+    """Trains by a plan. With early stopping, the model ends at its best round."""
+    params, held_out = plan.members[0], "eval_set" if validation else plan.held_out
+    if validation is None and (params.early_stopping_rounds or params.validation_fraction):
+        fraction, held_out = (
+            params.validation_fraction or _VALIDATION_FRACTION,
+            describe_holding_out(data),
+        )
+        params = replace(params, validation_fraction=fraction)
+        data, validation = data.split(held_out_fold(data, params, fraction))
+    options.progress.begin("training", params["n_estimators"])
+
+    parallel_boosters, threads = share_threads(data, len(plan.members), params)
+    training = prepare(data, plan.members, thread_count(params.n_jobs))
+    pairs = zip(plan.members, plan.weights, strict=True)
+    boosters = [Booster(training, validation, member, threads, weight) for member, weight in pairs]
+    scores = validation and _Scores(validation, boosters, params)
+    history = scores.stopping.history if scores else plan.history
+    ensemble = Ensemble(training, boosters[0], params, options.given_params, history, held_out)
+    state, pace = (
+        State(params["learning_rate"], ensemble.to_model),
+        Pace(options.deadline, data.targets.comm),
+    )
+
+    def after_round(number: int) -> list[Booster]:
+        ensemble.rounds.append(trees := [x for booster in boosters for x in booster.latest_trees])
+        latest = scores.record_round() if scores else {}
+        options.progress.advance(latest)
+        goes_on = run_callbacks(options.callbacks, state, number, trees, latest)
+        for booster, member in zip(boosters, plan.members, strict=True):
+            share = member["learning_rate"] / params["learning_rate"]
+            booster.learning_rate = state.learning_rate * share
+        is_done = pace.is_out_of_time() or (scores and scores.stopping.should_stop())
+        return boosters if goes_on and not is_done else []
+
+    boost(boosters, data.next_rounds(params["n_estimators"]), after_round, parallel_boosters)
+    if scores and params.early_stopping_rounds:
+        scores.stopping.warn_if_stalled(has_eval_set=held_out == "eval_set")
+        del ensemble.rounds[scores.stopping.best_rounds :]
+    return ensemble.to_model()
+
+
+def share_threads(data: Dataset, boosters: int, params: Params) -> tuple[int, int]:
+    """Decides how many boosters work at once, and how many threads each has."""
+    threads = thread_count(params.n_jobs)
+    pays = data.rows < _ROWS_TO_SHARE_A_TREE or boosters >= 2 * threads
+    pays &= data.targets.comm.is_local  # workers must send their messages in one order
+    return (threads, 1) if pays and boosters > trees_a_round(data, params) else (1, threads)
+
+
+class _Scores:
+    """Scores held-out rows by the model so far."""
+
+    def __init__(self, rows: Dataset, boosters: Sequence[Booster], params: Params) -> None:
+        self._rows, self._boosters = rows, boosters
+        self._margins: Floats = rows.margins_at(boosters[0].initial_margins)
+        self.stopping = EarlyStopping(rows, self._margins, params)
+
+    def record_round(self) -> dict[str, float]:
+        if not self.stopping.rounds:  # the first round may have moved the start onto its grid
+            self._margins = self._rows.margins_at(self._boosters[0].initial_margins)
+        for booster in self._boosters:
+            assert booster.router is not None
+            booster.router.add_leaves(booster.latest_trees, self._margins)
+        return self.stopping.record(self._margins)
