@@ -75,6 +75,12 @@ def test_held_out_rows_are_later_and_part_no_group_or_time(seed):
     assert len(set(held)) == len(held)
 
 
+def test_groups_that_all_start_together_are_refused():
+    rows = np.arange(300)
+    with pytest.raises(ValueError, match="the same at the start of every group"):
+        hb.train(*noisy_classes(300, 0), time=rows // 30, group=rows % 30)
+
+
 def test_early_stopping_holds_out_the_latest_rows():
     X, y = smooth(400)
     time = np.random.default_rng(0).permutation(400)

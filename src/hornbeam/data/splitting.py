@@ -41,7 +41,10 @@ def later_folds(targets: Targets, shares: Sequence[float]) -> list[Fold]:
         starts = earliest[targets.group]
     latest = targets.maximum(starts)
     if (last_cut := targets.maximum(starts[starts < latest])) == -np.inf:
-        raise ValueError(Diagnostic(Argument("time"), " has only one value, so no rows are later"))
+        problem = " has only one value, so no rows are later"
+        if targets.group is not None:
+            problem = " is the same at the start of every group, so none is later; give only one"
+        raise ValueError(Diagnostic(Argument("time"), problem))
     quantiles = (reductions.grouped(None).quantiles(starts, share)[0] for share in shares)
     cuts = {targets.maximum(starts[starts <= min(each, last_cut)]) for each in quantiles}
     return [
