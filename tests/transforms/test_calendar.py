@@ -75,12 +75,12 @@ def test_every_library_gives_the_same_zone(form):
     [
         HOURLY.tz_convert(dt.timezone(dt.timedelta(hours=-3.5))),
         pa.array(HOURLY).cast(pa.timestamp("us", "+05:45")),
-        HOURLY.tz_convert(tz.gettz("America/Chicago")),
+        [each.astimezone(tz.gettz("America/Chicago")) for each in HOURLY.to_pydatetime()],
     ],
     ids=["offset", "offset as text", "dateutil"],
 )
 def test_zones_that_have_no_name(times):
-    local = times.to_pylist() if isinstance(times, pa.Array) else list(times.to_pydatetime())
+    local = times.to_pylist() if isinstance(times, pa.Array) else list(times)
     expected = expected_parts(local, local[0].tzinfo)
     np.testing.assert_array_equal(calendar_of(times).features({"t": HOURLY})[:, 1:], expected)
 
