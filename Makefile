@@ -27,7 +27,8 @@ NEWEST_ONLY_TESTS := tests/scoring tests/test_faults.py tests/test_process.py te
 	tests/test_resources.py tests/test_docs.py tests/cli/test_process.py \
 	tests/explaining/test_shap.py tests/exporting/test_c_bits.py tests/exporting/test_c_guest.py \
 	tests/exporting/test_c_interface.py tests/scaling/test_workers.py \
-	tests/training/test_composition.py tests/training/test_default_preset.py
+	tests/training/test_composition.py tests/training/test_default_preset.py \
+	tests/training/test_presets.py tests/training/test_validation.py
 # The oldest scikit-learn grows a forest in which two classes tie, and rounding picks the label.
 NEWEST_ONLY_TESTS += 'tests/importing/test_sklearn.py::test_forests[Classifier-target3-RandomForest]'
 
@@ -87,7 +88,8 @@ MEMORY_RUNTIME = $(shell g++ -print-file-name=libasan.so) $(shell g++ -print-fil
 UNSANITIZED_TESTS := tests/test_resources.py tests/test_faults.py tests/test_docs.py \
 	tests/test_process.py::test_ctrl_c tests/test_exit.py tests/data/test_random_frames.py \
 	tests/model/test_estimators.py tests/model/test_skops.py tests/training/test_composition.py \
-	tests/training/test_default_preset.py tests/exporting/test_c_bits.py \
+	tests/training/test_default_preset.py tests/training/test_presets.py \
+	tests/training/test_validation.py tests/exporting/test_c_bits.py \
 	tests/exporting/test_c_guest.py tests/exporting/test_onnx.py tests/exporting/test_service.py \
 	tests/explaining/test_pictures.py tests/scaling/test_dask.py tests/cli \
 	tests/importing/test_limits.py::test_a_huge_file tests/importing/test_limits.py::test_millions
