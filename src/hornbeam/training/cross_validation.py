@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from hornbeam._types import Array, Floats
-from hornbeam.data.splitting import RandomSplitter, later_folds
+from hornbeam.data.splitting import Fold, RandomSplitter, later_folds
 from hornbeam.data.tables.base import Table
 from hornbeam.data.tables.sources import is_lazy_type
 from hornbeam.data.targets import by_row
@@ -28,8 +28,6 @@ from hornbeam.training.progress import Progress
 from hornbeam.training.time_limit import Deadline
 from hornbeam.training.weights import read_groups
 from hornbeam.warn import warning_once
-
-_Fold = tuple[Array, Array]
 
 
 @dataclass(frozen=True)
@@ -119,11 +117,11 @@ def _with_weight(data: Dataset, rows: Array) -> Array:
     return kept
 
 
-def _folds(folds: Any, table: Table, data: Dataset, seed: int, stratify: bool) -> list[_Fold]:
+def _folds(folds: Any, table: Table, data: Dataset, seed: int, stratify: bool) -> list[Fold]:
     if isinstance(folds, Integral) and data.targets.time is not None:
         if not 1 <= (count := int(folds)) < data.rows:
             raise ValueError(f"folds must be from 1 to {data.rows - 1}: {folds}")
-        return list(later_folds(data.targets, [(n + 1) / (count + 1) for n in range(count)]))
+        return later_folds(data.targets, [(n + 1) / (count + 1) for n in range(count)])
     if isinstance(folds, Integral):
         # A row of no weight may be of a class that the model lacks.
         known = replace(data.targets, y=np.maximum(data.targets.y, 0))
@@ -147,9 +145,8 @@ def _folds(folds: Any, table: Table, data: Dataset, seed: int, stratify: bool) -
     return [_checked_pair(data, *pair) for pair in _by_number(numbers)]
 
 
-def _by_number(numbers: Array) -> list[_Fold]:
-    tests = (numbers == fold for fold in range(numbers.max() + 1))
-    return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tests]
+def _by_number(numbers: Array) -> list[Fold]:
+    return [Fold.of_mask(numbers == fold) for fold in range(numbers.max() + 1)]
 
 
 def _positions(rows: Any, count: int) -> Array:
@@ -165,10 +162,10 @@ def _positions(rows: Any, count: int) -> Array:
     return array
 
 
-def _checked_pair(data: Dataset, training: Array, test: Array) -> _Fold:
+def _checked_pair(data: Dataset, training: Array, test: Array) -> Fold:
     group = data.targets.group
     units = np.arange(data.rows) if group is None else group
     if (shared := np.isin(units[test], units[training])).any():
         what = "row" if group is None else "the group of row"
         raise ValueError(f"a fold both trains and tests on {what} {test[shared.argmax()]}")
-    return training, np.unique(test)
+    return Fold(training, np.unique(test))

@@ -12,9 +12,10 @@ import numpy as np
 
 from hornbeam.data.inference import id_columns
 from hornbeam.model import Model
-from hornbeam.params import PLAIN_VALUES, Params, only_given
+from hornbeam.params import DERIVED_FEATURES, PLAIN_VALUES, Params, only_given
 from hornbeam.runtime import thread_count
 from hornbeam.spec.label_pruning import without_unused_labels
+from hornbeam.training.booster import trees_a_round
 from hornbeam.training.dataset import Dataset
 from hornbeam.training.final_run import Plan, carry_out
 from hornbeam.training.options import FitOptions
@@ -58,7 +59,6 @@ _MOST_ROUNDS_WITHOUT_SEARCH = 100
 _WIDE = 500
 # Under a shorter limit there is one fold and no choosing of features, which cannot be cut short.
 _LEAST_SECONDS_TO_DERIVE = 10
-_FROM_NUMBERS: _Values = {"derived_features": ("calendar", "arithmetic", "linear")}
 
 
 def run_preset(data: Dataset, validation: Dataset | None, options: FitOptions) -> Model:
@@ -75,12 +75,12 @@ def run_preset(data: Dataset, validation: Dataset | None, options: FitOptions) -
         given = replace(given, vector_leaves=_suits_vector_leaves(data, recipe))
     if (given.time_limit or math.inf) < _LEAST_SECONDS_TO_DERIVE:
         recipe = recipe._replace(most_work_to_derive=0, most_folds=1)
-    trees = 1 if given.vector_leaves else data.outputs
+    trees = trees_a_round(data, given)
     shared |= _schedule_of_search(data, given, recipe, trees)
     free = replace(given, n_estimators=None, learning_rate=None)
+    seed = given.random_state or 0
     members = [
         _resolve(replace(free, random_state=(seed + number) % 2**64), shared | member)
-        for seed in [given.random_state or 0]
         for number, member in enumerate(_members(data, recipe, trees))
     ]
     folds = 1 if _width(data) > _WIDE else round(recipe.rows_to_hold / data.rows)
@@ -145,8 +145,9 @@ def _general_member(data: Dataset) -> _Values:
 
 def _members(data: Dataset, recipe: Recipe, trees: int) -> list[_Values]:
     """Chooses the sets of tree parameters that the search tries."""
-    work = data.rows * _width(data) * trees if _width(data) <= _WIDE else math.inf
-    derived = _FROM_NUMBERS if work <= recipe.most_work_to_derive else {}
+    width = _width(data)
+    work = data.rows * width * trees if width <= _WIDE else math.inf
+    derived = {"derived_features": DERIVED_FEATURES} if work <= recipe.most_work_to_derive else {}
     # Three unlike learners, as a blend gains from errors that differ: large best-first trees,
     # CatBoost's symmetric trees, and trees with nearly random thresholds, like extra-trees.
     greedy: _Values = {"max_leaves": 2 * _max_leaves(data, recipe), "max_depth": 8}
@@ -186,7 +187,7 @@ def _schedule_without_search(data: Dataset, validation: Dataset | None, given: P
     patience = given.early_stopping_rounds
     if patience is None:
         patience = _PATIENCE if validation is not None and given.n_estimators is None else 0
-    most_rounds = _most_rounds(data, 1 if given.vector_leaves else data.outputs)
+    most_rounds = _most_rounds(data, trees_a_round(data, given))
     rounds = given.n_estimators or (most_rounds if patience else 100)
     rate = max(0.1, 40 / most_rounds) if patience else min(0.3, 1 / math.sqrt(rounds))
     return {"n_estimators": rounds, "learning_rate": rate, "early_stopping_rounds": patience}
