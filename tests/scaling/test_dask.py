@@ -259,6 +259,19 @@ def test_a_client_that_leaves_ends_its_fit(client):
     assert_is_idle(client)
 
 
+def test_a_call_on_a_client_whose_loop_has_stopped_ends_too(client, monkeypatch):
+    other = Client(client.scheduler.address, set_as_default=False)
+    loop, frame = other.loop.asyncio_loop, spread(other, FRAME)
+    # A closing client's loop takes calls for a moment after it has stopped running them.
+    monkeypatch.setattr(loop, "close", lambda: None)
+    with pytest.raises(RuntimeError, match="client was closed") as caught:
+        hb.dask.train(other, frame, "y", callbacks=lambda _: other.close(), **ENDLESS)
+    assert caught.value.model.n_rounds == 1
+    monkeypatch.undo()
+    loop.close()
+    assert_is_idle(client)
+
+
 def test_predictions_are_lazy_and_keep_the_index(client):
     indexed = FRAME.set_axis(np.arange(600) * 2)
     frame, classes = dd.from_pandas(indexed, npartitions=3), FRAME["count"].astype(str)

@@ -11,6 +11,7 @@ import dask
 import distributed
 
 from hornbeam.distributed.checkpoint import Checkpoint, FinishedRound
+from hornbeam.distributed.dask.client_calls import call, require_open
 from hornbeam.distributed.dask.messages import Message, WorkerLostError
 from hornbeam.distributed.dask.partitions import take_apart, without_unused_columns
 from hornbeam.distributed.dask.worker import Job, Stage, WorkerActor, fit_share
@@ -116,7 +117,7 @@ class _Fit:
         partitions = self._client.compute([*training, *validation])
         shares = self._share_out(partitions, len(training))
         self._workers = sorted(shares)
-        self._processes = self._client.run_on_scheduler(_worker_processes)
+        self._processes = call(self._client.run_on_scheduler, _worker_processes)
         # The caller's annotations may retry or move a partition, but a share runs once, in place.
         with dask.annotate(retries=0, allow_other_workers=False):
             self._submit(shares)
@@ -129,10 +130,8 @@ class _Fit:
             for rank, pin in enumerate(pinned)
         ]
         self._futures += actors
-        while not all(actor.done() for actor in actors):
-            self._require_workers()
-            time.sleep(_START_POLL_SECONDS)
-        self._actors = client.gather(actors)
+        self._wait_for(actors)
+        self._actors = call(client.gather, actors)
         for rank, address in enumerate(self._workers):
             share = shares[address]
             task = client.submit(fit_share, job, rank, self._workers, *share, **pinned[rank])
@@ -141,10 +140,8 @@ class _Fit:
     def _share_out(self, partitions: list[Any], training: int) -> dict[str, list[dict[int, Any]]]:
         """Finds each worker's partitions of the training and the held-out rows, by number."""
         self._futures += partitions
-        for partition in distributed.as_completed(partitions):
-            if partition.status != "finished":
-                partition.result()
-        holders = self._client.who_has(partitions)
+        self._wait_for(partitions)
+        holders = call(self._client.who_has, partitions)
         shares: dict[str, list[dict[int, Any]]] = {}
         for number, partition in enumerate(partitions):
             if not holders[partition.key]:
@@ -152,6 +149,11 @@ class _Fit:
             share = shares.setdefault(min(holders[partition.key]), [{}, {}])
             share[number >= training][number - training * (number >= training)] = partition
         return shares
+
+    def _wait_for(self, futures: list[Any]) -> None:
+        while futures := [each for each in futures if each.status != "finished"]:
+            self._require_no_failure(futures)
+            time.sleep(_START_POLL_SECONDS)
 
     def finish(self) -> Model:
         while True:
@@ -163,10 +165,10 @@ class _Fit:
             self._require_workers()  # one that has restarted would report the first rounds again
             for report in reports.content:
                 self._read(report)
-            self._require_no_failure()
+            self._require_no_failure(self._tasks)
             if has_ended:
                 break
-        results = self._client.gather(self._tasks)
+        results = call(self._client.gather, self._tasks)
         for message in dict.fromkeys(each for _, warnings in results for each in warnings):
             warn_user(message)
         model: Model = results[0][0]
@@ -189,9 +191,10 @@ class _Fit:
 
     def _read(self, report: Stage | FinishedRound) -> None:
         if isinstance(report, Stage):
-            self._progress.begin(
-                report.name, report.rounds
-            ) if report.name else self._progress.advance(report.scores)
+            if report.name:
+                self._progress.begin(report.name, report.rounds)
+            else:
+                self._progress.advance(report.scores)
             return
         self._checkpoint.add(report)
         if self._callbacks:
@@ -202,17 +205,18 @@ class _Fit:
                 with self._reaching(rank):
                     actor.put(Message(report.number, (state.learning_rate, state._stopped)))
 
-    def _require_no_failure(self) -> None:
-        failed = [task for task in self._tasks if task.status in ("error", "cancelled")]
+    def _require_no_failure(self, tasks: list[Any]) -> None:
+        failed = [task for task in tasks if task.status in ("error", "cancelled")]
         self._require_workers(now=bool(failed))
-        for task in failed:
-            task.result()
+        if failed:
+            call(self._client.gather, failed[0])
 
     def _require_workers(self, now: bool = False) -> None:
         """Raises if a worker is gone, since its pinned task would not fail, but wait for it."""
+        require_open(self._client)
         if now or time.monotonic() - self._last_check > _LIVENESS_CHECK_SECONDS:
             self._last_check = time.monotonic()
-            living = self._client.run_on_scheduler(_worker_processes)
+            living = call(self._client.run_on_scheduler, _worker_processes)
             for address in self._workers:
                 if address not in living or living[address] != self._processes.get(address):
                     raise WorkerLostError(f"the worker {address} died or left during the fit")
@@ -224,6 +228,6 @@ class _Fit:
             with suppress(OSError, RuntimeError):
                 actor.close()
         with suppress(OSError, RuntimeError):  # the client may be closed
-            self._client.cancel(self._tasks)
+            call(self._client.cancel, self._tasks)
         for future in self._futures:
             future.release()
