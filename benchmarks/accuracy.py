@@ -1,124 +1,133 @@
-"""hornbeam's defaults against CatBoost's: test loss, fitting time and scoring time."""
+"""The presets on public tables: test loss, fitting time, file size and scoring time.
+
+Contestants take turns on each table. The first is the one that the others are compared with.
+"""
 
 import argparse
 import json
-import time
-from collections.abc import Callable, Iterator
+import sys
+import warnings
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import catboost
 import numpy as np
-import pandas as pd
-from sklearn.metrics import log_loss, root_mean_squared_error
-from sklearn.model_selection import train_test_split
 
-import hornbeam as hb
-from timing import describe_machine, take_turns
+import other_release
+from other_release import Work
+from real_tables import (
+    Split,
+    fit_catboost,
+    fit_hornbeam,
+    for_catboost,
+    print_table,
+    read_split,
+    suite,
+    timed,
+)
+from timing import describe_machine
 
-SMALL_ROWS, SMALL_TEST_ROWS, SCORED_ROWS = 2000, 20_000, 50_000
+BATCH_ROWS, TURNS = 10_000, 3
 
 
-class Split(NamedTuple):
-    task: str
-    X: pd.DataFrame
-    test: pd.DataFrame
-    y: np.ndarray
-    truth: np.ndarray
+class Figures(NamedTuple):
+    """What a fit gave. Scoring is on one thread, of a dict and of a frame."""
 
-
-class Fitted(NamedTuple):
     loss: float
     seconds: float
-    # Scores a large frame that is ready in the library's favourite form.
-    score: Callable[[], Any]
+    megabytes: float = np.nan
+    row_microseconds: float = np.nan
+    batch_microseconds_a_row: float = np.nan
 
 
-def read_split(folder: Path, name: str, seed: int, rows: int | None) -> Split:
-    task = json.loads((folder / "index.json").read_text())[name]["task"]
-    X = pd.read_parquet(folder / f"{name}.parquet")
-    y = X.pop("target").to_numpy()
-    test_size = 0.25 if rows is None else min(len(y) - rows, SMALL_TEST_ROWS)
-    strata = None if task == "regression" else y
-    sizes = {"train_size": rows, "test_size": test_size}
-    return Split(task, *train_test_split(X, y, random_state=seed, stratify=strata, **sizes))
+def _microseconds(call: Callable[[Any], Any], inputs: list[Any]) -> float:
+    return min(Work(call, inputs).time_turn() for _ in range(TURNS))
 
 
-def measure(
-    split: Split, fit: Callable[[pd.DataFrame], Callable[..., Any]], fill: str | None
-) -> Fitted:
-    text = list(split.X.select_dtypes(exclude=["number", "bool"]))
-
-    def prepare(frame: pd.DataFrame) -> pd.DataFrame:
-        filled = frame if fill is None else frame.fillna(dict.fromkeys(text, fill))
-        return filled.astype(dict.fromkeys(text, "category"))
-
-    X, test = prepare(split.X), prepare(split.test)
-    start = time.perf_counter()
-    predict = fit(X)
-    seconds = time.perf_counter() - start
-    metric = root_mean_squared_error if split.task == "regression" else log_loss
-    batch = test.iloc[np.arange(SCORED_ROWS) % len(test)]
-    return Fitted(metric(split.truth, predict(test)), seconds, lambda: predict(batch))
+def _batch_time(predict: Callable[[Any], Any], split: Split) -> float:
+    batch = split.test.iloc[np.arange(BATCH_ROWS) % len(split.test)]
+    return _microseconds(predict, [batch]) / BATCH_ROWS
 
 
-def fit_hornbeam(split: Split, threads: int) -> Fitted:
-    def fit(X: pd.DataFrame) -> Callable[..., Any]:
-        loss = "squared_error" if split.task == "regression" else "log_loss"
-        model = hb.train(X, split.y, loss=loss, n_jobs=threads)
-        return lambda rows: model.predict(rows, n_jobs=threads)
-
-    return measure(split, fit, None)
-
-
-def fit_catboost(split: Split, threads: int) -> Fitted:
-    def fit(X: pd.DataFrame) -> Callable[..., Any]:
-        is_regression = split.task == "regression"
-        kind = catboost.CatBoostRegressor if is_regression else catboost.CatBoostClassifier
-        model = kind(thread_count=threads, verbose=0, allow_writing_files=False)
-        model.fit(X, split.y, cat_features=list(X.select_dtypes("category")))
-        predict = model.predict if is_regression else model.predict_proba
-        return lambda rows: predict(rows, thread_count=threads)
-
-    return measure(split, fit, "missing")  # it refuses a missing category
+def with_hornbeam(split: Split, **params: Any) -> Figures:
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        model, seconds = timed(lambda: fit_hornbeam(split, **params))
+    for each in caught or ():
+        print(f"  warned: {each.message}", file=sys.stderr)
+    one_row = _microseconds(model.predict_one, split.test[:1000].to_dict("records"))
+    batch = _batch_time(partial(model.predict, n_jobs=1), split)
+    megabytes = len(model.to_bytes()) / 1e6
+    return Figures(split.loss_of(model.predict), seconds, megabytes, one_row, batch)
 
 
-def compare(split: Split, threads: int) -> Iterator[float]:
-    """hornbeam's and then CatBoost's loss, seconds to fit, and microseconds to score a row."""
-    fits = {"hornbeam": fit_hornbeam(split, threads), "CatBoost": fit_catboost(split, threads)}
-    scoring = take_turns({name: fitted.score for name, fitted in fits.items()}, 3)
-    yield from (fitted.loss for fitted in fits.values())
-    yield from (fitted.seconds for fitted in fits.values())
-    yield from (1e6 * seconds / SCORED_ROWS for seconds in scoring.values())
+def with_catboost(split: Split) -> Figures:
+    split = for_catboost(split)
+    predict, seconds = timed(lambda: fit_catboost(split))
+    batch = _batch_time(predict, split)
+    return Figures(split.loss_of(predict), seconds, batch_microseconds_a_row=batch)
+
+
+def with_eval_set(split: Split) -> Figures:
+    """Stops on each half of the test rows in turn, and predicts the other half."""
+    halves = np.array_split(np.arange(len(split.test)), 2)
+    fits = [
+        timed(partial(fit_hornbeam, split, eval_set=(split.test.iloc[rows], split.truth[rows])))
+        for rows in reversed(halves)
+    ]
+    parts = [
+        model.predict(split.test.iloc[rows]) for (model, _), rows in zip(fits, halves, strict=True)
+    ]
+    return Figures(split.loss_of(lambda _: np.concatenate(parts)), fits[0][1])
+
+
+CONTESTANTS: dict[str, Callable[[Split], Figures]] = {
+    "auto": with_hornbeam,
+    "fast": partial(with_hornbeam, preset="fast"),
+    "best": partial(with_hornbeam, preset="best"),
+    "2000": partial(with_hornbeam, n_estimators=2000),
+    "eval_set": with_eval_set,
+    "CatBoost": with_catboost,
+}
+
+
+def measure_all(options: argparse.Namespace) -> dict[str, dict[str, Figures]]:
+    """Gives each contestant's figures for each table."""
+    other = other_release.start(options.other)
+    found: dict[str, dict[str, Figures]] = {}
+    for name in options.names or suite(options.data, "tables"):
+        print(name, file=sys.stderr)
+        split = read_split(options.data, name, options.seed, options.rows)
+        for title in options.contestants:
+            found.setdefault(title, {})[name] = CONTESTANTS[title](split)
+        if other:
+            print(name, file=other.stdin, flush=True)
+            figures = Figures(*json.loads(other.stdout.readline()))
+            found.setdefault("the other release", {})[name] = figures
+    return found
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="by default, the sets in peer_scores.json")
+    parser.add_argument("names", nargs="*", help="by default, the suite 'tables'")
     parser.add_argument("--data", type=Path, required=True, help="the folder of Parquet files")
-    parser.add_argument("--small", action="store_true", help=f"train on {SMALL_ROWS} rows")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0], help="of the splits")
-    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--contestants", nargs="+", choices=CONTESTANTS, default=list(CONTESTANTS))
+    parser.add_argument("--rows", type=int, help="to train on; by default, three quarters")
+    parser.add_argument("--seed", type=int, default=0, help="of the splits")
+    other_release.add_arguments(parser)
     options = parser.parse_args()
-    print(describe_machine())
-    print(
-        "Each triple is hornbeam, CatBoost and their ratio: loss; seconds to fit; µs to score a row"
-    )
-    ratios: dict[str, list[np.ndarray]] = {"all": [], "without multiclass": []}
-    for name in options.names or json.loads((options.data / "peer_scores.json").read_text()):
-        splits = [
-            read_split(options.data, name, seed, SMALL_ROWS if options.small else None)
-            for seed in options.seeds
-        ]
-        logs = np.log([list(compare(split, options.threads)) for split in splits])
-        pairs = np.exp(logs.mean(axis=0)).reshape(3, 2)
-        triples = (f"{ours:10.5g}{theirs:10.5g}{ours / theirs:8.4f}" for ours, theirs in pairs)
-        print(f"{name:20}" + "  ;".join(triples), flush=True)
-        for group in ["all"] if splits[0].task == "multiclass" else ratios:
-            ratios[group].append(pairs[:, 0] / pairs[:, 1])
-    for group, rows in ratios.items():
-        if rows:
-            print(f"geometric means, {group}: {np.exp(np.log(rows).mean(axis=0)).round(4)}")
+    if options.serve:
+        for line in sys.stdin:
+            split = read_split(options.data, line.strip(), options.seed, options.rows)
+            print(json.dumps(with_hornbeam(split)), flush=True)
+        return
+    print(f"{describe_machine()}\nColumns: {', '.join(Figures._fields)}")
+    (first, ours), *others = measure_all(options).items()
+    print_table(first, ours.items())
+    for title, theirs in others:
+        pair = (title, first) if title not in ("CatBoost", "the other release") else (first, title)
+        above, below = (ours, theirs) if pair[0] == first else (theirs, ours)
+        print_table(" over ".join(pair), ((x, np.divide(above[x], below[x])) for x in ours))
 
 
 if __name__ == "__main__":

@@ -1,60 +1,37 @@
 """What calendars, text scores, arithmetic and linear features win, and what they cost."""
 
 import argparse
-import json
-import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-import catboost
 import numpy as np
 import pandas as pd
 import polars as pl
 import skrub
-from sklearn.metrics import log_loss, root_mean_squared_error
 
 import hornbeam as hb
-from accuracy import Split, read_split
 from hornbeam.data.schema import Column, Schema
 from hornbeam.spec.model_spec import ModelSpec
+from real_tables import (
+    Predict,
+    Split,
+    fit_catboost,
+    fit_hornbeam,
+    for_catboost,
+    print_table,
+    read_index,
+    read_split,
+    suite,
+    timed,
+)
 from timing import describe_machine, take_turns
 
-THREADS, NUMERIC_ROWS = 2, 6000
+NUMERIC_ROWS = 6000
 NUMERIC_SETS = [
     *("airfoil", "bank_churn", "california_housing", "concrete", "cpu_act", "diamonds"),
     *("elevators", "fiat500", "heloc", "higgs_sample", "jm1", "kc_house", "magic", "pol"),
     *("polish_bankruptcy", "qsar_biodeg", "wine_quality"),
 ]
-
-Predict = Callable[[pd.DataFrame], Any]
-
-
-def fit_hornbeam(split: Split, **params: Any) -> hb.Model:
-    loss = "squared_error" if split.task == "regression" else "log_loss"
-    return hb.train(split.X, split.y, loss=loss, n_jobs=THREADS, **params)
-
-
-def fit_catboost(split: Split, texts: list[str]) -> Predict:
-    """Gives it the listed columns both as text and as categories, and calendar parts."""
-    strings = list(split.X.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"]))
-
-    def prepare(frame: pd.DataFrame) -> pd.DataFrame:
-        frame = frame.fillna(dict.fromkeys(strings, "missing"))
-        for name in frame.select_dtypes(["datetime", "datetimetz"]):
-            parts = frame[name].dt
-            frame[f"{name} hour"] = parts.hour + parts.minute / 60
-            for part in ("day_of_week", "day", "day_of_year"):
-                frame[f"{name} {part}"] = getattr(parts, part)
-            frame[name] = (frame[name] - pd.Timestamp(0, tz=parts.tz)).dt.total_seconds()
-        return frame.assign(**{f"{name} words": frame[name] for name in texts})
-
-    is_regression = split.task == "regression"
-    kind = catboost.CatBoostRegressor if is_regression else catboost.CatBoostClassifier
-    model = kind(thread_count=THREADS, verbose=0, allow_writing_files=False)
-    words = [f"{name} words" for name in texts]
-    model.fit(prepare(split.X), split.y, cat_features=strings, text_features=words)
-    return lambda rows: (model.predict if is_regression else model.predict_proba)(prepare(rows))
 
 
 def fit_skrub(split: Split) -> Predict:
@@ -66,38 +43,24 @@ def fit_skrub(split: Split) -> Predict:
 
 def measure(split: Split, fit: Callable[[], Predict]) -> tuple[float, float]:
     """Gives the test loss, and the seconds of the fit."""
-    start = time.perf_counter()
-    predict = fit()
-    seconds = time.perf_counter() - start
-    metric = root_mean_squared_error if split.task == "regression" else log_loss
-    return metric(split.truth, predict(split.test)), seconds
-
-
-def print_table(heading: str, rows: Any) -> None:
-    """Prints named rows of ratios as they come, and then their geometric means."""
-    print(f"\n{heading}")
-    logs = []
-    for name, ratios in rows:
-        print(f"{name:20}" + "".join(f"{each:9.3f}" for each in ratios), flush=True)
-        logs.append(np.log(ratios))
-    print(f"{'geometric mean':20}" + "".join(f"{x:9.3f}" for x in np.exp(np.mean(logs, axis=0))))
+    predict, seconds = timed(fit)
+    return split.loss_of(predict), seconds
 
 
 def tables(folder: Path) -> None:
-    index = json.loads((folder / "index.json").read_text())
-    reference = json.loads((folder / "reference_scores.json").read_text())
+    index, reference = read_index(folder), read_index(folder, "reference_scores")
 
     def compare(name: str) -> list[float]:
-        split = read_split(folder, name, 0, None)
+        split = read_split(folder, name)
         ours = measure(split, lambda: fit_hornbeam(split, text="auto").predict)
-        theirs = measure(split, lambda: fit_catboost(split, index[name].get("text", [])))
+        prepared = for_catboost(split, index[name].get("text", []), has_calendar=True)
+        theirs = measure(prepared, lambda: fit_catboost(prepared))
         pipeline = measure(split, lambda: fit_skrub(split))
         losses = reference[name]["released"]["loss"], theirs[0], pipeline[0]
         return [*(ours[0] / loss for loss in losses), ours[1], theirs[1], pipeline[1]]
 
-    names = [name for name, facts in index.items() if facts.get("suite") == "dates_and_text"]
     heading = "Loss against the first release's, CatBoost's and skrub's; seconds of the last three"
-    print_table(heading, ((name, compare(name)) for name in names))
+    print_table(heading, ((name, compare(name)) for name in suite(folder, "dates_and_text")))
 
 
 def later(folder: Path) -> None:
@@ -110,7 +73,7 @@ def later(folder: Path) -> None:
 
 
 def numbers(folder: Path) -> None:
-    index = json.loads((folder / "index.json").read_text())
+    index = read_index(folder)
 
     def compare(name: str) -> list[float]:
         rows = min(NUMERIC_ROWS, index[name]["rows"] * 2 // 3)
@@ -150,11 +113,11 @@ def extra_microseconds(model: hb.Model, rows: pd.DataFrame) -> None:
 
 
 def scoring(folder: Path) -> None:
-    tweets = read_split(folder, "airline_tweets", 0, None)
+    tweets = read_split(folder, "airline_tweets")
     print("\nA tweet:", end=" ")
     model = fit_hornbeam(tweets._replace(X=tweets.X[["text"]]), text="auto")
     extra_microseconds(model, tweets.test[["text"]])
-    bikes = read_split(folder, "bike_sharing", 0, None)
+    bikes = read_split(folder, "bike_sharing")
     X, test = (
         rows.assign(date=rows["date"].dt.tz_localize("UTC").dt.tz_convert("America/New_York"))
         for rows in (bikes.X, bikes.test)

@@ -6,8 +6,8 @@ from unittest import mock
 
 import numpy as np
 
-from accuracy import Split, fit_hornbeam, read_split
 from hornbeam.training.booster import Booster
+from real_tables import Split, fit_hornbeam, read_split
 
 # The targets of the first four have long tails, and the fits of the next two end in tiny trees.
 SETS = (
@@ -20,9 +20,9 @@ def loss_ratio(split: Split) -> float:
     def as_under_plain(_: Booster, trees: list, weight: float) -> list:
         return [tree.rounded(weight) for tree in trees]
 
-    on_grid = fit_hornbeam(split, 2).loss
+    on_grid = split.loss_of(fit_hornbeam(split).predict)
     with mock.patch.object(Booster, "_as_stored", as_under_plain):
-        return on_grid / fit_hornbeam(split, 2).loss
+        return on_grid / split.loss_of(fit_hornbeam(split).predict)
 
 
 if __name__ == "__main__":
@@ -30,6 +30,6 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, required=True)
     folder, every = parser.parse_args().data, []
     for name in SETS:
-        every += (own := [loss_ratio(read_split(folder, name, seed, None)) for seed in range(3)])
+        every += (own := [loss_ratio(read_split(folder, name, seed)) for seed in range(3)])
         print(name, *(f"{ratio:.5f}" for ratio in own), flush=True)
     print(f"mean {np.mean(every):.5f} ± {np.std(every, ddof=1) / np.sqrt(len(every)):.5f}")

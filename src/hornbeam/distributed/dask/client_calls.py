@@ -1,4 +1,4 @@
-"""Calls on a Dask client that end if it is closed, where its own blocking ones may wait for ever."""
+"""Calls on a Dask client that end if it is closed, where its own may wait for ever."""
 
 import asyncio
 from collections.abc import Callable
