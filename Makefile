@@ -9,7 +9,7 @@ CPP_FILES = $(shell find csrc fuzz tests/native examples benchmarks \
 without = $(foreach test,$(1),$(if $(findstring ::,$(test)),--deselect,--ignore)=$(test))
 
 .PHONY: demo test test-library lint format sanitize sanitize-memory sanitize-threads fuzz bench
-.PHONY: build build-sanitized build-fuzzed fuzz-c_reader wheel test-installs test-oldest clean
+.PHONY: build build-sanitized build-fuzzed fuzz-c_reader wheel test-installs test-oldest test-newest clean
 .PRECIOUS: $(VENV)/has-%
 
 demo: $(VENV)/has-demo build
@@ -40,6 +40,14 @@ test-oldest: wheel
 	$(BIN)/uv pip install --quiet --python build/oldest --only-binary :all: \
 		--requirement build/oldest/pins.txt "pyparsing<3.3" dist/*.whl
 	OMP_WAIT_POLICY=passive build/oldest/bin/python -m pytest $(call without,$(NEWEST_ONLY_TESTS)) $(ARGS)
+
+# The newest XGBoost needs a newer Python than hornbeam does.
+NEWEST_PYTHON ?= python3.12
+test-newest: wheel
+	$(BIN)/uv venv --quiet --clear --python $(NEWEST_PYTHON) build/newest
+	$(BIN)/uv pip install --quiet --python build/newest pytest polars onnxruntime \
+		"$$(ls dist/*.tar.gz)[peers,pipelines,onnx]"
+	OMP_WAIT_POLICY=passive build/newest/bin/python -m pytest tests/importing $(ARGS)
 
 # $(call test_emulated,PROCESSOR,EMULATOR) builds the shared library for it, and compares its bits.
 define test_emulated

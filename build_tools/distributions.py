@@ -1,4 +1,4 @@
-"""GroupedRows in dist/ the sdist and, built from it, a Linux wheel that auditwheel has repaired."""
+"""Leaves in dist/ the sdist and, built from it, a Linux wheel that auditwheel has repaired."""
 
 import shutil
 import subprocess

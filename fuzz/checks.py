@@ -18,7 +18,9 @@ _BLOCK_ENGINE_LEAVES = 8191
 
 def check_file(content: bytes) -> None:
     with warnings.catch_warnings(action="error"):
-        warnings.filterwarnings("ignore", ".*non-ASCII labels", UserWarning)
+        warnings.filterwarnings(
+            "ignore", ".*(non-ASCII labels|before you rely on them)", UserWarning
+        )
         try:
             model = hb.load(content)
         except ValueError:

@@ -15,9 +15,9 @@ from text_mutations import mutate_text
 
 def mutate(content: bytes, max_size: int, seed: int) -> bytes:
     chance = random.Random(seed)
-    if chance.random() < (0.2 if b"\0" in content else 0.8):  # UBJSON has little text
+    if chance.random() < (0.2 if b"\0" in content else 0.8):  # binary files have little text
         return mutate_text(content, chance)[:max_size]
-    # Keeping the size keeps UBJSON's counts true.
+    # Keeping the size keeps a binary file's counts and references true.
     return atheris.Mutate(content, chance.choice([len(content) or 1, max_size]))
 
 

@@ -11,6 +11,10 @@ import lightgbm as lgb
 import numpy as np
 import pandas as pd
 import xgboost as xgb
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 import hornbeam as hb
 
@@ -115,6 +119,37 @@ def catboost_files() -> Iterator[bytes]:
         yield json.dumps(document).encode()
 
 
+def catboost_statistics_files() -> Iterator[bytes]:
+    """Gives `.cbm` files with each kind of table, and their JSON."""
+    small = {"iterations": 3, "depth": 3, "one_hot_max_size": 4, "border_count": 3}
+    small |= {"thread_count": 1, "verbose": 0, "allow_writing_files": False}
+    kinds = ["Buckets", "BinarizedTargetMeanValue", "Counter"]
+    for target, params in [
+        (REAL, {"max_ctr_complexity": 3}),
+        (REAL, {"simple_ctr": kinds, "grow_policy": "Lossguide"}),
+        (CLASSES, {"loss_function": "MultiClass"}),
+    ]:
+        peer = cb.CatBoost(small | params).fit(FRAME, target, ["tree", "plot"])
+        notes = peer.get_metadata()
+        loss = json.loads(notes["params"])["loss_function"]
+        for name in set(notes.keys()) - {"class_params"}:  # mutations of those would be wasted
+            del notes[name]
+        notes["loss_function"] = json.dumps(loss)
+        with tempfile.TemporaryDirectory() as folder:
+            for form in ("cbm", "json"):
+                peer.save_model(str(path := Path(folder, form)), format=form)
+                yield path.read_bytes()
+
+
+def pipeline_model() -> hb.Model:
+    labels = make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder())
+    parts = make_column_transformer(
+        (labels, ["tree"]), ("passthrough", ["age"]), sparse_threshold=1
+    )
+    forest = xgb.XGBRegressor(n_estimators=2, max_depth=3, n_jobs=1)
+    return hb.convert(make_pipeline(parts, forest).fit(FRAME, REAL + FRAME["age"]))
+
+
 def write(folder: Path, files: Iterable[bytes]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for number, content in enumerate(files):
@@ -123,8 +158,9 @@ def write(folder: Path, files: Iterable[bytes]) -> None:
 
 if __name__ == "__main__":
     peer_files = [*xgboost_files(), *lightgbm_files(), *catboost_files()]
+    peer_files += catboost_statistics_files()
     # Only imported models have vector leaves, or some of the flags and links.
-    models = [*own_models(), *map(hb.load, peer_files)]
+    models = [*own_models(), pipeline_model(), *map(hb.load, peer_files)]
     released = sorted(Path(__file__).parents[1].glob("tests/promises/version_1/*.hbm"))
     own_files = [*(model.to_bytes() for model in models), *map(Path.read_bytes, released)]
     write(Path(sys.argv[1], "own_file"), own_files)

@@ -97,6 +97,7 @@ void bind_schema(py::module_& module) {
       .def_property_readonly("flags", &Schema::flags)
       .def("columns", &columns_of)
       .def("ordered", &by_position<&ColumnSpec::is_ordered>)
+      .def("codings", &by_position<&ColumnSpec::coding>)
       .def("zones", &by_position<&ColumnSpec::zone>)
       .def("dropped_labels", &by_position<&ColumnSpec::dropped_labels>);
 }

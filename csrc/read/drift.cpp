@@ -19,6 +19,7 @@ Problems problems_of(const Schema& schema, size_t column, bool is_missing, doubl
     return only_if(feature < spec.lowest || feature > spec.highest, Problem::kOutOfRange) |
            only_if(doubt == Doubt::kTimeZone, Problem::kTimeZone);
   }
+  if (spec.coding == Coding::kHashes) return 0;  // which labels training saw is not known
   // An imported model may be given codes, which need not be in range.
   const auto count = static_cast<double>(spec.categories->labels().size());
   const bool is_known = feature >= 0 && feature < count;

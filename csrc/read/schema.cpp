@@ -10,6 +10,12 @@ constexpr uint8_t kAllFlags = 31;
 
 [[noreturn]] void refuse_columns() { refuse_model("its columns are malformed"); }
 
+bool suits(Coding coding, Kind kind, uint32_t label_count) {
+  if (coding == Coding::kHashes) return kind == Kind::kCategory && !label_count;
+  if (coding == Coding::kLabelsAndUnseen) return kind == Kind::kCategory && label_count;
+  return coding == Coding::kLabels || (coding == Coding::kCodesOnly && kind == Kind::kNumber);
+}
+
 }  // namespace
 
 Schema::Schema(ArrayReader& reader)
@@ -40,9 +46,12 @@ void Schema::read_specs(ArrayReader& reader) {
   std::vector<Label> labels = read_labels(reader, "category");
   const auto kinds = reader.read<uint8_t>("column_kind", names().size());
   const auto counts = reader.read<uint32_t>("column_categories", names().size());
-  const auto dropped = reader.has("column_dropped_labels")
-                           ? reader.read<uint8_t>("column_dropped_labels", names().size())
-                           : std::vector<uint8_t>(names().size());
+  const auto read_or_zeros = [&](const char* name) {
+    const size_t count = names().size();
+    return reader.has(name) ? reader.read<uint8_t>(name, count) : std::vector<uint8_t>(count);
+  };
+  const auto dropped = read_or_zeros("column_dropped_labels");
+  const auto codings = read_or_zeros("column_coding");
   specs_.resize(kinds.size());
   auto next = std::make_move_iterator(labels.begin());
   size_t remaining = labels.size();
@@ -50,6 +59,8 @@ void Schema::read_specs(ArrayReader& reader) {
     ColumnSpec& spec = specs_[index];
     spec.kind = static_cast<Kind>(kinds[index]);
     spec.dropped_labels = static_cast<DroppedLabels>(dropped[index]);
+    spec.coding = static_cast<Coding>(codings[index]);
+    if (!suits(spec.coding, spec.kind, counts[index])) refuse_columns();
     if (spec.kind > Kind::kDuration || counts[index] > remaining) refuse_columns();
     if (spec.dropped_labels > DroppedLabels::kText) refuse_columns();
     if (spec.kind != Kind::kCategory && !counts[index]) continue;

@@ -13,8 +13,24 @@ enum class Kind : uint8_t { kNumber, kCategory, kDatetime, kDuration };
 // Whether a column of ids or free text has lost its unused labels, and the type that held them all.
 enum class DroppedLabels : uint8_t { kNone, kNumbers, kText };
 
+// How a column of an imported model gets its codes, if not as the positions of its labels.
+enum class Coding : uint8_t {
+  kLabels,
+  kHashes,           // any label has a code: its hash
+  kLabelsAndUnseen,  // the code after the last label's is for all that are unseen
+  kCodesOnly         // a number that is the code of a label which the file does not have
+};
+
 struct ColumnSpec {
+  // Returns the code of a label that is not listed.
+  double unseen_code() const {
+    const bool has_one = coding == Coding::kLabelsAndUnseen;
+    return has_one ? static_cast<double>(categories->labels().size()) : kNan;
+  }
+  double or_unseen(double code) const { return code == code ? code : unseen_code(); }
+
   Kind kind = Kind::kNumber;
+  Coding coding = Coding::kLabels;
   DroppedLabels dropped_labels = DroppedLabels::kNone;
   bool is_ordered = false;  // whether the codes of a category follow an order that the user gave
   // What training saw. An imported model does not know, and so rules nothing out.
@@ -80,6 +96,7 @@ class Schema {
   }
 
   std::string explain(size_t column, Doubt doubt) const;
+  [[noreturn]] void refuse(size_t column, const Value& value) const;
 
  private:
   bool has(Flag flag) const { return flags_ & flag; }
@@ -88,7 +105,6 @@ class Schema {
   std::optional<size_t> find_exactly(ColumnName name) const;
   double convert(size_t column, const Value& value, Doubt& doubt) const;
   double read_category(size_t column, const Value& value, Doubt& doubt) const;
-  [[noreturn]] void refuse(size_t column, const Value& value) const;
   [[noreturn]] void refuse_absent(const std::vector<size_t>& positions) const;
 
   uint8_t flags_;

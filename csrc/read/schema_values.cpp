@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "read/label_hash.hpp"
 #include "read/schema.hpp"
 #include "read/text.hpp"
 #include "read/times.hpp"
@@ -66,7 +67,13 @@ double Schema::convert(size_t column, const Value& value, Doubt& doubt) const {
 }
 
 double Schema::read_category(size_t column, const Value& value, Doubt& doubt) const {
-  const Categories& categories = *(*this)[column].categories;
+  const ColumnSpec& spec = (*this)[column];
+  if (spec.coding == Coding::kHashes) {
+    const std::optional<double> hash = label_hash(value);
+    if (!hash) refuse(column, value);
+    return *hash;
+  }
+  const Categories& categories = *spec.categories;
   if (categories.labels().empty()) return kNan;  // no tree tells its values apart
   const std::optional<double> code = categories.match(value);
   // The library that the model came from takes a number for a code if its labels are text.
@@ -75,14 +82,19 @@ double Schema::read_category(size_t column, const Value& value, Doubt& doubt) co
     return value.number;
   }
   if (!code) refuse(column, value);
-  return *code;
+  return spec.or_unseen(*code);
 }
 
 void Schema::refuse(size_t column, const Value& value) const {
   const ColumnSpec& spec = (*this)[column];
   const auto kind = static_cast<size_t>(spec.kind);
   std::string message = "column " + describe(name(column)) + " holds " + describe(value, spec.kind);
-  if (spec.kind == Kind::kCategory && value.is_number() && spec.categories->could_be_numbers()) {
+  if (spec.coding == Coding::kHashes) {
+    message += ", but a label of a CatBoost model is text or an integer";
+  } else if (spec.coding == Coding::kCodesOnly) {
+    message += ", but the model knows its labels only by their codes; import it with categories=";
+  } else if (spec.kind == Kind::kCategory && value.is_number() &&
+             spec.categories->could_be_numbers()) {
     message += ", which could be any of several labels; give it as text, or as a whole integer";
   } else if (spec.kind == Kind::kCategory) {
     message += ", but the model's categories are like " + describe(spec.categories->labels()[0]);

@@ -135,6 +135,7 @@ class Dictionary final : public Vector {
 
   // Reads each entry once, and only if a row has it.
   void read(ColumnReader& reader, Stretch rows) const override {
+    if (reader.schema[reader.column].coding == Coding::kCodesOnly) require_codes(reader);
     if (values_->size() / 4 > rows.count || !codes_->copy_numbers(rows)) {
       return Vector::read(reader, rows);
     }
@@ -148,6 +149,15 @@ class Dictionary final : public Vector {
   }
 
  private:
+  // The model's own library would score the codes. Labels that are numbers would pass for those.
+  void require_codes(const ColumnReader& reader) const {
+    TextRoom room;
+    for (size_t entry = 0; entry < values_->size(); ++entry) {
+      const Value label = values_->at(entry, room);
+      if (label.number != static_cast<double>(entry)) reader.schema.refuse(reader.column, label);
+    }
+  }
+
   std::optional<size_t> entry_of(double code) const {
     if (code >= 0 && code < static_cast<double>(values_->size())) return static_cast<size_t>(code);
     if (code == -1 || code != code) return std::nullopt;

@@ -7,6 +7,7 @@
 #include <filesystem>
 #endif
 
+#include "read/label_hash.hpp"
 #include "runtime/c_calls.hpp"
 #include "runtime/container.hpp"
 #include "support/isa.hpp"
@@ -80,6 +81,15 @@ const Categories* categories_at(const hornbeam_model* model, size_t column) {
   return found ? found->categories.get() : nullptr;
 }
 
+double code_at(const hornbeam_model* model, size_t column, const Value& label) {
+  const ColumnSpec* spec = column_at(model, column);
+  if (!spec || !spec->categories || label.type == Value::kMissing) return kNan;
+  if (spec->coding == Coding::kHashes) return label_hash(label).value_or(kNan);
+  const Categories& known = *spec->categories;
+  return spec->or_unseen(label.is_number() ? known.code_of(label.number)
+                                           : known.code_of(label.text));
+}
+
 const char* text_at(const std::vector<Label>& labels, size_t index) {
   return index < labels.size() ? labels[index].text.c_str() : nullptr;
 }
@@ -141,13 +151,11 @@ const char* hornbeam_category_label(const hornbeam_model* model, size_t column, 
 }
 
 double hornbeam_category_code(const hornbeam_model* model, size_t column, const char* utf8_label) {
-  const Categories* found = categories_at(model, column);
-  return found && utf8_label ? found->code_of(utf8_label) : kNan;
+  return utf8_label ? code_at(model, column, Value::of_text(utf8_label)) : kNan;
 }
 
 double hornbeam_category_code_of_number(const hornbeam_model* model, size_t column, double label) {
-  const Categories* found = categories_at(model, column);
-  return found ? found->code_of(label) : kNan;
+  return code_at(model, column, Value::of_float(label));
 }
 
 size_t hornbeam_metadata_count(const hornbeam_model* model) {

@@ -97,7 +97,9 @@ HORNBEAM_API const char* hornbeam_category_label(const hornbeam_model* model, si
 
 /* A label's code, or NaN if the model never saw it, so that it is scored as missing. The first
  * takes a label exactly as hornbeam_category_label writes it; the second, one that is a number. A
- * row builder is safer: it also matches a label that comes in another type, or refuses it. */
+ * row builder is safer: it also matches a label that comes in another type, or refuses it. Some
+ * imported models have a code for unseen labels too. CatBoost's are hashes, which need rows of
+ * doubles. */
 HORNBEAM_API double hornbeam_category_code(const hornbeam_model* model, size_t column,
                                            const char* utf8_label);
 HORNBEAM_API double hornbeam_category_code_of_number(const hornbeam_model* model, size_t column,

@@ -22,6 +22,13 @@ Table view_rows(const Number* rows, size_t row_count, size_t width) {
   return table;
 }
 
+bool is_code(const ColumnSpec& spec, double code) {
+  if (spec.coding == Coding::kHashes) return std::abs(code) <= 0x1p31 && code == std::trunc(code);
+  const auto count = static_cast<double>(spec.categories->labels().size());
+  return (code >= 0 && code < count && code == static_cast<uint32_t>(code)) ||
+         code == spec.unseen_code();
+}
+
 }  // namespace
 
 Model::Model(std::string_view content)
@@ -46,11 +53,12 @@ template <class Number>
 void Model::check_codes(const Number* rows, size_t row_count) const {
   for (size_t row = 0; row < row_count; ++row, rows += column_count()) {
     for (const size_t index : checked_columns_) {
-      const double code = rows[index];
-      const auto count = static_cast<double>((*schema)[index].categories->labels().size());
-      if (std::isnan(code) || (code >= 0 && code < count && code == static_cast<uint32_t>(code))) {
-        continue;
+      const ColumnSpec& spec = (*schema)[index];
+      if (std::is_same_v<Number, float> && spec.coding == Coding::kHashes) {
+        throw std::invalid_argument("the codes of column " + describe(schema->name(index)) +
+                                    " are hashes, which float32 cannot hold; use doubles");
       }
+      if (std::isnan(rows[index]) || is_code(spec, rows[index])) continue;
       throw std::invalid_argument("column '" + schema->names()[index].text +
                                   "' holds no category code in row " + std::to_string(row) +
                                   "; use hornbeam_category_code");

@@ -11,8 +11,8 @@
 namespace hornbeam {
 namespace {
 
-constexpr const char* kNames[] = {"identity",      "sigmoid", "softmax", "exp", "softplus",
-                                  "signed_square", "step",    "argmax",  "sort"};
+constexpr const char* kNames[] = {"identity",      "sigmoid", "softmax", "exp",  "softplus",
+                                  "signed_square", "step",    "argmax",  "sort", "softplus_gaps"};
 
 void softmax(double* values, size_t rows, size_t outputs) {
   double* const end = values + rows * outputs;
@@ -39,6 +39,14 @@ void sort_rows(double* values, size_t rows, size_t outputs) {
   const auto by_key = [](double a, double b) { return ordered_key(a) < ordered_key(b); };
   for (size_t row = 0; row < rows; ++row, values += outputs)
     std::sort(values, values + outputs, by_key);
+}
+
+// XGBoost keeps its expectiles in order so. The least gap is its own.
+void add_softplus_gaps(double* values, size_t rows, size_t outputs) {
+  for (size_t row = 0; row < rows; ++row, values += outputs) {
+    vector_math().softplus(values + 1, outputs - 1);
+    for (size_t k = 1; k < outputs; ++k) values[k] = values[k - 1] + (values[k] + 1e-6);
+  }
 }
 
 }  // namespace
@@ -71,6 +79,7 @@ void Link::apply(double* values, size_t rows, size_t outputs) const {
     case kStep: return map([](double margin) { return margin > 0 ? 1.0 : 0.0; });
     case kArgmax: return argmax(values, rows, outputs);
     case kSort: return sort_rows(values, rows, outputs);
+    case kSoftplusGaps: return add_softplus_gaps(values, rows, outputs);
   }
 }
 

@@ -35,7 +35,8 @@ class Link {
     kSignedSquare,
     kStep,
     kArgmax,
-    kSort
+    kSort,
+    kSoftplusGaps
   };
 
   Kind kind_;

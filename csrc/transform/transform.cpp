@@ -2,8 +2,10 @@
 
 #include "transform/arithmetic.hpp"
 #include "transform/calendar.hpp"
+#include "transform/combination.hpp"
 #include "transform/linear.hpp"
 #include "transform/lookup.hpp"
+#include "transform/piecewise.hpp"
 #include "transform/text.hpp"
 
 namespace hornbeam {
@@ -21,11 +23,10 @@ struct TransformKind {
 
 // Saved models depend on this order, so a new kind goes last. Text is first, since its scores are
 // read with the columns.
-constexpr TransformKind kKinds[] = {{"text", make<TextScore>},
-                                    {"lookup", make<Lookup>},
-                                    {"calendar", make<Calendar>},
-                                    {"arithmetic", make<Arithmetic>},
-                                    {"linear", make<Linear>}};
+constexpr TransformKind kKinds[] = {
+    {"text", make<TextScore>},        {"lookup", make<Lookup>}, {"calendar", make<Calendar>},
+    {"arithmetic", make<Arithmetic>}, {"linear", make<Linear>}, {"combination", make<Combination>},
+    {"piecewise", make<Piecewise>}};
 
 }  // namespace
 

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self, Unpack
 
 import numpy as np
 
+from hornbeam._core import Link
 from hornbeam._types import Array, Floats
 from hornbeam.data.row_values import as_numbers, read_column, read_columns
 from hornbeam.data.tables.batched import open_for_training
@@ -17,6 +18,7 @@ from hornbeam.losses.base import Task
 from hornbeam.metrics import ndcg
 from hornbeam.model import Model
 from hornbeam.params import PLAIN_VALUES, Params, check_names, documents_parameters
+from hornbeam.runtime import thread_count
 from hornbeam.training.api import fit_model
 from hornbeam.training.inputs import DataArguments
 from hornbeam.training.weights import read_groups, read_weights
@@ -75,11 +77,32 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         self._note_target(X, y)
         return self
 
+    @classmethod
+    def from_model(cls, model: Model) -> Self:
+        """Makes a fitted estimator around a trained, loaded or converted `Model`.
+
+        Example:
+            >>> HornbeamClassifier.from_model(hb.convert(pipeline)).predict_proba(X)
+        """
+        if not isinstance(model, Model):
+            raise TypeError(
+                f"from_model takes a Model, as from hb.load or hb.convert, not "
+                f" {type(model).__name__}"
+            )
+        estimator = cls(**model.given_params)
+        estimator.model_ = model
+        estimator._note_model(model)
+        return estimator
+
     def predict(self, X: Any, *, offset: Any = None) -> Array:
         return self._fitted().predict(X, offset=offset, n_jobs=self.n_jobs)
 
     def _note_target(self, X: Any, y: Any) -> None:
         pass
+
+    def _note_model(self, model: Model) -> None:
+        if model.classes is not None:
+            raise ValueError("this model has classes; use HornbeamClassifier.from_model")
 
     def _fitted(self) -> Model:
         check_is_fitted(self, "model_")
@@ -153,6 +176,12 @@ class HornbeamClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         if labels and any(own.get(label, label) != label for label in labels):
             self.classes_ = np.fromiter((own.get(label, label) for label in labels), object)
 
+    def _note_model(self, model: Model) -> None:
+        if model.classes is None and model._spec.link.name != "sigmoid":
+            raise ValueError("this model has no classes; use HornbeamRegressor.from_model")
+        self.classes_ = label_array(model.classes or range(max(model._spec.forest.output_count, 2)))
+        self._label_type = np.dtype(int) if model.classes is None else None
+
     def predict(self, X: Any, *, offset: Any = None) -> Array:
         """Predicts a class for each row, or a 0 or 1 for each label if `y` had several columns."""
         model = self._fitted()
@@ -166,7 +195,10 @@ class HornbeamClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def predict_proba(self, X: Any, *, offset: Any = None) -> Floats:
         """Predicts probabilities, with a column for each of `classes_`."""
-        probabilities = super().predict(X, offset=offset)
+        model = self._fitted()
+        # XGBoost's multi:softmax predicts only the winner's number.
+        link = Link("softmax") if model._spec.link.name == "argmax" else model._spec.link
+        probabilities = model._predictor.predict(X, offset, link, thread_count(self.n_jobs))
         if probabilities.ndim == 1 and len(self.classes_) == 2:
             return np.column_stack([1 - probabilities, probabilities])
         return probabilities.reshape(-1, len(self.classes_))

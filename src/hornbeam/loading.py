@@ -20,14 +20,14 @@ def load(
 ) -> Model:
     """Opens a model from a path, or from the bytes of its file.
 
-    The file is hornbeam's own, XGBoost's JSON or UBJSON, LightGBM's text or CatBoost's JSON. Its
-    content says which, and those libraries need not be installed.
+    The file is hornbeam's own, XGBoost's JSON or UBJSON, LightGBM's text, or CatBoost's .cbm or
+    JSON. Its content says which, and those libraries need not be installed.
 
     Args:
         rounds: keep only this many rounds. By default, those that the source predicts with.
-        missing: the `missing=` that an XGBoost model was trained with, which its file omits.
-        categories: labels in the order of their codes, by column name or position, where an
-            XGBoost or LightGBM file lacks them.
+        missing: the `missing=` that an XGBoost model was trained with, if its file omits it.
+        categories: labels in the order of their codes, by column name or position, where a
+            file lacks them.
     """
     options = Options(rounds, missing, categories)
     content = _read_source(source)
@@ -50,8 +50,9 @@ def convert(
     """Makes a model that predicts as a fitted model of another library does.
 
     It takes XGBoost's, LightGBM's and CatBoost's boosters and estimators, and scikit-learn's
-    HistGradientBoosting, GradientBoosting, RandomForest and ExtraTrees. The options are those of
-    `load`. A CatBoost model forgets its labels, so it needs `categories` if it tests any.
+    HistGradientBoosting, GradientBoosting, RandomForest and ExtraTrees. It also takes a Pipeline
+    of encoders, imputers and scalers that ends in one, and the model then reads the raw columns.
+    The options are those of `load`.
     """
     from hornbeam.formats.importers.recognise import read_object
 

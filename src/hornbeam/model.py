@@ -292,6 +292,19 @@ class Model:
 
         write_atomically(path, export(self._spec))
 
+    def to_lightgbm(self, path: str | os.PathLike[str]) -> None:
+        """Writes the trees as a LightGBM text model, which reads `features(X)`.
+
+        Treelite and shap load that format too. What it cannot hold raises a ValueError.
+
+        Example:
+            >>> model.to_lightgbm("model.txt")
+            >>> lightgbm.Booster(model_file="model.txt").predict(model.features(X))
+        """
+        from hornbeam.formats.exporters.to_lightgbm import export
+
+        write_atomically(path, export(self._spec, self.feature_names))
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (self.to_bytes(),)
 

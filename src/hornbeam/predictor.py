@@ -13,6 +13,7 @@ from hornbeam.data.columns import DictionaryColumn, join_dictionaries
 from hornbeam.data.encoding import Encoder, read_texts
 from hornbeam.data.offsets import offsets_of_row, offsets_of_table
 from hornbeam.data.tables.base import Table, is_sparse
+from hornbeam.data.values import Coding
 from hornbeam.spec.model_spec import ModelSpec
 
 _Batch: TypeAlias = tuple[Table, Floats | None]
@@ -74,13 +75,14 @@ class Predictor:
         self, X: Any, offset: Any, threads: int
     ) -> tuple[Floats, Floats, Floats, dict[int, DictionaryColumn]]:
         """Computes SHAP values, each row's base values, the columns as read, and any text."""
-        encoder, parts, texts = self.encoder, [], []
+        encoder, schema, parts, texts = self.encoder, self._spec.schema, [], []
+        unlisted = schema.text_columns() + schema.coded_by(Coding.HASHES, Coding.LABELS_AND_UNSEEN)
         for table, offsets in self._open(X, offset):
             features = encoder.encode(table, threads)
             values, expected = self.scorer.explain(features, threads)
             base = np.tile(expected, (len(values), 1)) + (0 if offsets is None else offsets)
             parts.append((values, base, _core.read_columns(features)[: values.shape[1]].T))
-            texts.append(read_texts(table, encoder.locate(table), self._spec.schema.text_columns()))
+            texts.append(read_texts(table, encoder.locate(table), unlisted) if unlisted else {})
         values, base, data = (_joined(list(each)) for each in zip(*parts, strict=True))
         joined = {at: join_dictionaries([each[at] for each in texts], False) for at in texts[0]}
         return values, base, data, joined

@@ -23,6 +23,7 @@ from tasks import TASKS
 from transforms.posts import EVERY_KIND, posts
 
 LINKS = "identity sigmoid softmax exp softplus signed_square step argmax sort".split()  # noqa: SIM905
+LINKS += ["softplus_gaps"]
 
 
 def every_kind(seed):

@@ -142,14 +142,12 @@ def test_boolean_categories():
     check(peer, hb.convert(peer, categories={"flag": [False, True]}), frame)
 
 
-def test_labels_are_required(tmp_path):
+def test_labels_are_not_needed(tmp_path):
     peer = regressor(one_hot_max_size=10).fit(FRAME, FRAME_TARGET, cat_features=list(LABELS))
-    with pytest.raises(ValueError, match=r"lacks the labels.*pool="):
-        hb.load(saved(peer, tmp_path))
-    with pytest.raises(ValueError, match="categories= does not apply"):
-        hb.load(saved(peer, tmp_path), categories=LABELS)
-    with pytest.raises(ValueError, match="labels of column 'plot'"):
-        hb.convert(peer, categories={"tree": LABELS["tree"]})
+    frame = parity.recoded_frame(unseen=True, gaps=False)
+    for given in ({}, {"tree": LABELS["tree"]}, LABELS):
+        model = check(peer, hb.load(saved(peer, tmp_path), categories=given), frame)
+        assert [each.name for each in model.schema if each.labels] == list(given)
     with pytest.raises(ValueError, match="numeric column 'height'"):
         hb.convert(peer, categories={"height": [1]})
 
@@ -161,8 +159,6 @@ def test_covers():
 
 
 def test_refusals():
-    with pytest.raises(ValueError, match=r"target statistics.*one_hot_max_size"):
-        hb.convert(regressor().fit(FRAME, FRAME_TARGET, cat_features=list(LABELS)))
     with pytest.raises(ValueError, match="RMSEWithUncertainty"):
         hb.convert(regressor(loss_function="RMSEWithUncertainty").fit(GAPPY, SIGNAL))
     embedded = pd.DataFrame({"vector": list(parity.COMPLETE), "width": GAPPY[:, 0]})

@@ -17,6 +17,7 @@ from hornbeam.formats.importers.recognise import require_model_head
 from importing.parity import FRAME, FRAME_TARGET
 
 PEER_FILES = ["xgboost-json", "xgboost-ubjson", "lightgbm", "catboost", "catboost-nested"]
+PEER_FILES += ["catboost-statistics", "cbm", "cbm-nested"]
 ODD_VALUES = [None, "", "-1", "99999999999", [], {}, [[]], -1, 0, 1.5, 2**31, 10**30, float("nan")]
 
 
@@ -39,7 +40,12 @@ def files(tmp_path_factory):
         peer = cb.CatBoostRegressor(grow_policy=policy, **params).fit(pool)
         peer.save_model(str(path), format="json", pool=pool)
         contents[name] = path.read_bytes()
-    return contents
+    for name, policy in [("cbm-nested", "Lossguide"), ("cbm", "SymmetricTree")]:
+        peer = cb.CatBoostRegressor(grow_policy=policy, **params | {"one_hot_max_size": 3})
+        peer.fit(pool).save_model(str(path))
+        contents[name] = path.read_bytes()
+    peer.save_model(str(path), format="json")
+    return contents | {"catboost-statistics": path.read_bytes()}
 
 
 def is_refused(content):
@@ -124,7 +130,7 @@ def test_cut_files(files, name):
         (b'{"a":' * 100_000, "damaged"),
         (b"{i\x01a" * 100_000, "damaged"),
         (b"{i\x01a[$d#L" + (2**60).to_bytes(8), "damaged"),
-        (b"CBM1" + bytes(50), "format='json'"),
+        (b"CBM1" + bytes(50), "CatBoost model is truncated or damaged"),
         (pickle.dumps([1]), "pickle"),
     ],
     ids=lambda value: repr(value[:12]),
@@ -151,7 +157,7 @@ def test_malformed_trees(files, old, new, message):
         hb.load(files["xgboost-json"].replace(old, new))
 
 
-@pytest.mark.filterwarnings("ignore:.*non-ASCII")
+@pytest.mark.filterwarnings("ignore:.*(non-ASCII|hornbeam knows|does not know)")
 @pytest.mark.parametrize("name", PEER_FILES)
 def test_changed_bytes(files, name):
     random, refused = np.random.default_rng(0), 0
@@ -172,8 +178,10 @@ def places(node):
             yield from places(node[key])
 
 
-@pytest.mark.filterwarnings("ignore:.*non-ASCII")
-@pytest.mark.parametrize("name", ["xgboost-json", "catboost", "catboost-nested"])
+@pytest.mark.filterwarnings("ignore:.*(non-ASCII|hornbeam knows|does not know)")
+@pytest.mark.parametrize(
+    "name", ["xgboost-json", "catboost", "catboost-nested", "catboost-statistics"]
+)
 def test_changed_values(files, name):
     document, random, refused = json.loads(files[name]), np.random.default_rng(0), 0
     for node, key in list(places(document)):

@@ -16,6 +16,8 @@ from processes import run
 TEXT_AMONG_NUMBERS = ["x" * 10_000, *[0] * 10_000]
 # Python gives all of these the same hash.
 COLLIDING = [number * (2**61 - 1) for number in range(9)]
+# Unlike getrusage's, this peak does not start at the parent's.
+PEAK = 'peak = lambda: int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024'
 STUMP = {
     "left_children": [1, -1, -1],
     "right_children": [2, -1, -1],
@@ -241,14 +243,16 @@ def test_a_large_model_file_is_known_by_its_first_bytes(content, tmp_path):
     assert hb.load(tmp_path / "model").to_bytes() == hb.load(content).to_bytes()
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_millions_of_declared_columns_take_little_memory():
     content = xgboost_file([STUMP | {"split_indices": [2**22 - 1, 0, 0]}], num_feature=2**22)
     result = run(f"""
-        import resource, scipy.sparse
-        before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        import scipy.sparse
+        {PEAK}
+        before = peak()
         model = hb.load({content!r}, categories={{0: ["a", "b"]}})
         rows = scipy.sparse.csr_array(([0.0, 1], [2**22 - 1] * 2, [0, 1, 2]), (2, 2**22))
-        grown = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
-        print(model.predict(rows).tolist(), grown < 2**16)  # in KiB
+        grown = peak() - before
+        print(model.predict(rows).tolist(), grown < 2**26)
     """)
     assert result.stdout == "[1.0, 2.0] True\n", result.stderr

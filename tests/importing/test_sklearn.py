@@ -160,3 +160,11 @@ def test_refusals():
         hb.convert(ensemble.RandomForestRegressor(**FOREST).fit(GAPPY, SIGNAL), missing=0)
     with pytest.raises(TypeError, match="not LinearRegression"):
         hb.convert(LinearRegression())
+
+
+def test_a_forest_that_holds_counts_as_before_1_4():
+    peer = ensemble.RandomForestClassifier(3, random_state=0).fit(GAPPY, TARGETS["classes"])
+    expected = peer.predict_proba(GAPPY)
+    for tree in (each.tree_ for each in peer.estimators_):
+        tree.value[:] *= tree.weighted_n_node_samples[:, None, None]
+    parity.assert_close(hb.convert(peer).predict(GAPPY), expected, FLOAT64)

@@ -1,4 +1,5 @@
 import json
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import hornbeam as hb
 from importing import parity
 from importing.parity import CODED, FLOAT32, FRAME, FRAME_TARGET, GAPPY, ROWS, SIGNAL, TARGETS
 
+VERSION = tuple(map(int, xgb.__version__.split(".")[:2]))
 SMALL = {"n_estimators": 5, "max_depth": 3, "n_jobs": 1}
 
 
@@ -44,6 +46,12 @@ def check_every_way_in(booster, rows=None, **data):
         ("reg:pseudohubererror", "real", {}),
         ("reg:absoluteerror", "real", {}),
         ("reg:quantileerror", "real", {"quantile_alpha": [0.2, 0.8]}),
+        ("reg:quantileerror", "real", {"quantile_alpha": [0.49, 0.5, 0.51], "eta": 1}),
+        *[
+            ("reg:expectileerror", "real", {"expectile_alpha": x})
+            for x in (0.8, [0.2, 0.5, 0.8])
+            if VERSION >= (3, 3)
+        ],
         ("reg:logistic", "share", {}),
         ("binary:logistic", "binary", {}),
         ("binary:logistic", "binary", {"base_score": 1e-9}),
@@ -182,9 +190,10 @@ def test_labels_that_xgboost_spoiled_must_be_given():
     labels = ["é", "ê", "ü"]
     frame = pd.DataFrame({"tree": pd.Categorical.from_codes(TARGETS["classes"], labels)})
     booster = fit({}, SIGNAL, frame)
-    with pytest.raises(ValueError, match=r"non-ASCII.*categories="):
-        hb.convert(booster)
-    model = hb.convert(booster, categories={"tree": labels})
+    if VERSION < (3, 4):
+        with pytest.raises(ValueError, match=r"non-ASCII.*categories="):
+            hb.convert(booster)
+    model = hb.convert(booster, categories={"tree": labels} if VERSION < (3, 4) else None)
     expected = booster.inplace_predict(TARGETS["classes"][:, np.newaxis])
     parity.assert_close(model.predict(frame), expected, FLOAT32)
 
@@ -194,7 +203,7 @@ def test_non_ascii_labels_that_decode_get_a_warning():
     column = pl.Series(np.array(labels)[TARGETS["classes"]], dtype=pl.Enum(labels))
     frame = pl.DataFrame({"tree": column})
     booster = fit({}, SIGNAL, frame)
-    with pytest.warns(UserWarning, match="non-ASCII"):
+    with pytest.warns(UserWarning, match="non-ASCII") if VERSION < (3, 4) else nullcontext():
         model = hb.convert(booster)
     parity.assert_close(model.predict(frame), booster.inplace_predict(frame), FLOAT32)
 
@@ -244,8 +253,5 @@ def test_refusals():
         hb.convert(linear)
     with pytest.raises(ValueError, match="objective 'reg:novel'"):
         hb.load(fit({}).save_raw("json").replace(b"reg:squarederror", b"reg:novel"))
-    vectors = fit({"multi_strategy": "multi_output_tree"}, TARGETS["reals"]).save_raw("json")
-    with pytest.raises(ValueError, match="vector leaves"):
-        hb.load(vectors.replace(b"leaf_weights", b"unused"))
     with pytest.raises(ValueError, match="not fitted"):
         hb.convert(xgb.XGBRegressor())

@@ -13,7 +13,7 @@ import scipy.sparse
 import hornbeam as hb
 from c_interface import Row, library, opened
 from hornbeam import _core
-from hornbeam.data.values import Kind
+from hornbeam.data.values import Coding, Kind
 
 ROOT = Path(__file__).parents[2]
 FILES = sorted(Path(__file__).parent.glob("version_*/*.hbm"))
@@ -77,10 +77,12 @@ def test_so_does_the_c_library(path):
         with opened(path.read_bytes()) as model:
             assert exactly([Row(model).predict(row) for row in case["rows"]]) == exactly(expected)
         return
-    explanation = hb.load(path).explain(FORMS[case["form"]](case["rows"]), **case["options"])
-    rows, out = np.ascontiguousarray(explanation.data), np.empty_like(expected)
+    ours, given = hb.load(path), FORMS[case["form"]](case["rows"])
+    rows, out = ours.features(given)[:, : len(ours.columns)].copy(), np.empty_like(expected)
     with opened(path.read_bytes()) as model:
-        offsets = np.full(explanation.base_values.shape, case["options"].get("offset", 0.0))
+        offsets = np.full(
+            ours.predict_margin(given, **case["options"]).shape, case["options"].get("offset", 0.0)
+        )
         if column := library.hornbeam_offset_column(model):
             offsets[:] = [row[column.decode()] for row in case["rows"]]
         arguments = rows.ctypes.data, offsets.ctypes.data, len(rows), 0, out.ctypes.data
@@ -106,6 +108,7 @@ def test_every_link_has_a_model(stored):
 def test_every_column_kind_and_type_of_label_has_a_model(stored):
     assert items_of("column_kind", stored) == set(Kind)
     assert items_of("category_types", stored) == {0, 1, 2, 3}
+    assert items_of("column_coding", stored) == {0, *Coding}
 
 
 @pytest.mark.parametrize("name", ["split_flags", "schema_flags"])

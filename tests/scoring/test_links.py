@@ -41,3 +41,8 @@ def test_functions_are_accurate_and_the_same_everywhere(each_isa, ours, theirs, 
 def test_links(link, expected):
     margins = RNG.standard_normal((501, 3)) * RNG.choice([0.1, 10, 100], (501, 1))
     np.testing.assert_allclose(link.apply(margins), expected(margins), rtol=1e-14)
+
+
+def test_softplus_gaps_keep_the_outputs_in_order():
+    found = _core.Link("softplus_gaps").apply(np.array([[-3, 0, -800.0]]))
+    np.testing.assert_allclose(np.diff(found[0], prepend=0), [-3, np.log(2) + 1e-6, 1e-6], 1e-9)

@@ -17,7 +17,7 @@ from hornbeam.cli.spellings import DAY_ZERO, as_text, clean_text
 from hornbeam.cli.tables import InputTable
 from hornbeam.cli.values import DATES, DATES_OR_TIMES, DURATIONS, NUMBERS, Notation, ValueReader
 from hornbeam.data.schema import Column
-from hornbeam.data.values import Kind, label_array
+from hornbeam.data.values import Coding, Kind, label_array
 from hornbeam.model import Model
 from hornbeam.warn import warn_user
 
@@ -46,16 +46,18 @@ class FeatureReader:
         names = _find_columns(model, table, {*others, self.offset})
         self.columns = dict(zip(names, schema.columns, strict=True))
         self._texts = {names[position] for position in schema.text_columns()}
+        self._hashed = {names[position] for position in schema.coded_by(Coding.HASHES)}
+        self._keeps_unseen = {names[at] for at in schema.coded_by(Coding.LABELS_AND_UNSEEN)}
         self._labels = {
             name: LabelMatcher(column.labels)
             for name, column in self.columns.items()
-            if column.kind is Kind.CATEGORY and name not in self._texts
+            if column.kind is Kind.CATEGORY and name not in self._texts | self._hashed
         }
         self._with_every_label = {
             name
             for position, name in enumerate(names)
             if not schema.partial_labels and position not in schema.dropped_labels
-        }
+        } - self._keeps_unseen
         notations = {k: x for k, column in self.columns.items() if (x := _notation(column))}
         notations |= {self.offset: NUMBERS} if self.offset else {}
         self._values = ValueReader(table, notations)
@@ -66,7 +68,9 @@ class FeatureReader:
 
     def read_all(self) -> tuple[dict[ColumnName, Any], Any]:
         """Reads every row of a loaded table. A folder's numbers stay in its files."""
-        stored = stored_numbers(self._table, self.columns.keys() - {*self._labels, *self._texts})
+        stored = stored_numbers(
+            self._table, self.columns.keys() - {*self._labels, *self._texts, *self._hashed}
+        )
         names = [name for name in (*self.columns, self.offset) if name and name not in stored]
         return self.read(self._table.cells(*names), stored)
 
@@ -81,7 +85,7 @@ class FeatureReader:
                 features[column.name] = stored[name]
             elif name in self._labels:
                 positions = self._positions(batch, name)
-                features[column.name] = _labels_at(self._labels[name], positions)
+                features[column.name] = self._read_labels(batch, name, positions)
                 is_empty &= positions.is_null()
             else:
                 features[column.name] = self._read_values(batch, name, column)
@@ -102,7 +106,18 @@ class FeatureReader:
                 f"--skip-line {line}, or --skip-unusable for all rows of filler"
             )
 
+    def _read_labels(self, batch: pl.DataFrame, name: str, positions: pl.Series) -> Any:
+        if name not in self._keeps_unseen:
+            return _labels_at(self._labels[name], positions)
+        known = pl.Series(list(map(str, self._labels[name].labels))).gather(positions)
+        return known.fill_null(
+            clean_text(as_text(batch[name]), self._table.options, as_labels=True)
+        )
+
     def _read_values(self, batch: pl.DataFrame, name: str, column: Column) -> pl.Series:
+        if name in self._hashed:  # any text is a label, and a space would change its hash
+            cells, missing = batch[name], self._table.options.missing or []
+            return cells.set(as_text(cells).is_in(missing).fill_null(False), None)
         if name in self._texts:
             return clean_text(as_text(batch[name]), self._table.options, as_labels=True)
         if column.kind in _ISO_ONLY and batch[name].dtype == pl.String:

@@ -1,13 +1,13 @@
 """The commands that take a model and no rows."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
 from hornbeam.cli import report
 from hornbeam.cli.options import Json, ModelFile, Words
-from hornbeam.cli.output_names import ONNX, OWN_FORMAT, warn_of_misleading_name
+from hornbeam.cli.output_names import LIGHTGBM, ONNX, OWN_FORMAT, warn_of_misleading_name
 from hornbeam.cli.writers import check_output
 from hornbeam.loading import load
 from hornbeam.model import Model
@@ -47,8 +47,12 @@ def convert(
     *,
     output: Annotated[
         str,
-        Option("--output", "-o", metavar="FILE", help="ONNX if it ends in .onnx, else hornbeam's."),
+        Option("--output", "-o", metavar="FILE", help="The file to write."),
     ],
+    form: Annotated[
+        Literal["hornbeam", "onnx", "lightgbm"] | None,
+        Option("--format", help="By default onnx if the output ends in .onnx, else hornbeam."),
+    ] = None,
     rounds: Annotated[int | None, Option(help="Keep only the first rounds.")] = None,
     missing: Annotated[
         float | None, Option(help="The value that an XGBoost model takes as missing.")
@@ -59,15 +63,19 @@ def convert(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Write any model that hornbeam reads as hornbeam's own file, or as ONNX."""
+    """Write any model that hornbeam reads as hornbeam's own file, ONNX or LightGBM's."""
     check_model_output(output, model_file)
     labels = dict(map(_column_labels, categories)) if categories else None
     model = load(_source(model_file), rounds=rounds, missing=missing, categories=labels)
-    is_onnx = output.lower().endswith(".onnx")
-    save, written = (model.to_onnx, ONNX) if is_onnx else (model.save, OWN_FORMAT)
+    form = form or ("onnx" if output.lower().endswith(".onnx") else "hornbeam")
+    save, written = {
+        "hornbeam": (model.save, OWN_FORMAT),
+        "onnx": (model.to_onnx, ONNX),
+        "lightgbm": (model.to_lightgbm, LIGHTGBM),
+    }[form]
     save(output)
     warn_of_misleading_name(output, written)
-    facts = {"output": output, "format": "onnx" if is_onnx else "hornbeam"}
+    facts = {"output": output, "format": form}
     size = {"trees": model.n_trees, "leaves": model.n_leaves}
     lines = [report.model_line(model), f"Saved to {output}, in {written}"]
     report.show(facts | size, lines, as_json)

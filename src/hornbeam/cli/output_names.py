@@ -4,12 +4,13 @@ from pathlib import Path
 
 from hornbeam.warn import warn_user
 
-OWN_FORMAT, ONNX = "hornbeam's own format", "ONNX"
+OWN_FORMAT, ONNX, LIGHTGBM = "hornbeam's own format", "ONNX", "LightGBM's format"
 CSV, TSV, JSON_LINES, PARQUET = "CSV", "TSV", "JSON Lines", "Parquet"
 # Names such as .model, .bin and .out suggest nothing.
 _SUFFIXES = {
     OWN_FORMAT: "hbm",
     ONNX: "onnx",
+    LIGHTGBM: "lgb",
     CSV: "csv",
     TSV: "tsv tab",
     JSON_LINES: "jsonl ndjson",
@@ -20,13 +21,13 @@ _SUFFIXES = {
     "source code": "c cpp h java js py r",
     "markup": "html xml pmml yaml yml",
     "a pickle": "pkl pickle joblib",
-    "another library's model": "ubj xgb bst lgb cbm skops mlmodel pt h5",
+    "another library's model": "ubj xgb bst cbm skops mlmodel pt h5",
     "another kind of table": "xlsx xls ods arrow feather avro orc npy npz db sqlite",
     "compression": "gz bz2 xz zst zip 7z tar",
 }
 _SUGGESTED = {f".{x}": form for form, suffixes in _SUFFIXES.items() for x in suffixes.split()}
 # What else a format may fairly be called.
-_ALSO = {CSV: ("text",), TSV: ("text",), JSON_LINES: ("text", "JSON")}
+_ALSO = {CSV: ("text",), TSV: ("text",), JSON_LINES: ("text", "JSON"), LIGHTGBM: ("text",)}
 
 
 def warn_of_misleading_name(path: str, written: str, is_gzip: bool = False) -> None:

@@ -14,7 +14,7 @@ from hornbeam import _core
 from hornbeam._types import Array, ColumnName, Label
 from hornbeam.data.label_arrays import label_arrays
 from hornbeam.data.time_zones import TimeZone
-from hornbeam.data.values import DroppedLabels, Kind, Zone
+from hornbeam.data.values import Coding, DroppedLabels, Kind, Zone
 
 # The fields of a schema that are the bits of the array `schema_flags`, from the lowest.
 FLAGS = (
@@ -121,6 +121,8 @@ class Schema:
     ordered: frozenset[int] = frozenset()
     # The columns of ids or free text that keep only the labels in use, by position.
     dropped_labels: Mapping[int, DroppedLabels] = field(default_factory=dict)
+    # The imported columns whose codes are not simply the positions of their labels, by position.
+    codings: Mapping[int, Coding] = field(default_factory=dict)
 
     @cached_property
     def core(self) -> _core.Schema:
@@ -145,13 +147,20 @@ class Schema:
         """Lists the positions of the columns that are read as text."""
         return [each.columns[0] for each in self.transforms if each.reads_text]
 
+    def coded_by(self, *codings: Coding) -> list[int]:
+        """Lists the positions of the columns that have any of these codings."""
+        return [position for position, coding in self.codings.items() if coding in codings]
+
     def column_arrays(self, by_position: Mapping[int, Column]) -> dict[str, Array]:
         """Writes the flags and some columns as the arrays of a model file."""
         columns = by_position.values()
         flags = sum(getattr(self, name) << bit for bit, name in enumerate(FLAGS))
-        zones = [self.zones.get(position, Zone.UNKNOWN) for position in by_position]
-        dropped = [self.dropped_labels.get(position, 0) for position in by_position]
-        ordered = [position in self.ordered for position in by_position]
+        marks: dict[str, list[int]] = {
+            "column_zone": [self.zones.get(position, Zone.UNKNOWN) for position in by_position],
+            "column_ordered": [position in self.ordered for position in by_position],
+            "column_dropped_labels": [self.dropped_labels.get(at, 0) for at in by_position],
+            "column_coding": [self.codings.get(position, 0) for position in by_position],
+        }
         return {
             "schema_flags": np.array([flags], np.uint8),
             **label_arrays("column_name", [column.name for column in columns]),
@@ -161,9 +170,7 @@ class Schema:
             "column_lowest": np.array([column.lowest for column in columns], np.float64),
             "column_highest": np.array([column.highest for column in columns], np.float64),
             "column_had_missing": np.array([column.had_missing for column in columns], np.uint8),
-            **({"column_zone": np.array(zones, np.uint8)} if any(zones) else {}),
-            **({"column_ordered": np.array(ordered, np.uint8)} if any(ordered) else {}),
-            **({"column_dropped_labels": np.array(dropped, np.uint8)} if any(dropped) else {}),
+            **{name: np.array(each, np.uint8) for name, each in marks.items() if any(each)},
         }
 
     @property

@@ -36,6 +36,14 @@ class Zone(IntEnum):
     LOCAL = 3
 
 
+class Coding(IntEnum):
+    """How an imported column gets its codes, if not as the positions of its labels."""
+
+    HASHES = 1  # any label has a code: its hash, as in CatBoost
+    LABELS_AND_UNSEEN = 2  # the code after the last label's is for all that are unseen
+    CODES_ONLY = 3  # a number that is the code of a label which the file does not have
+
+
 class DroppedLabels(IntEnum):
     """Whether a model has dropped labels of a column, and the type that holds them all.
 

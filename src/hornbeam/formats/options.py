@@ -43,7 +43,8 @@ class Options:
     ) -> dict[int, Labels]:
         if not self.categories:
             return {}
-        positions = {name: position for position, name in enumerate(names)}
+        # A range may stand for millions of columns, and has no names to look up.
+        positions = {} if isinstance(names, range) else {x: at for at, x in enumerate(names)}
         found: dict[int, Labels] = {}
         for key, labels in self.categories.items():
             if isinstance(key, str):

@@ -8,7 +8,7 @@ from hornbeam._core import Operator, StoredModel
 from hornbeam._types import Array
 from hornbeam.data.label_arrays import label_arrays
 from hornbeam.data.schema import FLAGS, Column, Offset, Schema
-from hornbeam.data.values import DroppedLabels, Kind, Zone
+from hornbeam.data.values import Coding, DroppedLabels, Kind, Zone
 
 _KINDS = tuple(Kind)
 
@@ -44,6 +44,7 @@ def schema_of(stored: StoredModel) -> Schema:
         time_zones={},
         ordered=frozenset(core.ordered()),
         dropped_labels={at: DroppedLabels(kind) for at, kind in core.dropped_labels().items()},
+        codings={at: Coding(coding) for at, coding in core.codings().items()},
     )
     vars(schema)["core"] = core  # which need not be made again
     return schema

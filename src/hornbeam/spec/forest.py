@@ -142,7 +142,9 @@ class ForestView:
         sets = [words_by_split.get(split, self._words_of(split)) for split in splits]
         lengths = self.split_set_words.copy()
         lengths[splits] = list(map(len, sets))
-        return replace(self, split_set_words=lengths, set_words=np.concatenate(sets))
+        return replace(
+            self, split_set_words=lengths, set_words=np.concatenate([self.set_words[:0], *sets])
+        )
 
     def count_set_members(self) -> int:
         return int(np.count_nonzero(_bits_of(self.set_words[self.set_words != 0])))

@@ -30,6 +30,7 @@ def without_unused_columns(spec: ModelSpec) -> tuple[Array, ModelSpec]:
         zones={},
         ordered=frozenset(),
         dropped_labels={},
+        codings={new: schema.codings[old] for new, old in enumerate(used) if old in schema.codings},
         transforms=tuple(_renumbered(transform, used) for transform in schema.transforms),
     )
     return used, replace(spec, schema=schema, forest=_core.Forest(forest.arrays()))

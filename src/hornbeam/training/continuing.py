@@ -10,7 +10,7 @@ import numpy as np
 
 from hornbeam._types import Array
 from hornbeam.data.schema import Column, Schema
-from hornbeam.data.values import Kind
+from hornbeam.data.values import Coding, Kind
 from hornbeam.diagnostics import Argument, Diagnostic
 from hornbeam.loading import convert, load
 from hornbeam.losses.names import saved_loss
@@ -39,6 +39,12 @@ def inherit(init_model: ModelSpec, given: Params) -> Params:
     """Fills in the parameters that `init_model` hands down, and refuses those that clash."""
     if given.initial_margin is not None:
         raise ValueError("initial_margin cannot be given with init_model, which has its own")
+    if hashed := init_model.schema.coded_by(Coding.HASHES):
+        column = init_model.schema.columns[hashed[0]].name
+        raise ValueError(
+            f"init_model knows the labels of column {column!r} only by CatBoost's hashes, "
+            "and cannot be trained further"
+        )
     numbers = [
         column.name for column in init_model.schema.columns if column.kind is not Kind.CATEGORY
     ]

@@ -1,6 +1,6 @@
 """Reads pandas directly, since its object columns and its names can be anything at all."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 from pandas.arrays import ArrowExtensionArray, DatetimeArray, NumpyExtensionArray, TimedeltaArray
 
 from hornbeam import _core
+from hornbeam._types import Array, ColumnName
 from hornbeam.data.columns import (
     VIEWED_TYPES,
     DictionaryColumn,
@@ -97,6 +98,11 @@ def _view_array(array: Any) -> Any:
     if isinstance(array, NumpyExtensionArray):
         return view_array(np.asarray(array))
     return None
+
+
+def frame_of(columns: Mapping[ColumnName, Array]) -> Any:
+    """Makes a frame that keeps the arrays' types. Left to guess, pandas would turn None to NaN."""
+    return pd.DataFrame({name: pd.Series(each, dtype=each.dtype) for name, each in columns.items()})
 
 
 def read_series(series: Any) -> RawColumn:

@@ -1,17 +1,18 @@
 """Makes a model of what an importer has read. Every importer goes through here."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from hornbeam._core import Link
+from hornbeam._core import Link, Operator
 from hornbeam._types import Array, ColumnName
 from hornbeam.data.schema import Column, NumberedColumns, Schema
-from hornbeam.data.values import Kind
+from hornbeam.data.values import Coding, Kind
 from hornbeam.formats import native
+from hornbeam.formats.importers.unknown_fields import warn_of_unknown
 from hornbeam.formats.options import Labels, Options, Refusal
 from hornbeam.spec.forest import CATEGORICAL, ForestView
 from hornbeam.spec.model_spec import ModelSpec
@@ -49,6 +50,9 @@ class SourceTree:
 class SourceModel:
     """Another library's model, as its importer has read it."""
 
+    writer: str  # the library, with its version if the model gives that
+    is_newer: bool = False  # than any that the importer knows
+    unknown_fields: Collection[str] = ()
     names: Sequence[ColumnName]
     trees: Sequence[SourceTree]
     initial_margins: Array
@@ -57,6 +61,8 @@ class SourceModel:
     best_rounds: int | None = None  # how many the source predicts with, if not all
     averaged: bool = False
     labels: Mapping[int, Labels] = field(default_factory=dict)  # by column position
+    codings: Mapping[int, Coding] = field(default_factory=dict)  # likewise
+    transforms: Sequence[Operator] = ()
     classes: Labels | None = None
     decision_threshold: float = 0.5
     missing_value: float = math.nan
@@ -69,7 +75,7 @@ class SourceModel:
 def build(source: SourceModel, options: Options) -> ModelSpec:
     forest = _build_forest(source, options.rounds_within(source.round_count, source.best_rounds))
     names = source.names
-    listed = {
+    listed = {at: Column(names[at]) for at in source.codings} | {
         at: Column(names[at], Kind.CATEGORY, labels)
         for at, labels in source.labels.items()
         if at < len(names)
@@ -85,8 +91,12 @@ def build(source: SourceModel, options: Options) -> ModelSpec:
         source.absent_is_missing,
         by_position=is_numbered,
         partial_labels=source.partial_labels,
+        transforms=tuple(source.transforms),
+        codings=source.codings,
     )
-    return native.assemble(schema, forest, source.link, source.classes, source.decision_threshold)
+    spec = native.assemble(schema, forest, source.link, source.classes, source.decision_threshold)
+    warn_of_unknown(source.writer, source.unknown_fields, source.is_newer)
+    return spec
 
 
 def _build_forest(source: SourceModel, rounds: int) -> ForestView:
@@ -96,7 +106,8 @@ def _build_forest(source: SourceModel, rounds: int) -> ForestView:
     width = trees[0].value.shape[1] if trees else 1
     if any(tree.value.shape[1] != width for tree in trees):
         raise Refusal("a model that mixes vector leaves with single values is not supported")
-    arrays = _Nodes(trees, width).arrays(len(source.names))
+    feature_count = len(source.names) + sum(each.width for each in source.transforms)
+    arrays = _Nodes(trees, width).arrays(feature_count)
     tree_rounds = [tree.round for tree in trees]
     if source.averaged:
         if rounds == 0:
@@ -106,7 +117,7 @@ def _build_forest(source: SourceModel, rounds: int) -> ForestView:
         rounds, tree_rounds = 1, [0] * len(trees)
     outputs = len(source.initial_margins)
     return ForestView(
-        feature_count=len(source.names),
+        feature_count=feature_count,
         round_count=rounds,
         missing_value=source.missing_value,
         initial_margins=np.array(source.initial_margins, np.float64),

@@ -53,7 +53,7 @@ def read_oblivious_tree(tree: Any, read_test: _TestReader, outputs: int) -> Sour
 
 
 def read_nested_tree(tree: Any, read_test: _TestReader, outputs: int) -> SourceTree:
-    nodes, children = _flatten(tree)
+    nodes, children = flatten(tree)
     is_leaf = children[0] == LEAF
     cover = reals([node.get("weight", 0) for node in nodes])
     for node in np.flatnonzero(~is_leaf)[::-1]:
@@ -71,7 +71,7 @@ def read_nested_tree(tree: Any, read_test: _TestReader, outputs: int) -> SourceT
     )
 
 
-def _flatten(root: Any) -> tuple[list[Any], Array]:
+def flatten(root: Any) -> tuple[list[Any], Array]:
     """Lists nodes in the order that CatBoost numbers leaves: depth first, a leaf before a split."""
     nodes: list[Any] = []
     children: list[list[int]] = []

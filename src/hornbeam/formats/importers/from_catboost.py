@@ -1,22 +1,25 @@
-"""Imports CatBoost's JSON models and its fitted objects."""
+"""Imports CatBoost's `.cbm` and JSON models, and its fitted objects."""
 
-import json
-import operator
 import re
-import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from hornbeam._core import Link
-from hornbeam._types import ColumnName, Label
-from hornbeam.diagnostics import Argument, Diagnostic
+from hornbeam.formats import bounded_json
+from hornbeam.formats.importers import catboost_binary
 from hornbeam.formats.importers.builder import SourceModel
+from hornbeam.formats.importers.catboost_features import TEXT_REFUSAL, Features
+from hornbeam.formats.importers.catboost_statistics import (
+    Counts,
+    require_whole_in_json,
+    tables_of_json,
+)
 from hornbeam.formats.importers.catboost_trees import (
-    Test,
+    flatten,
     numbers_of,
     read_nested_tree,
     read_oblivious_tree,
@@ -25,10 +28,10 @@ from hornbeam.formats.importers.parsing import (
     canonical_labels,
     declared_count,
     integers,
-    names_or_positions,
     reals,
     require_fitted,
 )
+from hornbeam.formats.importers.unknown_fields import find_unknown
 from hornbeam.formats.options import Labels, Options, Refusal
 
 _LOSSES = {
@@ -39,51 +42,55 @@ _LOSSES = {
     "softmax": "MultiClass",
 }
 _LINKS = {name: link for link, names in _LOSSES.items() for name in names.split()}
-_NAN_IS_ABOVE = {"AsTrue": True, "AsFalse": False, "AsIs": False}
-# A file holds a label once, and the model holds it again for each column that tests it.
-_MAX_LABEL_LENGTH = 4096
-_TEXT_REFUSAL = "CatBoost's text and embedding features are not supported"
+_COLUMN = "feature_index flat_feature_index feature_id feature_name"
+_TEST = "float_feature_index border cat_feature_index value"
+_FIELDS = {
+    "": "features_info model_info oblivious_trees trees scale_and_bias ctr_data",
+    "features_info": "float_features categorical_features cat_features_hash ctrs",
+    "float_features": f"{_COLUMN} borders has_nans nan_value_treatment",
+    "categorical_features": f"{_COLUMN} values",
+    "ctrs": "identifier elements ctr_type target_border_idx prior_numerator prior_denomerator "
+    "shift scale borders",
+    "elements": f"{_TEST} combination_element",
+    "oblivious_trees": "splits leaf_values leaf_weights",
+    **dict.fromkeys(["trees", "left", "right"], "split left right value weight"),
+    **dict.fromkeys(["splits", "split"], f"{_TEST} split_type split_index ctr_target_border_idx"),
+}
 
 
 def read_object(fitted: Any, options: Options) -> SourceModel:
     require_fitted(fitted, fitted.is_fitted())
     if fitted.get_text_feature_indices() or fitted.get_embedding_feature_indices():
-        raise Refusal(_TEXT_REFUSAL)
+        raise Refusal(TEXT_REFUSAL)
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "model.json")
-        fitted.save_model(str(path), format="json", pool=_pool_of_labels(fitted, options))
-        return _read_model(json.loads(path.read_bytes()), options)
+        fitted.save_model(str(path := Path(folder, "model.cbm")))
+        return read_binary(path.read_bytes(), options)
+
+
+def read_binary(content: bytes, options: Options) -> SourceModel:
+    document, tables, unknown = catboost_binary.parse(content)
+    return _read_model(document, tables, unknown, options)
 
 
 def read_document(document: Any, options: Options) -> SourceModel:
-    options.reject("a CatBoost file, which knows labels by their hashes", "categories")
-    return _read_model(document, options)
+    info, tables = document["model_info"], tables_of_json(document.get("ctr_data", {}))
+    if document["features_info"].get("ctrs"):
+        # A sum of models keeps the parameters of each.
+        names = [name for name in info if re.fullmatch(r"(model\d+:)*params", name)]
+        require_whole_in_json(_loss(info), [_note(info, name) for name in names])
+    return _read_model(document, tables, find_unknown(document, _FIELDS), options)
 
 
-def _pool_of_labels(fitted: Any, options: Options) -> Any:
-    """Makes a Pool of the given labels, from which CatBoost recovers the text of their hashes."""
-    names = names_or_positions(fitted.feature_names_, len(fitted.feature_names_))
-    given, categorical = options.labels_by_position(names), fitted.get_cat_feature_indices()
-    if numeric := given.keys() - set(categorical):
-        raise Refusal(f"categories does not apply to the numeric column {names[min(numeric)]!r}")
-    labels = (label for each in given.values() for label in each)
-    texts = sorted({str(int(label) if isinstance(label, bool) else label) for label in labels})
-    if not texts:
-        return None
-    rows = np.zeros((len(texts), len(names)), object)
-    rows[:, categorical] = np.array(texts, object)[:, np.newaxis]
-    return sys.modules["catboost"].Pool(rows, cat_features=categorical, thread_count=1)
-
-
-def _read_model(document: Any, options: Options) -> SourceModel:
+def _read_model(
+    document: Any, tables: Mapping[str, Counts], unknown: set[str], options: Options
+) -> SourceModel:
     options.reject("a CatBoost model", "missing")
-    features, info = _Features(document["features_info"]), document["model_info"]
-    loss = info.get("params", {}).get("loss_function", {}).get("type")
-    if loss not in _LINKS:
-        raise Refusal(f"CatBoost's loss function {loss!r} is not supported")
-    scale, biases = document["scale_and_bias"]
-    margins = reals(numbers_of(biases))
+    features, info = Features(document["features_info"]), document["model_info"]
+    loss, (scale, biases) = _loss(info), document.get("scale_and_bias", (1, 0))
+    margins = reals(biases if isinstance(biases, list) else [biases] * _count_outputs(document))
     outputs = declared_count(len(margins), "outputs")
+    features.learn_labels(options.labels_by_position(features.names))
+    features.add_transforms(list(_splits(document)), tables)
     if "oblivious_trees" in document:
         read_tree, stored = read_oblivious_tree, document["oblivious_trees"]
     else:
@@ -92,19 +99,53 @@ def _read_model(document: Any, options: Options) -> SourceModel:
     for number, tree in enumerate(trees):
         tree.round, tree.value = number, tree.value * float(scale)
     return SourceModel(
+        writer="CatBoost",
+        unknown_fields=unknown,
         names=features.names,
         trees=trees,
         initial_margins=margins,
         link=Link(_LINKS[loss]),
         round_count=len(trees),
         labels=features.labels(),
+        codings=features.codings(),
+        transforms=[each.operator for each in features.transforms],
         partial_labels=True,
-        classes=_classes(loss, info.get("class_params", {}), outputs),
+        classes=_classes(loss, info, outputs),
         decision_threshold=float(info.get("binclass_probability_threshold", 0.5)),
     )
 
 
-def _classes(loss: str, stored: Any, outputs: int) -> Labels | None:
+def _note(info: Any, name: str) -> Any:
+    """Reads an object from the model's notes, where it may be text."""
+    value = info.get(name) or {}
+    return bounded_json.parse(value.encode()) if isinstance(value, str) else value
+
+
+def _loss(info: Any) -> str:
+    stored = _note(info, "loss_function") or _note(info, "params").get("loss_function", {})
+    if (loss := stored.get("type")) not in _LINKS:
+        raise Refusal(f"CatBoost's loss function {loss!r} is not supported")
+    return str(loss)
+
+
+def _splits(document: Any) -> Iterator[Any]:
+    for tree in document.get("oblivious_trees", ()):
+        yield from tree["splits"] or ()
+    for tree in document.get("trees", ()):
+        yield from (node["split"] for node in flatten(tree)[0] if "split" in node)
+
+
+def _count_outputs(document: Any) -> int:
+    """Counts the values of a leaf, as before CatBoost 0.23 all the outputs share one bias."""
+    for tree in document.get("oblivious_trees", ()):
+        return len(tree["leaf_values"]) >> len(tree["splits"] or ())
+    for tree in document.get("trees", ()):
+        return len(numbers_of(flatten(tree)[0][-1]["value"]))
+    return 1
+
+
+def _classes(loss: str, info: Any, outputs: int) -> Labels | None:
+    stored = _note(info, "class_params") or _old_classes(_note(info, "multiclass_params"))
     names = stored.get("class_names")
     if loss in ("Logloss", "CrossEntropy"):
         return canonical_labels(names or (0, 1))
@@ -112,72 +153,13 @@ def _classes(loss: str, stored: Any, outputs: int) -> Labels | None:
         return None
     # A class that training never saw has no output.
     seen = [int(number) for number in stored.get("class_to_label", range(outputs))]
-    if len(seen) != outputs or min(seen) < 0 or len(set(integers(seen).tolist())) < outputs:
+    if len(seen) != outputs or min(seen) < 0 or len(np.unique(integers(seen))) < outputs:
         raise ValueError("its classes do not match its outputs")
     return canonical_labels([names[number] for number in seen] if names else seen)
 
 
-class _Features:
-    """A model's columns. It gives each label a code when a split first tests it."""
-
-    def __init__(self, info: Any) -> None:
-        if info.get("text_features") or info.get("embedding_features"):
-            raise Refusal(_TEXT_REFUSAL)
-        if info.get("ctrs"):
-            raise Refusal(
-                "CatBoost's target statistics (OnlineCtr splits) are not supported; train with a "
-                "one_hot_max_size as large as the number of labels in any column"
-            )
-        numeric, categorical = info.get("float_features", []), info.get("categorical_features", [])
-        self._numeric = _by_number(numeric, "feature_index")
-        self._categorical = _by_number(categorical, "feature_index")
-        self._texts = _by_number(info.get("cat_features_hash", []), "hash")
-        self._codes: dict[int, dict[Label, int]] = {
-            column: {} for column in _by_number(categorical, "flat_feature_index")
-        }
-        self.names = _names([*numeric, *categorical])
-
-    def labels(self) -> dict[int, Labels]:
-        return {column: tuple(codes) for column, codes in self._codes.items()}
-
-    def read_test(self, split: Any) -> Test:
-        if split["split_type"] == "FloatFeature":
-            feature = self._numeric[split["float_feature_index"]]
-            nan_is_true = _NAN_IS_ABOVE[feature["nan_value_treatment"]]
-            return Test(feature["flat_feature_index"], float(split["border"]), nan_is_true, ())
-        if split["split_type"] != "OneHotFeature":
-            raise Refusal(f"CatBoost's {split['split_type']!r} splits are not supported")
-        column = self._categorical[split["cat_feature_index"]]["flat_feature_index"]
-        codes = self._codes[column]
-        labels = _spellings(self._text_of(operator.index(split["value"]) % 2**32, column))
-        return Test(column, 0.0, False, tuple(codes.setdefault(x, len(codes)) for x in labels))
-
-    def _text_of(self, label_hash: int, column: int) -> str:
-        if label_hash not in self._texts:
-            raise Refusal(
-                Diagnostic(
-                    f"the CatBoost model lacks the labels of column {self.names[column]!r}; "
-                    "save it with pool= its training data, or give hb.convert all of them in ",
-                    Argument("categories"),
-                )
-            )
-        text = self._texts[label_hash]["value"]
-        if not isinstance(text, str) or len(text) > _MAX_LABEL_LENGTH:
-            raise ValueError(f"a label is not a text of up to {_MAX_LABEL_LENGTH:,} characters")
-        return text
-
-
-def _by_number(entries: list[Any], key: str) -> dict[int, Any]:
-    """Indexes entries by an integer field, refusing huge ones, whose hashes could all collide."""
-    return dict(zip(integers([each[key] for each in entries]).tolist(), entries, strict=True))
-
-
-def _names(features: list[Any]) -> Sequence[ColumnName]:
-    by_column = _by_number(features, "flat_feature_index")
-    names = [by_column[column].get("feature_id", "") for column in range(len(features))]
-    return names_or_positions(names, len(names))
-
-
-def _spellings(text: str) -> Labels:
-    """Lists the labels that a text may stand for, since CatBoost hashes 7 and "7" alike."""
-    return (text, int(text)) if re.fullmatch(r"0|-?[1-9][0-9]{0,19}", text) else (text,)
+def _old_classes(stored: Any) -> Any:
+    """Takes back to numbers the classes that CatBoost wrote as text before 0.22."""
+    names = stored.get("class_names") or ()
+    are_numbers = all(re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", name) for name in names)
+    return stored | {"class_names": list(map(float, names))} if are_numbers else stored

@@ -15,6 +15,7 @@ from hornbeam.formats.importers.parsing import (
     names_or_positions,
     require_fitted,
 )
+from hornbeam.formats.importers.unknown_fields import find_unknown
 from hornbeam.formats.options import Labels, Options, Refusal
 from hornbeam.spec.forest import (
     CATEGORICAL,
@@ -27,12 +28,20 @@ from hornbeam.spec.forest import (
 _OBJECTIVES = {
     "identity": "regression regression_l1 huber fair quantile mape lambdarank rank_xendcg custom",
     "exp": "poisson gamma tweedie",
-    "sigmoid": "binary multiclassova cross_entropy",
+    "sigmoid": "binary multiclassova cross_entropy xentropy",
     "softmax": "multiclass",
-    "softplus": "cross_entropy_lambda",
+    "softplus": "cross_entropy_lambda xentlambda",
 }
 _LINKS = {name: link for link, names in _OBJECTIVES.items() for name in names.split()}
 _NO_MISSING, _ZERO_MISSING = 0, 1
+_VERSIONS = ("v2", "v3", "v4")
+_FIELDS = {
+    "": "tree version num_class num_tree_per_iteration label_index max_feature_idx objective "
+    "average_output feature_names monotone_constraints feature_infos tree_sizes Tree",
+    "Tree": "num_leaves num_cat split_feature split_gain threshold decision_type left_child "
+    "right_child leaf_value leaf_weight leaf_count internal_value internal_weight internal_count "
+    "cat_boundaries cat_threshold is_linear shrinkage",
+}
 
 _Fields = dict[str, str]
 
@@ -61,13 +70,19 @@ def read_text(text: str, options: Options) -> SourceModel:
     names = names_or_positions(header["feature_names"].split(" "), columns, "Column_")
     objective, *settings = header.get("objective", "custom").split()
     given = options.labels_by_position(names, underscored=True)
+    link, is_averaged = _link(objective, settings), "average_output" in header
+    if is_averaged and header.get("version") == "v2" and _holds_predictions(blocks, footer):
+        link = Link()
     return SourceModel(
+        writer="LightGBM",
+        is_newer=header.get("version", "v2") not in _VERSIONS,
+        unknown_fields=find_unknown(header | {"Tree": blocks}, _FIELDS),
         names=names,
-        link=_link(objective, settings),
+        link=link,
         trees=[_read_tree(block, *divmod(index, outputs)) for index, block in enumerate(blocks)],
         initial_margins=np.zeros(outputs),
         round_count=len(blocks) // outputs,
-        averaged="average_output" in header,
+        averaged=is_averaged,
         labels=read_labels(header["feature_infos"], footer, columns, given),
         classes=_classes(objective, outputs),
         underscored_names=True,
@@ -76,18 +91,42 @@ def read_text(text: str, options: Options) -> SourceModel:
 
 
 def _sections(text: str) -> tuple[_Fields, list[_Fields], str]:
-    body, _, footer = text.partition("\nend of trees\n")
+    body, end, footer = text.partition("\nend of trees\n")
+    if not end and "\nversion=v2\n" in text[:20]:  # before 2.2, nothing marks the end of a part
+        body, end, importances = text.partition("\nfeature importances:\n")
+        footer = ("\n" + importances).partition("\n\n")[2]
     # The labels come last, so a file that stops early would otherwise load without them.
-    if "\nend of parameters" not in footer:
+    elif "\nend of parameters" not in footer:
+        end = ""
+    if not end:
         raise ValueError("it stops before 'end of parameters'")
     header, *blocks = body.split("\nTree=")
     if any(not block.startswith(f"{index}\n") for index, block in enumerate(blocks)):
         raise ValueError("its trees are not numbered in order")
-    return _fields(header), [_fields(block) for block in blocks], footer
+    return _fields(header), [_fields(x.partition("\n")[2]) for x in blocks], footer
 
 
 def _fields(block: str) -> _Fields:
-    return dict(line.partition("=")[::2] for line in block.split("\n"))
+    return dict(line.partition("=")[::2] for line in block.split("\n") if line)
+
+
+def _holds_predictions(trees: list[_Fields], footer: str) -> bool:
+    """Whether a random forest's leaves are predictions, as before 2.2.3, and not margins.
+
+    From 2.2 on, only its values tell: none is negative, and a split's lies between its leaves'.
+    """
+    if "\nend of parameters" not in footer:
+        return True
+    for tree in trees:
+        leaves = _numbers(tree, "leaf_value", np.float64)
+        inner = _numbers(tree, "internal_value", np.float64)
+        if len(inner) > 1:  # the root's is always 0, and the last split has two leaves
+            pair = [leaves[~_numbers(tree, f"{x}_child", int)[-1]] for x in ("left", "right")]
+            if not min(pair) * (1 - 1e-5) <= inner[-1] <= max(pair) * (1 + 1e-5):
+                return False
+        if leaves.min() < 0:
+            return False
+    return True
 
 
 def _link(objective: str, settings: list[str]) -> Link:

@@ -56,6 +56,7 @@ def read_histogram_booster(estimator: Any, options: Options) -> SourceModel:
         if any(each is None for each in categories):
             _require_none_as_missing(trees, column, len(labels[column]), names[column])
     return SourceModel(
+        writer="scikit-learn",
         names=names,
         trees=trees,
         initial_margins=estimator._baseline_prediction.reshape(-1),
@@ -77,6 +78,7 @@ def read_booster(estimator: Any, options: Options) -> SourceModel:
         for (number, output), each in np.ndenumerate(estimator.estimators_)
     ]
     return SourceModel(
+        writer="scikit-learn",
         names=_names(estimator),
         trees=trees,
         initial_margins=estimator._raw_predict_init(
@@ -95,10 +97,11 @@ def read_forest(estimator: Any, options: Options) -> SourceModel:
     classes = _classes(estimator)
     first_kept = 1 if classes and len(classes) == 2 else 0
     trees = [
-        _read_tree(tree, tree.value.reshape(tree.node_count, -1)[:, first_kept:], number)
+        _read_tree(tree, _forest_values(tree, classes is not None)[:, first_kept:], number)
         for number, tree in enumerate(each.tree_ for each in estimator.estimators_)
     ]
     return SourceModel(
+        writer="scikit-learn",
         names=_names(estimator),
         trees=trees,
         initial_margins=np.zeros(trees[0].value.shape[1]),
@@ -109,6 +112,13 @@ def read_forest(estimator: Any, options: Options) -> SourceModel:
         # A tied vote goes to the first class, even if rounding lifts its shares above a half.
         decision_threshold=0.5 + len(trees) * 2.0**-54,
     )
+
+
+def _forest_values(tree: Any, has_classes: bool) -> Array:
+    """Reads the nodes' values. Before scikit-learn 1.4, those of classes are counts, not shares."""
+    values: Array = tree.value.reshape(tree.node_count, -1)
+    totals = values.sum(axis=1, keepdims=True)
+    return values if not has_classes or np.allclose(totals, 1, 1e-12, 0) else values / totals
 
 
 def _check(estimator: Any, fitted_attribute: str, options: Options) -> None:

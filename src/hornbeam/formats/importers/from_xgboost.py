@@ -1,30 +1,29 @@
-"""XGBoost's JSON and UBJSON models, and its live objects."""
+"""Imports XGBoost's JSON and UBJSON models, and its fitted objects."""
 
 import math
-from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from hornbeam._core import Link
-from hornbeam._types import Array, ColumnName, Floats
-from hornbeam.diagnostics import Argument, Diagnostic
+from hornbeam._types import Array, Floats
+from hornbeam.data.values import Coding
+from hornbeam.formats import bounded_json
 from hornbeam.formats.importers import ubjson
-from hornbeam.formats.importers.builder import LEAF, SourceModel, SourceTree
+from hornbeam.formats.importers.builder import SourceModel
 from hornbeam.formats.importers.parsing import (
     canonical_labels,
     declared_count,
     derives_from,
     integers,
     names_or_positions,
-    reals,
     require_fitted,
-    threshold_for_float32,
 )
+from hornbeam.formats.importers.unknown_fields import find_unknown
+from hornbeam.formats.importers.xgboost_fields import FIELDS, NEWEST_MAJOR_VERSION
+from hornbeam.formats.importers.xgboost_labels import read_labels
+from hornbeam.formats.importers.xgboost_trees import float32s, read_tree
 from hornbeam.formats.options import Labels, Options, Refusal
-from hornbeam.spec.forest import CATEGORICAL, FLOAT32_CODES, MISSING_LEFT
-from hornbeam.warn import warn_user
 
 _OBJECTIVES = {
     "identity": "reg:squarederror reg:linear reg:squaredlogerror reg:pseudohubererror "
@@ -32,89 +31,114 @@ _OBJECTIVES = {
     "sigmoid": "binary:logistic reg:logistic",
     "step": "binary:hinge",
     "exp": "count:poisson reg:gamma reg:tweedie survival:cox survival:aft",
+    "softplus_gaps": "reg:expectileerror",
     "softmax": "multi:softprob",
     "argmax": "multi:softmax",
 }
 _LINKS = {name: link for link, names in _OBJECTIVES.items() for name in names.split()}
-# Unsigned labels are stored in signed arrays; these are their widths by the `type` beside them.
-_UNSIGNED_BITS = {10: 8, 12: 16, 14: 32, 16: 64}
-# XGBoost's own limit. A set takes a bit for every code up to its largest.
-_MAX_CATEGORIES = 2**24
+# XGBoost's least difference between numbers.
+_EPSILON = np.float32(1e-6)
+
+_Version = tuple[int, ...]
 
 
 def read_object(fitted: Any, options: Options) -> SourceModel:
     if derives_from(fitted, "xgboost", "Booster"):
-        return _read_learner(ubjson.parse(bytes(fitted.save_raw("ubj")))["learner"], options, False)
+        return _read_model(_document_of(fitted), None, options)
     require_fitted(fitted, fitted.__sklearn_is_fitted__())
-    document = ubjson.parse(bytes(fitted.get_booster().save_raw("ubj")))
-    model = _read_learner(document["learner"], options, True)
-    if options.missing is None and fitted.missing is not None:
-        model.missing_value = float(fitted.missing)
-    # Several outputs without classes are several yes-or-no targets, and no one of them wins.
-    has_one_target = model.classes is not None or len(model.initial_margins) == 1
-    if has_one_target and len(getattr(fitted, "classes_", ())) > 1:
-        model.classes = canonical_labels(fitted.classes_)
-    return model
+    estimator = {"missing": fitted.missing, "classes_": getattr(fitted, "classes_", ())}
+    return _read_model(_document_of(fitted.get_booster()), estimator, options)
 
 
 def read_document(document: Any, options: Options) -> SourceModel:
-    learner = document["learner"]
-    return _read_learner(learner, options, "scikit_learn" in learner["attributes"])
+    saved = document["learner"]["attributes"].get("scikit_learn")
+    return _read_model(
+        document, None if saved is None else bounded_json.parse(saved.encode()), options
+    )
 
 
-def _read_learner(learner: Any, options: Options, is_wrapper: bool) -> SourceModel:
-    """Reads XGBoost's `learner`. Its estimators stop at the best round, and a Booster does not."""
+def _document_of(booster: Any) -> Any:
+    return ubjson.parse(bytes(booster.save_raw("ubj")))
+
+
+def _read_model(document: Any, estimator: Any, options: Options) -> SourceModel:
+    """Reads a model, with its estimator's attributes. Only an estimator stops at the best round."""
+    learner, version = document["learner"], tuple(integers(document.get("version", [])).tolist())
     settings, objective = learner["learner_model_param"], learner["objective"]["name"]
     forest, weights = _forest_and_weights(learner["gradient_booster"])
-    if objective not in _LINKS:
-        raise Refusal(f"XGBoost's objective {objective!r} is not supported")
     counts = int(settings["num_class"]), int(settings.get("num_target", 1)), 1
     outputs = declared_count(max(counts), "outputs")
-    columns = declared_count(settings["num_feature"], "columns")
+    link, columns = (
+        _link(objective, outputs, version),
+        declared_count(settings["num_feature"], "columns"),
+    )
     names = names_or_positions(learner.get("feature_names", []), columns)
-    bounds = _round_bounds(forest, outputs)
+    notes = (estimator or {}) | learner["attributes"]
+    bounds = _round_bounds(forest, outputs, notes)
     rounds = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds)).tolist()
     trees = zip(forest["trees"], weights, integers(forest["tree_info"]), rounds, strict=True)
-    best = learner["attributes"].get("best_iteration") if is_wrapper else None
+    best = None if estimator is None else learner["attributes"].get("best_iteration")
+    labels = read_labels(forest, names, options.labels_by_position(names), version < (3, 4))
+    categories = (at for at, kind in enumerate(learner.get("feature_types", [])) if kind == "c")
+    missing = (estimator or {}).get("missing") if options.missing is None else options.missing
+    scale = "sigmoid" if objective == "binary:logitraw" and () < version < (1, 3, 1) else link
     return SourceModel(
+        writer=f"XGBoost {'.'.join(map(str, version[:3]))}".strip(),
+        is_newer=version[:1] > (NEWEST_MAJOR_VERSION,),
+        unknown_fields=find_unknown(document, FIELDS),
         names=names,
-        trees=[_read_tree(*each) for each in trees],
-        initial_margins=_initial_margins(settings["base_score"], _LINKS[objective], outputs),
-        link=Link(_LINKS[objective]),
+        trees=[read_tree(*each) for each in trees],
+        initial_margins=_initial_margins(settings["base_score"], scale, outputs),
+        link=Link(link),
         round_count=len(bounds) - 1,
         best_rounds=None if best is None else int(best) + 1,
-        labels=_read_labels(forest, names, options.labels_by_position(names)),
-        classes=_classes(objective, outputs),
-        missing_value=math.nan if options.missing is None else options.missing,
+        labels=labels,
+        codings={at: Coding.CODES_ONLY for at in categories if at < columns and at not in labels},
+        classes=_classes(objective, outputs, (estimator or {}).get("classes_", ())),
+        missing_value=math.nan if missing is None else float(missing),
         arrays_hold_codes=True,
         absent_is_missing=True,
     )
+
+
+def _link(objective: str, outputs: int, version: _Version) -> str:
+    if objective not in _LINKS:
+        raise Refusal(f"XGBoost's objective {objective!r} is not supported")
+    if objective == "reg:quantileerror" and outputs > 1 and version >= (3, 4):
+        return "sort"
+    return "identity" if objective == "reg:expectileerror" and outputs == 1 else _LINKS[objective]
 
 
 def _forest_and_weights(booster: Any) -> tuple[Any, Floats]:
     if booster["name"] not in ("gbtree", "dart"):
         raise Refusal(f"XGBoost's booster {booster['name']!r} is not supported: it has no trees")
     forest = booster.get("gbtree", booster)["model"]
-    if booster["name"] == "dart" or "weight_drop" in booster:
-        return forest, _float32s(booster["weight_drop"])
+    owner = forest if "weight_drop" in forest else booster  # it moved there in 3.4
+    if booster["name"] == "dart" or len(owner.get("weight_drop", ())):
+        return forest, float32s(owner["weight_drop"])
     return forest, np.ones(len(forest["trees"]))
 
 
-def _float32s(values: Any) -> Floats:
-    """Reads float32 values. JSON holds the shortest decimal of each, which is another double."""
-    return reals(values).astype(np.float32).astype(np.float64)
-
-
-def _round_bounds(forest: Any, outputs: int) -> Array:
+def _round_bounds(forest: Any, outputs: int, notes: Any) -> Array:
     tree_count = len(forest["trees"])
     if "iteration_indptr" in forest:
         bounds = integers(forest["iteration_indptr"])
     else:
-        parallel = int(forest["gbtree_model_param"].get("num_parallel_tree", 1))
-        bounds = np.arange(0, tree_count + 1, outputs * parallel)
+        bounds = np.arange(0, tree_count + 1, outputs * _parallel_trees(forest, outputs, notes))
     if bounds[0] != 0 or bounds[-1] != tree_count or np.any(bounds[1:] < bounds[:-1]):
         raise ValueError("its rounds do not match its trees")
     return bounds
+
+
+def _parallel_trees(forest: Any, outputs: int, notes: Any) -> int:
+    """Finds how many trees a round has for each output, which no file says before 1.6."""
+    if "num_parallel_tree" in forest["gbtree_model_param"]:
+        return int(forest["gbtree_model_param"]["num_parallel_tree"])
+    if outputs > 1:
+        return max(int(integers([*forest["tree_info"], 1]).astype(bool).argmax()), 1)
+    if "best_ntree_limit" in notes and "best_iteration" in notes:
+        return int(notes["best_ntree_limit"]) // (int(notes["best_iteration"]) + 1)
+    return 1
 
 
 def _initial_margins(base_score: str, link: str, outputs: int) -> Array:
@@ -123,106 +147,20 @@ def _initial_margins(base_score: str, link: str, outputs: int) -> Array:
         raise ValueError("its base scores do not match its outputs")
     if link == "sigmoid":
         # In float32 like XGBoost, as near 1 the rounding of this quotient shows in the margin.
-        scores = np.clip(scores, np.float32(1e-6), np.float32(1) - np.float32(1e-6))
+        scores = np.clip(scores, _EPSILON, np.float32(1) - _EPSILON)
         margins = [-math.log(odds) for odds in (np.float32(1) / scores - np.float32(1)).tolist()]
+    elif link == "softplus_gaps":
+        gaps = np.maximum(np.diff(np.broadcast_to(scores, outputs)) - _EPSILON, _EPSILON).tolist()
+        margins = [float(scores[0]), *(gap + math.log(-math.expm1(-gap)) for gap in gaps)]
     else:
         margins = [math.log(score) if link == "exp" else score for score in scores.tolist()]
-    return np.broadcast_to(_float32s(margins), outputs)
+    return np.broadcast_to(float32s(margins), outputs)
 
 
-def _classes(objective: str, outputs: int) -> Labels | None:
+def _classes(objective: str, outputs: int, estimators_own: Any) -> Labels | None:
+    # Several outputs of another objective are several targets, and no one of them wins.
+    if len(estimators_own) > 1 and (objective.startswith("multi:") or outputs == 1):
+        return canonical_labels(estimators_own)
     if objective.startswith("multi:"):
         return tuple(range(outputs))
     return (0, 1) if objective.startswith("binary:") and outputs == 1 else None
-
-
-def _read_tree(tree: Any, weight: float, output: int, round_number: int) -> SourceTree:
-    left, right = integers(tree["left_children"]), integers(tree["right_children"])
-    conditions = reals(tree["split_conditions"]).astype(np.float32)
-    is_leaf = left == LEAF
-    by_set = integers(tree.get("split_type", np.zeros_like(left))) == 1
-    # Listed categories go right. And nothing is below -inf, which `x <= t` can only say mirrored.
-    mirrored = (by_set | (conditions == -np.inf)) & ~is_leaf
-    missing_left = (integers(tree["default_left"]) != 0) != mirrored
-    thresholds = threshold_for_float32(np.nextafter(conditions, np.float32(-np.inf)))
-    return SourceTree(
-        left=np.where(mirrored, right, left),
-        right=np.where(mirrored, left, right),
-        feature=integers(tree["split_indices"]),
-        threshold=np.where(mirrored, np.inf, thresholds),
-        flags=missing_left * MISSING_LEFT + by_set * (CATEGORICAL | FLOAT32_CODES),
-        gain=_float32s(tree["loss_changes"]) / 2,
-        cover=_float32s(tree["sum_hessian"]),
-        leaf_id=np.arange(len(left)),
-        value=_leaf_values(tree, conditions, np.where(is_leaf, right, 0)) * weight,
-        sets=_read_sets(tree) if by_set.any() else {},
-        output=output,
-        round=round_number,
-    )
-
-
-def _leaf_values(tree: Any, conditions: Array, vector_numbers: Array) -> Array:
-    width = int(tree["tree_param"].get("size_leaf_vector", 1))
-    if width <= 1:
-        return conditions.astype(np.float64)[:, np.newaxis]
-    if "leaf_weights" not in tree:
-        raise Refusal("vector leaves from before XGBoost 3.2 are not supported")
-    vectors = _float32s(tree["leaf_weights"]).reshape(-1, width)
-    if len(vector_numbers) > 2 * len(vectors) or np.any(vector_numbers < 0):
-        raise ValueError("a leaf has no values")
-    return vectors[vector_numbers]
-
-
-def _read_sets(tree: Any) -> dict[int, Array]:
-    codes = integers(tree["categories"])
-    nodes, starts, sizes = (
-        integers(tree[f"categories_{name}"]).tolist() for name in ("nodes", "segments", "sizes")
-    )
-    if sum(sizes) != len(codes):
-        raise ValueError("a tree's category sets do not match its codes")
-    if codes.max(initial=0) >= _MAX_CATEGORIES:
-        raise ValueError(f"a category code is not below {_MAX_CATEGORIES:,}")
-    sets = {}
-    for node, start, size in zip(nodes, starts, sizes, strict=True):
-        if not 0 <= start <= start + size <= len(codes):
-            raise ValueError("a category set is out of range")
-        sets[node] = codes[start : start + size]
-    return sets
-
-
-def _read_labels(
-    forest: Any, names: Sequence[ColumnName], given: dict[int, Labels]
-) -> dict[int, Labels]:
-    labels = dict(given)
-    for index, stored in enumerate(forest.get("cats", {}).get("enc", [])):
-        if index in given:
-            continue
-        if len(stored.get("offsets", ())) > 1:
-            labels[index] = _text_labels(stored, names[index])
-        elif len(stored["values"]):
-            bits = _UNSIGNED_BITS.get(stored["type"])
-            values = integers(stored["values"]).tolist()
-            labels[index] = tuple(value % 2**bits if bits else value for value in values)
-    return labels
-
-
-def _text_labels(stored: Any, name: ColumnName) -> Labels:
-    """Reads text labels. From pandas, XGBoost spoils all but ASCII, by cutting bytes short."""
-    text = integers(stored["values"]).astype(np.uint8).tobytes()
-    offsets = integers(stored["offsets"]).tolist()
-    if offsets != sorted(offsets) or offsets[0] != 0 or offsets[-1] != len(text):
-        raise ValueError(f"the labels of column {name!r} are malformed")
-    remedy = (
-        "give them in the order of their codes, as ",
-        Argument("categories"),
-        f"{{{name!r}: [...]}}",
-    )
-    try:
-        labels = tuple(text[start:end].decode() for start, end in pairwise(offsets))
-    except UnicodeDecodeError:
-        problem = f"XGBoost stored the non-ASCII labels of column {name!r} damaged; "
-        raise Refusal(Diagnostic(problem, *remedy)) from None
-    if not text.isascii():
-        problem = f"column {name!r} has non-ASCII labels, which XGBoost stores damaged"
-        warn_user(Diagnostic(f"{problem} if they came from pandas; to be safe, ", *remedy))
-    return labels

@@ -5,6 +5,7 @@ import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from hornbeam.diagnostics import diagnostic_of
 from hornbeam.formats import bounded_json
 from hornbeam.formats.importers import (
+    catboost_binary,
     from_catboost,
     from_lightgbm,
     from_sklearn,
@@ -20,6 +22,7 @@ from hornbeam.formats.importers import (
 )
 from hornbeam.formats.importers.builder import build
 from hornbeam.formats.importers.parsing import derives_from
+from hornbeam.formats.importers.pipeline_steps import is_idle
 from hornbeam.formats.options import Options, Refusal
 from hornbeam.spec.model_spec import ModelSpec
 
@@ -30,11 +33,8 @@ _JSON_MODEL_KEY = re.compile(
 )
 _JSON_LINES = re.compile(rb"}\r?\n{")
 _UBJSON_STARTS = (b"{L", b"{l", b"{I", b"{i", b"{U")
-_UNREADABLE_STARTS = {
-    b"CBM1": "CatBoost's binary format is not supported; save the model with format='json'",
-    b"binf": "XGBoost's old binary format is not supported; save the model as JSON or UBJSON",
-    b"\x80": "this is a pickle, or a damaged file; unpickle the model and pass it to hb.convert",
-}
+# The old binary format names its objective and then its booster, and may have no tag before them.
+_OLD_XGBOOST = re.compile(rb"binf|.{136,400}\0{7}(gbtree|dart|gblinear)", re.DOTALL)
 _UNKNOWN = (
     "this is not a model file of hornbeam, XGBoost, LightGBM or CatBoost, "
     "or it is truncated or damaged"
@@ -56,7 +56,9 @@ _OBJECT_READERS = (
 def require_model_head(head: bytes) -> None:
     """Refuses a file whose first bytes cannot be those of a model."""
     head = head.removeprefix(codecs.BOM_UTF8)
-    if head.startswith(_LIGHTGBM_STARTS):
+    if head.startswith(catboost_binary.MAGIC):
+        is_model = True
+    elif head.startswith(_LIGHTGBM_STARTS):
         is_model = b"\nmax_feature_idx=" in head
     elif head.startswith(_UBJSON_STARTS):
         is_model = b"learner{" in head
@@ -72,6 +74,9 @@ def read_file(content: bytes, options: Options) -> ModelSpec:
     if content.startswith(_LIGHTGBM_STARTS):
         with _reporting("the LightGBM model is truncated or damaged"):
             return build(from_lightgbm.read_text(content.decode(), options), options)
+    if content.startswith(catboost_binary.MAGIC):
+        with _reporting("the CatBoost model is truncated or damaged"):
+            return build(from_catboost.read_binary(content, options), options)
     document = _read_document(content)
     if "learner" in document:
         with _reporting("the XGBoost model is damaged"):
@@ -83,15 +88,31 @@ def read_file(content: bytes, options: Options) -> ModelSpec:
 
 
 def read_object(fitted: Any, options: Options) -> ModelSpec:
+    if derives_from(fitted, "sklearn", "Pipeline"):
+        return _read_pipeline(fitted, options)
     for library, classes, reader in _OBJECT_READERS:
         if derives_from(fitted, library, *classes):
             with _reporting(f"this {type(fitted).__name__} cannot be read"):
                 return build(reader(fitted, options), options)
     raise TypeError(
         "convert takes a model of XGBoost, LightGBM or CatBoost, or scikit-learn's "
-        "HistGradientBoosting, GradientBoosting, RandomForest or ExtraTrees, "
-        f"not {type(fitted).__name__}"
+        "HistGradientBoosting, GradientBoosting, RandomForest or ExtraTrees, or a Pipeline that "
+        f"ends in one, not {type(fitted).__name__}"
     )
+
+
+def _read_pipeline(final: Any, options: Options) -> ModelSpec:
+    steps: list[Any] = []
+    while derives_from(final, "sklearn", "Pipeline"):
+        *earlier, final = (step for _, step in final.steps)
+        steps += filterfalse(is_idle, earlier)
+    inner = read_object(final, options)
+    if not steps:
+        return inner
+    from hornbeam.formats.importers.from_pipeline import fold_steps  # which needs pandas
+
+    with _reporting("this Pipeline cannot be read"):
+        return fold_steps(steps, inner)
 
 
 def _read_document(content: bytes) -> Any:
@@ -104,9 +125,15 @@ def _read_document(content: bytes) -> Any:
 
 
 def _unreadable(content: bytes) -> ValueError:
-    for start, problem in _UNREADABLE_STARTS.items():
-        if content.startswith(start):
-            return ValueError(problem)
+    if content.startswith(b"\x80"):
+        return ValueError(
+            "this is a pickle, or a damaged file; unpickle the model and pass it to hb.convert"
+        )
+    if _OLD_XGBOOST.match(content):
+        return ValueError(
+            "XGBoost's old binary format is not supported; load the model in XGBoost 3.0 or older, "
+            "and save it as JSON or UBJSON"
+        )
     return ValueError(_UNKNOWN if content else "the model file is truncated: it is empty")
 
 

@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from hornbeam.data.schema import Column, Schema
-from hornbeam.data.values import is_fraction
+from hornbeam.data.values import Coding, is_fraction
 from hornbeam.formats.exporters.onnx.graph import Graph
 from hornbeam.formats.exporters.onnx.inputs import Input, InputKind, Signature, label_texts
 from hornbeam.transforms.registry import transforms_of
@@ -14,6 +14,8 @@ from hornbeam.transforms.registry import transforms_of
 
 def add_features(graph: Graph, schema: Schema, signature: Signature) -> str:
     """Adds the nodes that give `(n, features)`, as the forest numbers them."""
+    for position in schema.coded_by(Coding.LABELS_AND_UNSEEN):
+        graph.refuse(position, "has unseen labels apart from missing ones, which ONNX cannot tell")
     columns = graph.join(
         [part for each in signature.inputs for part in _read(graph, schema, signature, each)]
     )

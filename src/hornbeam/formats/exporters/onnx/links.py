@@ -52,6 +52,14 @@ def _sort(graph: Graph, margins: str) -> str:
     return graph.apply("TopK", margins, graph.apply("Shape", margins, start=1), largest=0)
 
 
+def _softplus_gaps(graph: Graph, margins: str) -> str:
+    def span(start: int, end: int) -> str:
+        return graph.apply("Slice", margins, *(np.array([x], np.int64) for x in (start, end, 1)))
+
+    gaps = graph.apply("Add", _softplus(graph, span(1, 2**31)), 1e-6)
+    return graph.apply("CumSum", graph.join([span(0, 1), gaps]), np.array(1, np.int64))
+
+
 _LINKS: dict[str, Callable[[Graph, str], str]] = {
     "identity": lambda graph, margins: margins,
     "sigmoid": _sigmoid,
@@ -64,4 +72,5 @@ _LINKS: dict[str, Callable[[Graph, str], str]] = {
     "step": _step,
     "argmax": _argmax,
     "sort": _sort,
+    "softplus_gaps": _softplus_gaps,
 }
