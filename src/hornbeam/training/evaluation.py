@@ -41,7 +41,9 @@ def _bind(given: Any, data: Dataset) -> Metric:
     function, targets = parse_metric(given) if isinstance(given, str) else given, data.targets
     if not targets.comm.is_local and function not in ROW_WISE:
         return _on_gathered_rows(partial(_bind, given), data)
-    y, weights = read_only(targets.y), read_only(targets.weights_or_ones())
+    # A user's function always gets weights. Ours are quicker without.
+    has_weights = targets.weight is not None or not isinstance(given, str)
+    y, weights = read_only(targets.y), read_only(targets.weights_or_ones()) if has_weights else None
     group = None if targets.group is None else read_only(targets.group)
     measure = with_options(function, data.loss, group)
 

@@ -17,6 +17,7 @@ from hornbeam.training.loop import boost
 from hornbeam.training.options import FitOptions
 from hornbeam.training.preparation import prepare
 from hornbeam.training.time_limit import Pace
+from hornbeam.transforms.base import Fitted
 
 _VALIDATION_FRACTION = 0.15
 # Below this many rows, a thread does more good on a booster of its own than on a part of each tree.
@@ -33,31 +34,29 @@ class Plan:
     # If a search held rows out: its score for each round, by metric, and which rows those were.
     history: Mapping[str, Sequence[float]] = field(default_factory=dict)
     held_out: str = ""
+    # The transforms that the search has fitted already, by kind.
+    transforms: Mapping[str, Fitted] = field(default_factory=dict)
 
 
 def carry_out(data: Dataset, validation: Dataset | None, plan: Plan, options: FitOptions) -> Model:
     """Trains by a plan. With early stopping, the model ends at its best round."""
     params, held_out = plan.members[0], "eval_set" if validation else plan.held_out
     if validation is None and (params.early_stopping_rounds or params.validation_fraction):
-        fraction, held_out = (
-            params.validation_fraction or _VALIDATION_FRACTION,
-            describe_holding_out(data),
-        )
+        fraction = params.validation_fraction or _VALIDATION_FRACTION
+        held_out = describe_holding_out(data)
         params = replace(params, validation_fraction=fraction)
         data, validation = data.split(held_out_fold(data, params, fraction))
     options.progress.begin("training", params["n_estimators"])
 
     parallel_boosters, threads = share_threads(data, len(plan.members), params)
-    training = prepare(data, plan.members, thread_count(params.n_jobs))
+    training = prepare(data, plan.members, thread_count(params.n_jobs), plan.transforms)
     pairs = zip(plan.members, plan.weights, strict=True)
     boosters = [Booster(training, validation, member, threads, weight) for member, weight in pairs]
     scores = validation and _Scores(validation, boosters, params)
     history = scores.stopping.history if scores else plan.history
     ensemble = Ensemble(training, boosters[0], params, options.given_params, history, held_out)
-    state, pace = (
-        State(params["learning_rate"], ensemble.to_model),
-        Pace(options.deadline, data.targets.comm),
-    )
+    state = State(params["learning_rate"], ensemble.to_model)
+    pace = Pace(options.deadline, data.targets.comm)
 
     def after_round(number: int) -> list[Booster]:
         ensemble.rounds.append(trees := [x for booster in boosters for x in booster.latest_trees])

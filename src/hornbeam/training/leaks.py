@@ -134,10 +134,8 @@ def _later_residuals(data: Dataset, times: Floats, leader: Trial) -> list[Floats
     (fold,) = later_folds(replace(data.targets, time=times), [5 / 6])
     step, member = -(-data.rows // _MOST_ROWS_TO_REFIT), leader.member
     earlier, later = data.split(Fold(fold.training[::step], fold.held_out[::step]))
-    threads, member = (
-        thread_count(member.n_jobs),
-        replace(member, metric=None, early_stopping_rounds=0),
-    )
+    threads = thread_count(member.n_jobs)
+    member = replace(member, metric=None, early_stopping_rounds=0)
     trial = Trial(member, [(prepare(earlier, [member], threads), later)], later, threads)
 
     def after_round(_: int) -> list[Booster]:

@@ -25,10 +25,15 @@ from hornbeam.transforms.pilot import Pilot
 from hornbeam.transforms.registry import transform_classes, transforms_of
 
 
-def prepare(data: Dataset, members: Sequence[Params], threads: int) -> TrainingSet:
+def prepare(
+    data: Dataset,
+    members: Sequence[Params],
+    threads: int,
+    known: Mapping[str, Fitted] | None = None,
+) -> TrainingSet:
     """Fits the initial margins, and the transforms that any of the members asks for.
 
-    A model that is continued keeps its own.
+    Kinds that are `known` are not fitted again, and a model that is continued keeps its own.
     """
     kinds = tuple(kind for member in members for kind in member["derived_features"])
     params = replace(members[0], derived_features=kinds)
@@ -38,8 +43,19 @@ def prepare(data: Dataset, members: Sequence[Params], threads: int) -> TrainingS
         fitted = [Fitted([each], None, each.encoded_columns) for each in kept]
     else:
         context = _fit_context(data, initial, params, threads)
-        fitted = [kind.fit(context) for kind in transform_classes().values()]
+        wanted = {name: each for name, each in (known or {}).items() if name in kinds}
+        fitted = [
+            wanted.get(name) or kind.fit(context) for name, kind in transform_classes().items()
+        ]
     return TrainingSet(data, initial, fitted, threads)
+
+
+def fitted_to_sample(training: TrainingSet) -> dict[str, Fitted]:
+    """Gives the transforms, by kind, that `prepare` need not fit again for more of the same rows."""
+    if training.data.init_model:
+        return {}
+    pairs = zip(transform_classes().items(), training.fitted, strict=True)
+    return {name: each for (name, kind), each in pairs if kind.comes_from_sample}
 
 
 def _initial_margins(data: Dataset, params: Params) -> Floats:

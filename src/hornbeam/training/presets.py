@@ -37,6 +37,7 @@ class Recipe(NamedTuple):
     # The final run has this many rounds for each that the search found best, and at least so many.
     rounds_factor: float
     least_rounds: int
+    most_members: int
     # Above so much work there is only one member, or none that derives features from numbers.
     most_work_to_blend: float
     most_work_to_derive: float
@@ -45,12 +46,13 @@ class Recipe(NamedTuple):
 
 
 RECIPES = {
-    "fast": Recipe(0.2, 0.6, 1, 0, 1.2, 40, 3e6, 0, 8),
-    "auto": Recipe(0.125, 0.67, 3, 5000, 1.3, 80, 3e6, 3e6, 8),
-    "best": Recipe(0.07, 1.0, 6, 30_000, 2.0, 200, 3e7, 1e8, 30),
+    "fast": Recipe(0.2, 0.6, 1, 0, 1.2, 40, 2, 3e6, 0, 8),
+    "auto": Recipe(0.125, 0.67, 3, 5000, 1.3, 80, 3, 3e6, 3e6, 8),
+    "best": Recipe(0.07, 1.0, 6, 30_000, 2.0, 200, 3, 3e7, 1e8, 30),
 }
 
-_PATIENCE = 30
+# These two are for a rate of 0.1. A long search quickens, and so goes as far as in 1,000 rounds.
+_PATIENCE, _MOST_SEARCH_ROUNDS = 30, 550
 # A table with fewer rows than this cannot spare enough of them for early stopping.
 _LEAST_ROWS_TO_HOLD_OUT = 40
 # A fit that is given so few rounds cannot overshoot by much, and a search would take longer.
@@ -156,13 +158,13 @@ def _members(data: Dataset, recipe: Recipe, trees: int) -> list[_Values]:
     encoded_only: _Values = {"category_splits": "statistics"}
     random = encoded_only | {"leaf_smoothing": 2, "threshold_stride": 256, "colsample": 0.7}
     symmetric = encoded_only | {"symmetric": True, "max_leaves": 0, "max_depth": 6}
-    symmetric |= {"leaf_smoothing": 5, "threshold_stride": 16, "split_noise": 0.5}
+    symmetric |= {"leaf_smoothing": 5, "max_bins": 63, "threshold_stride": 4, "split_noise": 0.5}
     if work > recipe.most_work_to_blend:
         # With many classes, either may be a tenth better.
         tries_both = data.outputs > 2 and work <= 10 * recipe.most_work_to_blend
         return [_general_member(data) | derived, *[random | derived] * tries_both]
     # Derived features lose on some tables. The blend then leans on the member that lacks them.
-    return [greedy, symmetric | derived, random | derived]
+    return [greedy, symmetric | derived, random | derived][: recipe.most_members]
 
 
 def _most_rounds(data: Dataset, trees: int) -> int:
@@ -176,6 +178,7 @@ def _schedule_of_search(data: Dataset, given: Params, recipe: Recipe, trees: int
     scale = 0.1 / recipe.rate
     rounds = round(_most_rounds(data, trees) * scale)
     rate = max(recipe.rate, min(40 / rounds, 0.3), given.learning_rate or 0)
+    rounds = min(rounds, round(_MOST_SEARCH_ROUNDS * scale))
     if given.early_stopping_rounds:
         rounds = min(rounds, given.n_estimators or rounds)
     patience = round(_PATIENCE * scale)

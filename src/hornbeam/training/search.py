@@ -21,12 +21,14 @@ from hornbeam.training.loop import boost
 from hornbeam.training.options import FitOptions
 from hornbeam.training.outliers import with_capped_weights
 from hornbeam.training.preparation import prepare
-from hornbeam.training.time_limit import Pace
+from hornbeam.training.time_limit import MOST_RATE, Pace
 from hornbeam.training.trial import Trial
 
 # The final run's distance, its rounds times its rate, is a little longer if it sees more rows.
 _DISTANCE_FACTOR = 1.15
-_MOST_RATE, _MOST_ROUNDS = 0.5, 10_000
+_MOST_ROUNDS = 10_000
+# The search's rate is steady for this distance, and then grows with its rounds, within two limits.
+_STEADY_DISTANCE, _QUICKEST, _MOST_QUICKENING = 15.0, 0.4, 2.5
 
 
 class Effort(NamedTuple):
@@ -58,11 +60,11 @@ def search(
     kept[0].stopping.warn_if_stalled(has_eval_set=False)
     planned = _plan_members(kept, validation is not None, effort, pace, options.params)
     if validation:
-        return Plan(planned, weights.tolist())
+        return Plan(planned, weights.tolist(), transforms=kept[0].transforms)
     history, margins = _blend_history(kept, weights, held_out, planned[0]["n_estimators"])
     if options.deadline is None:
         warn_of_leaks(data, folds, held_out, kept[0], margins)
-    return Plan(planned, weights.tolist(), history, describe_holding_out(data))
+    return Plan(planned, weights.tolist(), history, describe_holding_out(data), kept[0].transforms)
 
 
 def _run_trials(
@@ -94,6 +96,9 @@ def _run_trials(
     def active_boosters() -> list[Booster]:
         return [booster for trial in trials for booster in trial.boosters]
 
+    def usual_rate(number: int) -> float:
+        return _quickened(members[0]["learning_rate"], number - data.first_round + 1)
+
     def after_round(number: int) -> list[Booster]:
         pace.note_round(len(active_boosters()))
         for trial in trials:
@@ -104,13 +109,24 @@ def _run_trials(
         is_second = number == data.first_round + 1
         if is_second and not pace.has_time_to_blend(len(active_boosters()), len(trials)):
             del trials[1:]
-        return pace.hurry(active_boosters(), len(trials))
+        if not (rate := pace.search_rate(len(active_boosters()), len(trials), usual_rate(number))):
+            return []
+        for booster in active_boosters():
+            booster.learning_rate = rate
+        return active_boosters()
 
     rounds = data.next_rounds(members[0]["n_estimators"])
     boost(active_boosters(), rounds, after_round, parallel_boosters)
     for trial in trials:
         trial.boosters.clear()  # the final run needs their memory
     return folds, held_out, trials
+
+
+def _quickened(rate: float, rounds: int) -> float:
+    """Lengthens the steps of a search that goes on long: its target has little noise to fit."""
+    return rate * min(
+        max(rate * rounds / _STEADY_DISTANCE, 1), max(_QUICKEST / rate, 1), _MOST_QUICKENING
+    )
 
 
 def _plan_members(
@@ -129,7 +145,7 @@ def _plan_members(
         count = max(round(effort.rounds_factor * best), effort.least_rounds)
         count = min(count, given.n_estimators or leader.member["n_estimators"])
     count = pace.affordable_rounds(count, len(trials))
-    rate = given.learning_rate or min(distance / count, _MOST_RATE)
+    rate = given.learning_rate or min(distance / count, MOST_RATE)
     patience = 0
     if has_eval_set and not is_full:  # the final run then finds its own best round
         patience = leader.member["early_stopping_rounds"]

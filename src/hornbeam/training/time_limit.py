@@ -5,14 +5,13 @@ import time
 from typing import NamedTuple
 
 from hornbeam.distributed.communicator import Communicator
-from hornbeam.training.booster import Booster
 
 # Past this share of the limit, the search prepares no more folds and keeps to one member.
 _SHARE_TO_PREPARE = 0.06
 # The final run is planned to end at the first share, and is cut off at the second.
 _SHARE_TO_PLAN, _SHARE_TO_END = 0.85, 0.95
 # A search with time for few rounds takes steps long enough to go this far, up to the rate below.
-_DISTANCE, _MOST_RATE = 15.0, 0.5
+_DISTANCE, MOST_RATE = 15.0, 0.5
 _LEAST_ROUNDS_TO_BLEND = 60
 # The final run has more rows than a fold, and may share its threads less well.
 _FINAL_COST = 1.3
@@ -61,24 +60,19 @@ class Pace:
         self._setup, self._began = _FINAL_COST * (self._last - self._began) / folds, self._last
 
     def note_round(self, boosters: int) -> None:
-        self._last, self._rounds, self._steps = (
-            self._now(),
-            self._rounds + 1,
-            self._steps + boosters,
-        )
+        self._last = self._now()
+        self._rounds += 1
+        self._steps += boosters
         self._step = (self._last - self._began) / self._steps
 
     def has_time_to_blend(self, boosters: int, members: int) -> bool:
         return self._rounds_in_reach(boosters, members) >= _LEAST_ROUNDS_TO_BLEND
 
-    def hurry(self, boosters: list[Booster], members: int) -> list[Booster]:
-        """Lengthens a search's steps if it has time for few, or ends it to leave time to train."""
-        if (rounds := self._rounds_in_reach(len(boosters), members)) <= self._rounds:
-            return []
-        for booster in boosters:
-            rate = min(_DISTANCE / rounds, _MOST_RATE)
-            booster.learning_rate = max(booster.params["learning_rate"], rate)
-        return boosters
+    def search_rate(self, boosters: int, members: int, usual: float) -> float:
+        """Lengthens a search's steps if it has time for few; 0 ends it, to leave time to train."""
+        if (rounds := self._rounds_in_reach(boosters, members)) <= self._rounds:
+            return 0.0
+        return max(usual, min(_DISTANCE / rounds, MOST_RATE))
 
     def _rounds_in_reach(self, boosters: int, members: int) -> float:
         """Counts the rounds that a search can have, if the final run is to have as many."""
