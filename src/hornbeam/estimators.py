@@ -87,7 +87,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         if not isinstance(model, Model):
             raise TypeError(
                 f"from_model takes a Model, as from hb.load or hb.convert, not "
-                f" {type(model).__name__}"
+                f"{type(model).__name__}"
             )
         estimator = cls(**model.given_params)
         estimator.model_ = model

@@ -4,8 +4,10 @@ import catboost as cb
 import lightgbm as lgb
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
+import scipy.sparse
 import xgboost as xgb
 from sklearn import preprocessing as prep
 from sklearn.base import clone
@@ -168,6 +170,34 @@ def test_arrays_and_nested_pipelines(dtype):
     inner = make_pipeline(prep.MinMaxScaler(), clone(FORESTS["xgboost"]))
     pipeline = make_pipeline("passthrough", SimpleImputer(), inner).fit(X, Y)
     parity.assert_matches(hb.convert(pipeline), X, pipeline.predict(X), None, parity.FLOAT32)
+
+
+@pytest.mark.parametrize("forest", FORESTS)
+@pytest.mark.parametrize(
+    "step",
+    [
+        prep.MaxAbsScaler(),
+        make_pipeline(prep.StandardScaler(with_mean=False), VarianceThreshold()),
+        *(
+            make_column_transformer(
+                (prep.MaxAbsScaler(), [0]), remainder="passthrough", sparse_threshold=x
+            )
+            for x in (0, 1)
+        ),
+    ],
+)
+def test_sparse_rows(forest, step):
+    X = scipy.sparse.csr_matrix(FRAME[["debts", "floor", "age"]].fillna(0))
+    pipeline = make_pipeline(clone(step), clone(FORESTS[forest])).fit(X, Y)
+    parity.assert_close(hb.convert(pipeline).predict(X), pipeline.predict(X), parity.FLOAT32)
+
+
+@pytest.mark.parametrize("form", [pl.from_pandas, lambda frame: frame.astype(object), np.array])
+def test_numbers_and_booleans_among_objects(form):
+    frame, y = applicants(gaps=False)
+    X = form(frame[LABELS].astype({"floor": int}).assign(owes=frame["debts"] > 0))
+    pipeline = make_pipeline(clone(ONE_HOT), clone(FORESTS["xgboost"])).fit(X, y)
+    parity.assert_close(hb.convert(pipeline).predict(X), pipeline.predict(X), parity.FLOAT32)
 
 
 def test_frames_between_the_steps_and_categories_that_pass_through():

@@ -25,7 +25,10 @@ def model():
 
 def test_the_default_uses_them_all(model):
     assert [each.kind for each in model._spec.schema.transforms][:2] == ["text", "lookup"]
-    assert {each.kind for each in model._spec.schema.transforms} == set(_core.transform_kinds())
+    assert {each.kind for each in model._spec.schema.transforms} == set(_core.transform_kinds()) - {
+        "combination",
+        "piecewise",
+    }  # only imports have those
     assert r_squared(FRESH["y"], model.predict(FRESH)) > 0.9
 
 

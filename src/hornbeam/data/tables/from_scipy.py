@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 
 from hornbeam._types import Array
 from hornbeam.data.blocks import SparseBlock
@@ -79,3 +80,7 @@ def _canonical_columns(matrix: Any) -> Any:
         columns = columns.copy()
         columns.sum_duplicates()
     return columns
+
+
+def empty_row(width: int) -> Any:
+    return scipy.sparse.csr_matrix((1, width))

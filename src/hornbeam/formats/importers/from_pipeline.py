@@ -59,7 +59,11 @@ def fold_steps(steps: list[Any], inner: ModelSpec) -> ModelSpec:
             folded.on_labels(column, splits_of[feature], values)
         else:
             folded.on_numbers(column, splits_of[feature], edges[column], values)
-    schema = folded.schema(by_position=not prober.has_names)
+    schema = replace(
+        folded.schema(),
+        by_position=not prober.has_names,
+        absent_is_missing=inner.schema.absent_is_missing and prober.keeps_absent_entries(),
+    )
     spec = native.assemble(
         schema, folded.forest(), inner.link, inner.classes, inner.decision_threshold
     )
@@ -155,10 +159,9 @@ class _FoldedForest:
         self._features[splits] = len(self._positions) + len(self._transforms)
         self._transforms.append(Piecewise.of(self._positions[column], edges, values))
 
-    def schema(self, by_position: bool) -> Schema:
+    def schema(self) -> Schema:
         return Schema(
             tuple(map(_schema_column, self._positions)),
-            by_position=by_position,
             transforms=tuple(each.operator for each in self._transforms),
             codings=self._codings,
         )

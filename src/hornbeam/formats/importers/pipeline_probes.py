@@ -23,6 +23,7 @@ with needs_extra("pipelines", "converting a pipeline"):
     import sklearn
 
     from hornbeam.data.tables.from_pandas import frame_of
+    from hornbeam.data.tables.from_scipy import empty_row
 
 Probes = Mapping[RawColumn, Array]
 
@@ -38,7 +39,7 @@ class Prober:
     """
 
     def __init__(self, steps: list[Any], forest_schema: Schema) -> None:
-        self._steps, self._schema = copy.deepcopy(steps), forest_schema
+        self._given, self._steps, self._schema = steps, copy.deepcopy(steps), forest_schema
         first = next(filter(lambda step: hasattr(step, "n_features_in_"), steps), None)
         names = getattr(first, "feature_names_in_", None)
         self.has_names, count = names is not None, getattr(first, "n_features_in_", 0)
@@ -73,6 +74,18 @@ class Prober:
 
     def is_sparse(self) -> bool:
         return is_sparse(self.prepared(self.frame({}, np.arange(1))))
+
+    def keeps_absent_entries(self) -> bool:
+        """Whether what a sparse row lacks is still absent for the trees, as a gap would be."""
+        if self.has_names or any(each.is_encoded or each.is_imputed for each in self.columns):
+            return False
+        rows = empty_row(len(self.columns))
+        try:
+            for step in self._given:
+                rows = step.transform(rows)
+        except (TypeError, ValueError):  # as a scaler that centres does
+            return False
+        return is_sparse(rows)
 
     def _features(self, probes: Probes, encoder: Encoder) -> Iterator[tuple[int, Floats]]:
         """Yields the first row's number, and the `(features, rows)` values, of each batch."""
@@ -130,7 +143,7 @@ def label_probes(column: RawColumn) -> Array:
     else:
         unseen = 2 * max(map(abs, labels), default=0) + 2
     gaps = [None, *[np.nan] * column.encodes_nan] if column.knows_none else [np.nan]
-    are_doubles = fit_doubles([*labels, unseen]) and not column.knows_none
+    are_doubles = fit_doubles([*labels, unseen]) and not (column.knows_none or column.is_object)
     return np.array([*labels, unseen, *gaps], np.float64 if are_doubles else object)
 
 

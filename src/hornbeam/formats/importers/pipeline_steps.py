@@ -27,6 +27,8 @@ class RawColumn:
     is_read: bool = False
     is_number: bool = False
     is_float32: bool = False
+    is_object: bool = False
+    is_imputed: bool = False
     # The values that an encoder or an imputer singles out, in order, and whether any encodes it.
     labels: dict[Any, None] = field(default_factory=dict)
     is_encoded: bool = False
@@ -105,6 +107,8 @@ def _trace_parts(parts: Any, inputs: list[Origin]) -> list[Origin]:
         own = [inputs[index] for index in parts._transformer_to_input_indices[name]]
         if own and not (isinstance(step, str) and step == "drop"):
             outputs += trace(step, own)
+    # Without an encoder, only sparse rows could have made a sparse result, and probes are dense.
+    parts.sparse_output_ &= any(each.stage is Stage.ENCODED for each in outputs)
     return outputs
 
 
@@ -130,6 +134,7 @@ def _single_out(step: Any, origin: Origin, values: Any, is_encoder: bool) -> Non
 def _trace_encoder(step: Any, kind: str, inputs: list[Origin]) -> list[Origin]:
     for origin, labels in zip(inputs, step.categories_, strict=True):
         _single_out(step, origin, labels, is_encoder=True)
+        origin.column.is_object |= labels.dtype == object
     if kind == "OneHotEncoder":
         widths = list(step._n_features_outs)
         step.handle_unknown = "ignore" if step.handle_unknown == "error" else step.handle_unknown
@@ -145,6 +150,7 @@ def _trace_encoder(step: Any, kind: str, inputs: list[Origin]) -> list[Origin]:
 def _trace_imputer(step: Any, kind: str, inputs: list[Origin]) -> list[Origin]:
     for origin in inputs:
         _single_out(step, origin, [step.missing_values], is_encoder=False)
+        origin.column.is_imputed = True
     indicator, flags = step if kind == "MissingIndicator" else step.indicator_, []
     if indicator is not None:
         indicator.error_on_new = False
