@@ -33,11 +33,13 @@ def test_the_schema_the_offset_and_the_constraints_are_kept():
     frame = mixed().assign(base=np.linspace(0, 1, 600))
     settings = {"offset": "base", "monotone": {"count": 1}}
     first = fit(frame, "y", **settings)
-    both = fit(frame.iloc[:, ::-1].assign(extra=1), "y", init_model=first)
+    with pytest.warns(UserWarning, match="lacks the column 'extra', whose values are left out"):
+        both = fit(frame.iloc[:, ::-1].assign(extra=1), "y", init_model=first)
     whole = fit(frame, "y", n_estimators=40, **settings)
     np.testing.assert_allclose(both.predict(frame), whole.predict(frame), atol=1e-6)
     changed = frame.assign(kind="new", count=20)
-    later = fit(changed, "y", init_model=first, eval_set=changed)
+    with pytest.warns(UserWarning, match="lacks some labels of the column 'kind', which"):
+        later = fit(changed, "y", init_model=first, eval_set=changed)
     assert later.check(changed) == [("kind", "unseen_category", 600, "new")]
     assert later[:25].history["rmse"][-1] == pytest.approx(
         hb.metrics.rmse(frame["y"], later[:25].predict(changed))

@@ -36,14 +36,19 @@ def test_only_best_reads_text_unasked():
         assert hb.train(frame, "y", preset="fast").schema[0].kind == "category"
 
 
-@pytest.mark.parametrize(
-    "given", [{"n_estimators": 2000}, {"learning_rate": 0.01}, {"learning_rate": 0.2}]
-)
+@pytest.mark.parametrize("given", [{"n_estimators": 2000}, {"learning_rate": 0.01}])
 def test_a_given_schedule_is_kept_and_costs_little(given):
     model = hb.train(X, Y, **given)
     assert model.n_rounds == given.get("n_estimators", model.n_rounds)
     assert model.params.learning_rate == given.get("learning_rate", model.params.learning_rate)
     assert error(model) < 1.02 * error(DEFAULT)
+
+
+def test_a_long_step_is_kept_and_beats_one_booster_at_its_best_round():
+    model = hb.train(X, Y, learning_rate=0.2)
+    alone = hb.train(X, Y, learning_rate=0.2, n_estimators=200)
+    assert model.params.learning_rate == 0.2
+    assert error(model) < min(error(alone[:rounds]) for rounds in range(10, 201, 10))
 
 
 def test_an_eval_set_keeps_the_blend_and_scores_the_model_that_is_returned():

@@ -51,7 +51,7 @@ def prepare(
 
 
 def fitted_to_sample(training: TrainingSet) -> dict[str, Fitted]:
-    """Gives the transforms, by kind, that `prepare` need not fit again for more of the same rows."""
+    """Gives the transforms, by kind, that `prepare` need not fit again for more such rows."""
     if training.data.init_model:
         return {}
     pairs = zip(transform_classes().items(), training.fitted, strict=True)
