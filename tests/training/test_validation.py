@@ -6,7 +6,7 @@ import pytest
 from sklearn import metrics
 
 import hornbeam as hb
-from helpers import fit, mixed, smooth
+from helpers import fit, smooth
 from hornbeam.data.splitting import later_folds
 from hornbeam.data.targets import Targets
 
@@ -168,9 +168,3 @@ def test_a_metric_of_scikit_learn_works_as_it_is():
     held = {"X": X, "y": y, "sample_weight": weights}
     history = fit(X, y, eval_set=held, metric=[metrics.mean_absolute_error, "mae"]).history
     assert history["mean_absolute_error"] == pytest.approx(history["mae"])
-
-
-@pytest.mark.parametrize("gap", [np.nan, None, pd.NaT])
-def test_a_column_without_values_is_named(gap):
-    with pytest.warns(UserWarning, match="cannot use the column 'joined', as every value is"):
-        hb.train(mixed().assign(joined=gap), "y", n_estimators=2)

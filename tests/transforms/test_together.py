@@ -134,7 +134,10 @@ def test_training_goes_on_with_the_same_transforms():
     )
     # These kinds give no target away, and so draw no warning.
     others = fit(FRAME.drop(columns="review"), "y", **NUMERIC_KINDS)
-    assert fit(FRESH, "y", init_model=others).feature_names == others.feature_names
+    assert (
+        fit(FRESH.drop(columns="review"), "y", init_model=others).feature_names
+        == others.feature_names
+    )
 
 
 def test_onnx_gives_the_same_predictions(tmp_path):

@@ -26,7 +26,7 @@ from hornbeam.training.dataset import Dataset
 from hornbeam.training.eval_sets import unpack_eval_set
 from hornbeam.training.target_columns import TargetColumns
 from hornbeam.training.target_format import TargetFormat, choose_target_format
-from hornbeam.training.unused_data import warn_of_empty_columns, warn_of_what_is_new
+from hornbeam.training.unused_data import warn_of_what_is_new
 from hornbeam.training.weights import read_weights, require_workable_scale, rows_with_weight
 
 
@@ -125,8 +125,6 @@ def _read_features(
     else:
         positions, threads = _feature_positions(table, arguments), thread_count(params.n_jobs)
         schema, features = infer_schema(table, positions, _choices(params), kept, threads)
-        if params.preset != "plain":
-            warn_of_empty_columns(schema, list(features.texts))
     if arguments.offset is not None:
         is_named = is_column_name(arguments.offset) and table.has_names
         schema = replace(schema, offset=Offset(arguments.offset if is_named else None))

@@ -1,4 +1,4 @@
-"""Warns of the columns and labels in a table that a fit cannot use."""
+"""Warns of the columns and labels in a table that a continued model cannot use."""
 
 from collections.abc import Sequence
 from typing import get_args
@@ -8,24 +8,11 @@ from hornbeam.data.drift import Problem
 from hornbeam.data.encoding import Encoder
 from hornbeam.data.schema import Schema
 from hornbeam.data.tables.base import Table
-from hornbeam.data.values import Kind
 from hornbeam.diagnostics import Argument, Diagnostic
 from hornbeam.warn import warn_user
 
 _MOST_NAMED = 5
 _UNSEEN = get_args(Problem).index("unseen_category")
-
-
-def warn_of_empty_columns(schema: Schema, texts: Sequence[int]) -> None:
-    """Names the columns without a value, as a failed join leaves them."""
-    empty = [
-        column.name
-        for position, column in schema.listed_columns().items()
-        if isinstance(column.name, str) and position not in texts and not column.labels
-        if column.kind is Kind.CATEGORY or column.lowest > column.highest
-    ]
-    if empty:
-        warn_user(f"the model cannot use {_listed(empty)}, as every value is missing")
 
 
 def warn_of_what_is_new(schema: Schema, table: Table, offered: Sequence[int]) -> None:
