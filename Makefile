@@ -23,12 +23,12 @@ test-installs: wheel
 	$(BIN)/python build_tools/check_installs.py
 
 # These are slow, and test the compiled core far more than any library.
-NEWEST_ONLY_TESTS := tests/scoring tests/test_faults.py tests/test_process.py tests/test_exit.py \
-	tests/test_resources.py tests/test_docs.py tests/cli/test_process.py \
-	tests/explaining/test_shap.py tests/exporting/test_c_bits.py tests/exporting/test_c_guest.py \
+NEWEST_ONLY_TESTS := tests/scoring tests/training tests/test_faults.py tests/test_process.py \
+	tests/test_exit.py tests/test_resources.py tests/test_docs.py tests/test_changing_input.py \
+	tests/cli/test_process.py tests/cli/test_limits.py tests/explaining/test_shap.py \
+	tests/exporting/test_c_bits.py tests/exporting/test_c_guest.py \
 	tests/exporting/test_c_interface.py tests/scaling/test_workers.py \
-	tests/training/test_composition.py tests/training/test_default_preset.py \
-	tests/training/test_presets.py tests/training/test_validation.py
+	tests/transforms/test_numbers.py tests/transforms/test_text.py
 # The oldest scikit-learn grows a forest in which two classes tie, and rounding picks the label.
 NEWEST_ONLY_TESTS += 'tests/importing/test_sklearn.py::test_forests[Classifier-target3-RandomForest]'
 
@@ -41,12 +41,14 @@ test-oldest: wheel
 		--requirement build/oldest/pins.txt "pyparsing<3.3" dist/*.whl
 	OMP_WAIT_POLICY=passive build/oldest/bin/python -m pytest $(call without,$(NEWEST_ONLY_TESTS)) $(ARGS)
 
-# The newest XGBoost needs a newer Python than hornbeam does.
+# The newest XGBoost needs a newer Python than hornbeam does. It comes out before xgboost-cpu, and
+# its dependencies are for GPUs.
 NEWEST_PYTHON ?= python3.12
 test-newest: wheel
 	$(BIN)/uv venv --quiet --clear --python $(NEWEST_PYTHON) build/newest
-	$(BIN)/uv pip install --quiet --python build/newest pytest polars onnxruntime \
-		"$$(ls dist/*.tar.gz)[peers,pipelines,onnx]"
+	$(BIN)/uv pip install --quiet --python build/newest pytest hypothesis lightgbm catboost polars \
+		pyarrow onnxruntime "$$(ls dist/*.tar.gz)[pipelines,onnx]"
+	$(BIN)/uv pip install --quiet --python build/newest --no-deps xgboost
 	OMP_WAIT_POLICY=passive build/newest/bin/python -m pytest tests/importing $(ARGS)
 
 # $(call test_emulated,PROCESSOR,EMULATOR) builds the shared library for it, and compares its bits.
@@ -100,6 +102,9 @@ UNSANITIZED_TESTS := tests/test_resources.py tests/test_faults.py tests/test_doc
 	tests/training/test_validation.py tests/exporting/test_c_bits.py \
 	tests/exporting/test_c_guest.py tests/exporting/test_onnx.py tests/exporting/test_service.py \
 	tests/explaining/test_pictures.py tests/scaling/test_dask.py tests/cli \
+	tests/scaling/test_batches.py tests/exporting/test_lightgbm.py tests/importing/test_pipelines.py \
+	tests/transforms/test_numbers.py tests/training/test_peers.py tests/training/test_losses.py \
+	tests/training/test_cross_validation.py tests/training/test_stopping.py \
 	tests/importing/test_limits.py::test_a_huge_file tests/importing/test_limits.py::test_millions
 
 build-sanitized: $(VENV)/has-test

@@ -17,7 +17,6 @@ from hornbeam.training.loop import boost
 from hornbeam.training.options import FitOptions
 from hornbeam.training.preparation import prepare
 from hornbeam.training.time_limit import Pace
-from hornbeam.transforms.base import Fitted
 
 _VALIDATION_FRACTION = 0.15
 # Below this many rows, a thread does more good on a booster of its own than on a part of each tree.
@@ -34,8 +33,6 @@ class Plan:
     # If a search held rows out: its score for each round, by metric, and which rows those were.
     history: Mapping[str, Sequence[float]] = field(default_factory=dict)
     held_out: str = ""
-    # The transforms that the search has fitted already, by kind.
-    transforms: Mapping[str, Fitted] = field(default_factory=dict)
 
 
 def carry_out(data: Dataset, validation: Dataset | None, plan: Plan, options: FitOptions) -> Model:
@@ -49,7 +46,7 @@ def carry_out(data: Dataset, validation: Dataset | None, plan: Plan, options: Fi
     options.progress.begin("training", params["n_estimators"])
 
     parallel_boosters, threads = share_threads(data, len(plan.members), params)
-    training = prepare(data, plan.members, thread_count(params.n_jobs), plan.transforms)
+    training = prepare(data, plan.members, thread_count(params.n_jobs))
     pairs = zip(plan.members, plan.weights, strict=True)
     boosters = [Booster(training, validation, member, threads, weight) for member, weight in pairs]
     scores = validation and _Scores(validation, boosters, params)

@@ -25,15 +25,10 @@ from hornbeam.transforms.pilot import Pilot
 from hornbeam.transforms.registry import transform_classes, transforms_of
 
 
-def prepare(
-    data: Dataset,
-    members: Sequence[Params],
-    threads: int,
-    known: Mapping[str, Fitted] | None = None,
-) -> TrainingSet:
+def prepare(data: Dataset, members: Sequence[Params], threads: int) -> TrainingSet:
     """Fits the initial margins, and the transforms that any of the members asks for.
 
-    Kinds that are `known` are not fitted again, and a model that is continued keeps its own.
+    A model that is continued keeps its own.
     """
     kinds = tuple(kind for member in members for kind in member["derived_features"])
     params = replace(members[0], derived_features=kinds)
@@ -43,19 +38,8 @@ def prepare(
         fitted = [Fitted([each], None, each.encoded_columns) for each in kept]
     else:
         context = _fit_context(data, initial, params, threads)
-        wanted = {name: each for name, each in (known or {}).items() if name in kinds}
-        fitted = [
-            wanted.get(name) or kind.fit(context) for name, kind in transform_classes().items()
-        ]
+        fitted = [kind.fit(context) for kind in transform_classes().values()]
     return TrainingSet(data, initial, fitted, threads)
-
-
-def fitted_to_sample(training: TrainingSet) -> dict[str, Fitted]:
-    """Gives the transforms, by kind, that `prepare` need not fit again for more such rows."""
-    if training.data.init_model:
-        return {}
-    pairs = zip(transform_classes().items(), training.fitted, strict=True)
-    return {name: each for (name, kind), each in pairs if kind.comes_from_sample}
 
 
 def _initial_margins(data: Dataset, params: Params) -> Floats:

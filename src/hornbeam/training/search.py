@@ -60,11 +60,11 @@ def search(
     kept[0].stopping.warn_if_stalled(has_eval_set=False)
     planned = _plan_members(kept, validation is not None, effort, pace, options.params)
     if validation:
-        return Plan(planned, weights.tolist(), transforms=kept[0].transforms)
+        return Plan(planned, weights.tolist())
     history, margins = _blend_history(kept, weights, held_out, planned[0]["n_estimators"])
     if options.deadline is None:
         warn_of_leaks(data, folds, held_out, kept[0], margins)
-    return Plan(planned, weights.tolist(), history, describe_holding_out(data), kept[0].transforms)
+    return Plan(planned, weights.tolist(), history, describe_holding_out(data))
 
 
 def _run_trials(

@@ -25,7 +25,6 @@ class TrainingSet:
 
     Attributes:
         initial_margins: Where boosting starts, for each output.
-        fitted: The transforms of each kind.
         schema: The schema of `data`, with the fitted transforms.
     """
 
@@ -33,7 +32,7 @@ class TrainingSet:
         self, data: Dataset, initial_margins: Floats, fitted: Sequence[Fitted], threads: int
     ) -> None:
         self.data, self.initial_margins = data, initial_margins
-        self.fitted, self._threads = fitted, threads
+        self._fitted, self._threads = fitted, threads
         operators = (each.operator for kind in fitted for each in kind.transforms)
         self.schema = replace(data.schema, transforms=tuple(operators))
 
@@ -41,7 +40,7 @@ class TrainingSet:
         """Adds the derived features to the training rows, cross-fitted on folds from `seed`."""
         derived: list[Array] = []
         pending: list[_core.Operator] = []
-        for fitted in self.fitted:
+        for fitted in self._fitted:
             if fitted.training_features:
                 derived += self._derive(pending) + fitted.training_features(seed)
                 pending = []
@@ -69,7 +68,7 @@ class TrainingSet:
         schema, counts = self.schema, [NUMERIC] * self.schema.feature_count
         for position, column in schema.categories().items():
             counts[position] = NUMERIC if position in schema.ordered else len(column.labels)
-        encoded = {each for fitted in self.fitted for each in fitted.encoded_columns}
+        encoded = {each for fitted in self._fitted for each in fitted.encoded_columns}
         for position in encoded.difference(schema.ordered):
             if not 0 < counts[position] <= _MOST_LABELS_FOR_SETS[params["category_splits"]]:
                 counts[position] = UNUSED

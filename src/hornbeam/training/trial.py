@@ -10,7 +10,6 @@ from hornbeam.params import Params
 from hornbeam.training.booster import Booster, Round
 from hornbeam.training.dataset import Dataset
 from hornbeam.training.early_stopping import EarlyStopping
-from hornbeam.training.preparation import fitted_to_sample
 from hornbeam.training.training_set import TrainingSet
 
 
@@ -21,7 +20,6 @@ class Trial:
 
     Attributes:
         constants: The first fold's initial margin for each output.
-        transforms: Those of its transforms that the final run can keep.
         initial_margins: Where they start.
         best_margins: Where they were at the best round so far.
         rates: The learning rate of each round so far.
@@ -39,7 +37,6 @@ class Trial:
         self._routers = [booster.router for booster in self.boosters]
         self._starts = [rows.margins_at(training.initial_margins) for training, rows in folds]
         self.constants = folds[0][0].initial_margins
-        self.transforms = fitted_to_sample(folds[0][0])
         self.initial_margins = self.best_margins = np.hstack(self._starts)
         self.stopping = EarlyStopping(held_out, self.initial_margins, member)
         self.rates: list[float] = []

@@ -15,8 +15,8 @@ from hornbeam.transforms.pilot import gains_of
 
 # The file stores their places here.
 _SIGNS, _ONNX_OPERATORS = "-+/*", ("Sub", "Add", "Div", "Mul")
-_MOST_CANDIDATES, _MOST_KEPT = 400, 24
-_PILOT = {"n_estimators": 20, "learning_rate": 0.35, "max_bins": 15, "colsample": 0.25}
+_MOST_CANDIDATES, _MOST_KEPT = 600, 24
+_PILOT = {"n_estimators": 30, "learning_rate": 0.25, "max_bins": 31, "colsample": 0.25}
 # A candidate is kept only with this share of all the gain in the model that has them all.
 _LEAST_SHARE = 0.005
 
@@ -24,7 +24,7 @@ _LEAST_SHARE = 0.005
 class Arithmetic(Transform):
     """One operation on two columns, chosen because a first model found much use for it."""
 
-    kind, comes_from_sample = "arithmetic", True
+    kind = "arithmetic"
 
     @classmethod
     def of(cls, first: int, sign: str, second: int) -> Self:

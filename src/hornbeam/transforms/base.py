@@ -70,8 +70,6 @@ class Transform(ABC):
     kind: ClassVar[str]
     # Whether its features would give away the targets of the rows that it was fitted to.
     has_seen_targets: ClassVar[bool] = False
-    # Whether it is fitted to a sample of the rows, so that a fold's serves for the whole table.
-    comes_from_sample: ClassVar[bool] = False
 
     def __init__(self, operator: _core.Operator) -> None:
         self.operator, self.columns, self.width = operator, operator.columns, operator.width

@@ -27,7 +27,7 @@ class Linear(Transform):
     Each column is clipped to its range in training and standardised; a gap counts as its mean.
     """
 
-    kind, comes_from_sample = "linear", True
+    kind = "linear"
 
     @classmethod
     def of_weights(cls, positions: Sequence[int], scaling: Floats, weights: Floats) -> Self:

@@ -20,7 +20,7 @@ from hornbeam.transforms.derivatives import Derivatives
 # Boosts squared error with these parameters. Training provides it, as it lies above this layer.
 Trainer: TypeAlias = Callable[[Schema, FeatureMatrix, Targets, Mapping[str, Any]], _core.Forest]
 
-_SAMPLE_ROWS, _MOST_NUMBERS, _MOST_CATEGORIES = 4000, 64, 16
+_SAMPLE_ROWS, _MOST_NUMBERS, _MOST_CATEGORIES = 8000, 64, 16
 _SHAPE = {"max_depth": 0, "max_leaves": 16, "min_samples_leaf": 5, "min_samples_category": 20}
 _SETTINGS = _SHAPE | {"learning_rate": 0.15, "max_bins": 63, "vector_leaves": True}
 

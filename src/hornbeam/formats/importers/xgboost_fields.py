@@ -30,7 +30,7 @@ FIELDS = _OBJECTIVE_SETTINGS | {
     "model": "cats gbtree_model_param iteration_indptr tree_info trees weight_drop",
     "gbtree_model_param": "num_parallel_tree num_trees size_leaf_vector",
     "cats": "enc feature_segments sorted_idx",
-    "enc": "offsets type values",
+    "enc": "offsets type values utf8_bytes",
     "trees": "id tree_param left_children right_children parents leaf_child_counts split_indices "
     "split_conditions split_type default_left base_weights leaf_weights loss_changes sum_hessian "
     "categories categories_nodes categories_segments categories_sizes",

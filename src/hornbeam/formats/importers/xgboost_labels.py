@@ -25,7 +25,7 @@ def read_labels(
             continue
         if len(stored.get("offsets", ())) > 1:
             labels[index] = _text_labels(stored, names[index], may_be_damaged)
-        elif len(stored["values"]):
+        elif len(stored.get("values", ())):
             bits = _UNSIGNED_BITS.get(stored["type"])
             values = integers(stored["values"]).tolist()
             labels[index] = tuple(value % 2**bits if bits else value for value in values)
@@ -34,7 +34,8 @@ def read_labels(
 
 def _text_labels(stored: Any, name: ColumnName, may_be_damaged: bool) -> Labels:
     """Reads text labels. Before 3.4, XGBoost cuts short those from pandas that are not ASCII."""
-    text = integers(stored["values"]).astype(np.uint8).tobytes()
+    field = "utf8_bytes" if "utf8_bytes" in stored else "values"  # it was renamed in 3.5
+    text = integers(stored[field]).astype(np.uint8).tobytes()
     offsets = integers(stored["offsets"]).tolist()
     if offsets != sorted(offsets) or offsets[0] != 0 or offsets[-1] != len(text):
         raise ValueError(f"the labels of column {name!r} are malformed")
