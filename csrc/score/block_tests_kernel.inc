@@ -105,12 +105,18 @@ bool answer_tests(const BlockPlan& plan, const Table& table, size_t first, size_
   const size_t numbers = source.thresholds.size();
   for (size_t input = 0; input < source.inputs.size(); ++input) {
     const Answers own = tests.from(plan.input_starts[input]);
-    source.read(table, input, first, rows, values);
-    if (input >= numbers) {
-      answer_set_tests(plan.sets, plan.sets.categories()[input - numbers], values, own);
-      continue;
+    bool has_missing = false;
+    if (const uint8_t* stored = source.stored_buckets(table, input, first)) {
+      const auto last = static_cast<uint32_t>(source.thresholds[input].size());
+      for (size_t row = 0; row < rows; ++row) buckets[row] = std::min<uint32_t>(stored[row], last);
+    } else {
+      source.read(table, input, first, rows, values);
+      if (input >= numbers) {
+        answer_set_tests(plan.sets, plan.sets.categories()[input - numbers], values, own);
+        continue;
+      }
+      has_missing = source.thresholds[input].bucketize(values, rows, buckets);
     }
-    const bool has_missing = source.thresholds[input].bucketize(values, rows, buckets);
     answer_bucket_tests(buckets, source.thresholds[input].size(), own);
     tests[BlockPlan::missing_test(input)] = has_missing ? missing_rows(values) : Bits{};
     any_missing |= has_missing;

@@ -44,6 +44,16 @@ void SplitTests::read(const Table& table, size_t input, size_t first, size_t row
   for (size_t row = 0; row < rows; ++row) seen[row] = seen_value(seen[row], flags, missing_value);
 }
 
+const uint8_t* SplitTests::stored_buckets(const Table& table, size_t input, size_t first) const {
+  const Column& column = table.columns[inputs[input].feature];
+  const bool has_bytes =
+      column.type == NumberType::kUint8 && column.stride == 1 && !column.is_sparse();
+  const bool sees_all = !(inputs[input].flags & kZeroIsMissing) && std::isnan(missing_value);
+  if (!has_bytes || !sees_all || input >= thresholds.size() || !thresholds[input].counts_up())
+    return nullptr;
+  return reinterpret_cast<const uint8_t*>(column.data) + (first - column.first_row);
+}
+
 TestArrays to_arrays(const SplitTests& tests) {
   TestArrays arrays;
   for (const SplitTests::Input& input : tests.inputs) {

@@ -78,6 +78,9 @@ struct SplitTests {
 
   // Reads some rows' values as an input sees them.
   void read(const Table& table, size_t input, size_t first, size_t rows, double* seen) const;
+  // Returns an input's bytes from row `first` on if, up to its last, they are its buckets. Else
+  // null.
+  const uint8_t* stored_buckets(const Table& table, size_t input, size_t first) const;
 
   // Defines a split: a row goes left when its value is at most the threshold, or when its code is
   // in the set.

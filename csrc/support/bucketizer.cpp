@@ -18,6 +18,7 @@ constexpr size_t kCellsPerThreshold = 3, kMaxCells = size_t{1} << 22;
 
 Bucketizer::Bucketizer(std::vector<double> thresholds)
     : size_(thresholds.size()), padded_(std::move(thresholds)), steps_(bit_width(size_)) {
+  for (size_t k = 0; k < size_; ++k) counts_up_ &= std::floor(padded_[k]) == static_cast<double>(k);
   // A few far thresholds would crowd the others into one cell, so also try grids without them.
   for (const size_t outliers : {size_t{0}, size_ / 64 + 1, size_ / 16 + 2}) {
     if (steps_ > 1 && 2 * outliers + 1 < size_) try_grid(outliers);

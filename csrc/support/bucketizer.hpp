@@ -29,6 +29,8 @@ class Bucketizer {
 
   size_t size() const { return size_; }
   double threshold(size_t index) const { return padded_[index]; }
+  // Whether each whole number from 0 up to `size()` is its own bucket.
+  bool counts_up() const { return counts_up_; }
 
   // Writes how many thresholds lie below each value, or 0 for NaN. Returns whether any was NaN.
   bool bucketize(const double* values, size_t count, uint32_t* buckets) const;
@@ -51,6 +53,7 @@ class Bucketizer {
   Grid grid_;
   std::vector<uint32_t> cell_starts_{0};
   int steps_;
+  bool counts_up_ = true;
 };
 
 }  // namespace hornbeam

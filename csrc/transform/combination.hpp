@@ -15,19 +15,33 @@ class Combination : public ColumnTransform {
 
   void compute_row(const double* row, double* out) const override;
   void compute_rows(const Table& table, size_t begin, size_t count, double* out,
-                    size_t stride) const override;
+                    size_t stride) const override {
+    look_up(table, begin, count, out, stride);
+  }
+  bool has_bytes() const override { return true; }
+  void compute_bytes(const Table& table, size_t begin, size_t count, uint8_t* out,
+                     size_t stride) const override {
+    look_up(table, begin, count, out, stride);
+  }
+
+  // A key is the sum of its items, each times a factor.
+  struct Item {
+    // The file stores these numbers.
+    enum Kind : uint8_t { kHash, kAbove, kAboveOrMissing, kEqual } kind;
+    double operand;
+    uint64_t factor;
+
+    // Adds to each key the item that its value gives.
+    void extend(const double* values, size_t count, uint64_t* keys) const;
+  };
 
  private:
-  // The file stores these numbers.
-  enum Item : uint8_t { kHash, kAbove, kAboveOrMissing, kEqual };
+  template <class Number>
+  void look_up(const Table& table, size_t begin, size_t count, Number* out, size_t stride) const;
 
-  // Extends each key by the item that its value gives.
-  void extend(size_t item, const double* values, size_t count, uint64_t* keys) const;
-
-  const uint8_t* items_;
-  const double* operands_;
+  std::vector<Item> items_;
   const uint8_t* levels_;  // a row for any key that is not listed, and then one for each that is
-  KeyIndex<uint64_t> index_;
+  KeyIndex index_;
 };
 
 }  // namespace hornbeam

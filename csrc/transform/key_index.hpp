@@ -1,57 +1,56 @@
-// A hash table from the keys that a transform lists to their rows in its table.
+// A perfect hash table from the keys that a transform lists to their rows in its table.
 #pragma once
 
-#include <algorithm>
-#include <functional>
+#include <cstddef>
 #include <vector>
 
-#include "support/numbers.hpp"
 #include "support/random.hpp"
 
 namespace hornbeam {
 
-template <class Key>
+// A key's hash picks a bucket of about two keys, whose seed sends each to a slot of its own. So a
+// search reads one slot, and has no branch to mispredict.
 class KeyIndex {
  public:
   // Gives the keys the rows from 1 on. Returns false unless they rise, or if they were chosen to
-  // collide.
-  bool assign(const Key* keys, uint32_t count) {
-    if (std::adjacent_find(keys, keys + count, std::greater_equal()) != keys + count) return false;
-    shift_ = 63 - bit_width(count);
-    slots_.assign(size_t{1} << (64 - shift_), {});
-    for (uint32_t index = 0; index < count; ++index) {
-      size_t slot = first_slot(keys[index]);
-      for (size_t run = 0; slots_[slot].row != 0; slot = next_slot(slot)) {
-        if (++run > kLongestRun) return false;
-      }
-      slots_[slot] = {keys[index], index + 1};
-    }
-    return true;
-  }
-
-  void prefetch(Key key) const { __builtin_prefetch(&slots_[first_slot(key)]); }
+  // collide. A key has 32 or 64 bits.
+  template <class Key>
+  bool assign(const Key* keys, uint32_t count);
 
   // Returns the key's row, or 0 if it is not listed.
-  size_t find(Key key) const {
-    size_t slot = first_slot(key);
-    while ((slots_[slot].key != key) & (slots_[slot].row != 0)) slot = next_slot(slot);
-    return slots_[slot].row;
+  uint32_t find(uint64_t key) const { return slots_[slot_of(key)].row_of(key); }
+
+  // Does the same for many keys, whose waits for memory then overlap.
+  template <class Key>
+  void find(const Key* keys, size_t count, uint32_t* rows) const {
+    for (size_t i = 0; i < count; ++i) __builtin_prefetch(&slots_[rows[i] = slot_of(keys[i])]);
+    for (size_t i = 0; i < count; ++i) rows[i] = slots_[rows[i]].row_of(keys[i]);
   }
 
  private:
-  // Chance makes runs of a few dozen.
-  static constexpr size_t kLongestRun = 512;
-
-  struct Slot {
-    Key key;
+  struct [[gnu::packed]] Slot {
+    uint64_t key;
     uint32_t row;  // 0 in an empty slot
+
+    uint32_t row_of(uint64_t wanted) const { return row & -uint32_t{key == wanted}; }
   };
 
-  size_t first_slot(Key key) const { return static_cast<size_t>(RandomKey(key).bits() >> shift_); }
-  size_t next_slot(size_t slot) const { return (slot + 1) & (slots_.size() - 1); }
+  static uint64_t hash_of(uint64_t key) { return RandomKey(key).bits(); }
+  static uint32_t scale(uint64_t bits, uint32_t size) {
+    return static_cast<uint32_t>((bits >> 32) * size >> 32);
+  }
+  uint32_t slot_of(uint64_t hash, uint64_t seed) const {
+    return scale((hash ^ seed) * 0x9e3779b97f4a7c15, slot_count_);
+  }
+  uint32_t slot_of(uint64_t key) const {
+    const uint64_t hash = hash_of(key);
+    return slot_of(hash, seeds_[scale(hash, bucket_count_)]);
+  }
+  bool try_seed(const Slot* first, const Slot* end, uint16_t seed, std::vector<bool>& taken) const;
 
-  std::vector<Slot> slots_;  // with open addressing, and at most half full
-  int shift_ = 63;
+  uint32_t bucket_count_ = 1, slot_count_ = 1;
+  std::vector<uint16_t> seeds_{0};
+  std::vector<Slot> slots_{Slot{}};
 };
 
 }  // namespace hornbeam

@@ -1,5 +1,7 @@
 #include "transform/lookup.hpp"
 
+#include <algorithm>
+
 #include "score/forest.hpp"
 
 namespace hornbeam {
@@ -24,7 +26,7 @@ Lookup::Lookup(TransformReader& reader) {
 void Lookup::compute_row(const double* row, double* out) const {
   uint64_t key = 0;
   for (const uint32_t column : columns) key = key << 32 | key_of(row[column]);
-  std::copy_n(find(key), width, out);
+  std::copy_n(values_ + index_.find(key) * width, width, out);
 }
 
 void Lookup::compute_rows(const Table& table, size_t begin, size_t count, double* out,
@@ -35,9 +37,10 @@ void Lookup::compute_rows(const Table& table, size_t begin, size_t count, double
     table.columns[column].read(begin, count, codes);
     for (size_t i = 0; i < count; ++i) keys[i] = keys[i] << 32 | key_of(codes[i]);
   }
-  for (size_t i = 0; i < count; ++i) index_.prefetch(keys[i]);
+  uint32_t rows[kBlockRows];
+  index_.find(keys, count, rows);
   for (size_t i = 0; i < count; ++i) {
-    const float* values = find(keys[i]);
+    const float* values = values_ + rows[i] * width;
     for (size_t k = 0; k < width; ++k) out[k * stride + i] = values[k];
   }
 }

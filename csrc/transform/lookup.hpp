@@ -16,10 +16,8 @@ class Lookup : public ColumnTransform {
                     size_t stride) const override;
 
  private:
-  const float* find(uint64_t key) const { return values_ + index_.find(key) * width; }
-
   const float* values_;  // a row for any key that is not listed, and then one for each that is
-  KeyIndex<uint64_t> index_;
+  KeyIndex index_;
 };
 
 }  // namespace hornbeam

@@ -72,31 +72,46 @@ void FeaturePipeline::complete_row(double* row) const {
 }
 
 void FeaturePipeline::derive(const Table& table, size_t begin, size_t end, double* out,
-                             size_t stride) const {
+                             size_t stride, uint8_t* bytes) const {
   for (const ColumnTransform* transform : others_) {
+    const bool as_bytes = bytes && transform->has_bytes();
     for (size_t first = begin; first < end; first += ColumnTransform::kBlockRows) {
-      const size_t count = std::min(ColumnTransform::kBlockRows, end - first);
-      transform->compute_rows(table, first, count, out + (first - begin), stride);
+      const size_t count = std::min(ColumnTransform::kBlockRows, end - first), done = first - begin;
+      as_bytes ? transform->compute_bytes(table, first, count, bytes + done, stride)
+               : transform->compute_rows(table, first, count, out + done, stride);
     }
-    out += transform->width * stride;
+    if (as_bytes) {
+      bytes += transform->width * stride;
+    } else {
+      out += transform->width * stride;
+    }
   }
 }
 
 CompletedRows::CompletedRows(const FeaturePipeline& pipeline, const Table& table, size_t most_rows)
     : pipeline_(pipeline), source_(table), most_rows_(std::min(most_rows, table.rows)) {
-  const size_t count = pipeline.feature_count() - pipeline.input_count();
-  if (count == 0) return;
-  values_ = Buffer<double>(count * most_rows_);
+  if (pipeline.column_transforms().empty()) return;
+  size_t bytes = 0, doubles = 0;
+  for (const ColumnTransform* each : pipeline.column_transforms()) {
+    (each->has_bytes() ? bytes : doubles) += each->width;
+  }
+  values_ = Buffer<double>(doubles * most_rows_);
+  bytes_ = Buffer<uint8_t>(bytes * most_rows_);
+  Column as_doubles{reinterpret_cast<const char*>(values_.data()), 8, NumberType::kFloat64};
+  Column as_bytes{reinterpret_cast<const char*>(bytes_.data()), 1, NumberType::kUint8};
   completed_ = table;
-  for (size_t k = 0; k < count; ++k) {
-    const auto* data = reinterpret_cast<const char*>(&values_[k * most_rows_]);
-    completed_.columns.push_back({data, sizeof(double), NumberType::kFloat64});
+  for (const ColumnTransform* each : pipeline.column_transforms()) {
+    Column& next = each->has_bytes() ? as_bytes : as_doubles;
+    for (size_t k = 0; k < each->width; ++k) {
+      completed_.columns.push_back(next);
+      next.data += static_cast<size_t>(next.stride) * most_rows_;
+    }
   }
 }
 
 const Table& CompletedRows::view(size_t begin, size_t end) {
   if (completed_.columns.empty()) return source_;
-  pipeline_.derive(source_, begin, end, values_.data(), most_rows_);
+  pipeline_.derive(source_, begin, end, values_.data(), most_rows_, bytes_.data());
   for (size_t k = source_.columns.size(); k < completed_.columns.size(); ++k) {
     completed_.columns[k].first_row = begin;
   }

@@ -3,6 +3,8 @@
 // The *inputs* are the features that reading gives: the columns, and then the scores of any text.
 #pragma once
 
+#include <algorithm>
+
 #include "support/buffer.hpp"
 #include "transform/text.hpp"
 
@@ -48,8 +50,11 @@ class FeaturePipeline {
   }
   // Fills in the features that follow the inputs of one row.
   void complete_row(double* row) const;
-  // Writes the kth of those for rows `begin` up to `end` from out[k * stride] on.
-  void derive(const Table& table, size_t begin, size_t end, double* out, size_t stride) const;
+  // Writes the kth of those for rows `begin` up to `end` from out[k * stride] on. If there are
+  // `bytes`, the features that fit one go there in the same way, and the others close ranks.
+  void derive(const Table& table, size_t begin, size_t end, double* out, size_t stride,
+              uint8_t* bytes = nullptr) const;
+  const std::vector<const ColumnTransform*>& column_transforms() const { return others_; }
 
  private:
   TransformList transforms_;
@@ -71,6 +76,7 @@ class CompletedRows {
   const Table& source_;
   size_t most_rows_;
   Buffer<double> values_;
+  Buffer<uint8_t> bytes_;
   Table completed_;
 };
 

@@ -9,7 +9,7 @@
 namespace hornbeam {
 
 // The hashes of the tokens that a model knows. A token's number is its place among them.
-class Vocabulary : public KeyIndex<uint32_t> {
+class Vocabulary : public KeyIndex {
  public:
   static constexpr size_t kMostTokens = size_t{1} << 16;
 
@@ -17,14 +17,14 @@ class Vocabulary : public KeyIndex<uint32_t> {
   template <class Visitor>
   void find_tokens(const Value& value, const Visitor& visit) const {
     uint64_t seen[kMostTokens / 64 + 1] = {1};  // row 0 is that of unknown tokens
-    uint32_t tokens[Tokenizer::kBatch];
+    uint32_t tokens[Tokenizer::kBatch], rows[Tokenizer::kBatch];
     char room[32];
     Tokenizer tokenizer(text_of(value, room));
     while (const size_t count = tokenizer.next(tokens)) {
-      for (size_t i = 0; i < count; ++i) prefetch(tokens[i]);
+      find(tokens, count, rows);
       size_t kept = 0;
       for (size_t i = 0; i < count; ++i) {
-        const size_t row = find(tokens[i]);
+        const size_t row = rows[i];
         tokens[kept] = static_cast<uint32_t>(row - 1);
         kept += ~seen[row / 64] >> row % 64 & 1;
         seen[row / 64] |= uint64_t{1} << row % 64;

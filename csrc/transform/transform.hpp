@@ -72,6 +72,12 @@ class ColumnTransform : public Transform {
   virtual void compute_rows(const Table& table, size_t begin, size_t count, double* out,
                             size_t stride) const = 0;
 
+  // Whether every feature fits a byte. The engines then read a block's from `compute_bytes`, so
+  // that hundreds stay in the cache.
+  virtual bool has_bytes() const { return false; }
+  virtual void compute_bytes(const Table& /*table*/, size_t /*begin*/, size_t /*count*/,
+                             uint8_t* /*out*/, size_t /*stride*/) const {}
+
   // Whether each feature is a sum of a term for each input, by which SHAP then credits them.
   virtual bool has_terms() const { return false; }
   virtual double term(size_t /*feature*/, size_t /*input*/, double /*value*/) const { return 0; }

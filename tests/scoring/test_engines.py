@@ -76,6 +76,17 @@ def test_very_large_forests(each_isa, shape, threshold_count):
     )
 
 
+@pytest.mark.parametrize("thresholds", [[0], [0.5, 1, 2.9], [0.5, 2.5], [-0.5, 0.5], range(300)])
+@pytest.mark.parametrize("plain", [True, False])
+def test_bytes_that_may_be_their_own_buckets(each_isa, thresholds, plain):
+    rng = np.random.default_rng(0)
+    shape = {"trees": 200, "leaves": 40, "features": 2, "plain": plain}
+    forest = make_forest(rng, thresholds=np.array(thresholds, float), **shape)
+    X = np.uint8(rng.integers(0, rng.choice([9, 256], (1100, 2))))
+    assert_engines_agree(forest, np.asfortranarray(X), each_isa)
+    assert_engines_agree(forest, X, each_isa)
+
+
 def test_trees_beyond_the_block_engine_go_to_the_row_engine():
     rng = np.random.default_rng(0)
     thresholds = make_thresholds(rng, 1000)
