@@ -3,12 +3,12 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
-CPP_FILES = $(shell find csrc fuzz tests/native examples benchmarks \
-	-name '*.[ch]' -o -name '*.[ch]pp' -o -name '*.inc')
+CPP_FILES = $(shell find csrc fuzz tests/native examples benchmarks bindings \
+	-name '*.java' -o -name '*.[ch]' -o -name '*.[ch]pp' -o -name '*.inc')
 # $(call without,TESTS) leaves out single tests, and does not even import whole files and folders.
 without = $(foreach test,$(1),$(if $(findstring ::,$(test)),--deselect,--ignore)=$(test))
 
-.PHONY: demo test test-library lint format sanitize sanitize-memory sanitize-threads fuzz bench
+.PHONY: demo test test-library test-bindings lint format sanitize sanitize-memory sanitize-threads fuzz bench
 .PHONY: build build-sanitized build-fuzzed fuzz-c_reader wheel test-installs test-oldest test-newest clean
 .PRECIOUS: $(VENV)/has-%
 
@@ -61,14 +61,19 @@ HORNBEAM_TEST_LIBRARY=build/$(1)/libhornbeam.so HORNBEAM_TEST_CC=$(1)-linux-gnu-
 endef
 
 # The C library as `make library` builds it: static here, and shared for ARM and for 32-bit x86.
-test-library: $(VENV)/has-test build
-	@$(MAKE) --no-print-directory -j2 library
+test-library: $(VENV)/has-test build library
 	HORNBEAM_TEST_LIBRARY=build/library/libhornbeam.so \
 		$(BIN)/python -m pytest tests/exporting/test_c_guest.py
 	HORNBEAM_TEST_LIBRARY=build/library/libhornbeam.a \
 		$(BIN)/python -m pytest tests/exporting/test_c_bits.py
 	$(call test_emulated,aarch64,qemu-aarch64)
 	$(call test_emulated,i686,qemu-i386)
+
+test-bindings: $(VENV)/has-test $(VENV)/has-spark build java javascript
+	biome check --error-on-warnings
+	cmake -S . -B build/cmake --log-level=WARNING
+	+@cmake --build build/cmake >/dev/null
+	$(BIN)/python -m pytest bindings/tests $(ARGS)
 
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .
@@ -101,7 +106,7 @@ UNSANITIZED_TESTS := tests/test_resources.py tests/test_faults.py tests/test_doc
 	tests/training/test_default_preset.py tests/training/test_presets.py \
 	tests/training/test_validation.py tests/exporting/test_c_bits.py \
 	tests/exporting/test_c_guest.py tests/exporting/test_onnx.py tests/exporting/test_service.py \
-	tests/explaining/test_pictures.py tests/scaling/test_dask.py tests/cli \
+	tests/embedding tests/explaining/test_pictures.py tests/scaling/test_dask.py tests/cli \
 	tests/scaling/test_batches.py tests/exporting/test_lightgbm.py tests/importing/test_pipelines.py \
 	tests/transforms/test_numbers.py tests/training/test_peers.py tests/training/test_losses.py \
 	tests/training/test_cross_validation.py tests/training/test_stopping.py \
@@ -167,7 +172,7 @@ wheel: $(VENV)/has-packaging
 build: $(VENV)/has-tools
 	@$(BIN)/python setup.py --quiet build_ext --inplace
 
-include build_tools/library.mk
+include build_tools/library.mk bindings/bindings.mk
 
 clean:
 	rm -rf build dist src/*.egg-info src/hornbeam/lib src/hornbeam/include

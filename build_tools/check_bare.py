@@ -58,6 +58,9 @@ def check_hints(model: hb.Model, folder: Path) -> None:
         "shap": complaint(lambda: model.explain(ROWS).to_shap()),
         "plot": complaint(lambda: hb.plot.importance(model)),
         "dask": complaint(lambda: hb.dask.train),
+        "polars": complaint(lambda: hb.polars),
+        "duckdb": complaint(lambda: hb.duckdb),
+        "spark": complaint(lambda: hb.spark),
         "cli": subprocess.run(command, capture_output=True, text=True).stderr,
     }
     for extra, text in complaints.items():

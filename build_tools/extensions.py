@@ -26,6 +26,7 @@ from setuptools.command.build_ext import build_ext
 
 # Without contraction into fused multiply-adds, every instruction set gives the same bits.
 COMPILE_FLAGS = Path(__file__).with_name("compiler.flags").read_text().split()
+_LIBRARY_FOLDERS = Path(__file__).with_name("library.folders").read_text().split()
 _MACOS = sys.platform == "darwin"
 _WINDOWS = sys.platform == "win32"
 _X86_32 = sys.maxsize < 2**32 and bool(re.search("86|amd64", platform.machine().lower()))
@@ -120,11 +121,7 @@ def _module_flags() -> list[str]:
 
 def _link_library(core: Extension, package: Path) -> None:
     """The C library is made of the very objects that score for Python."""
-    objects = [
-        path
-        for path in compile_objects(core)
-        if Path(path).parent.name in ("support", "read", "transform", "score", "runtime")
-    ]
+    objects = [path for path in compile_objects(core) if Path(path).parent.name in _LIBRARY_FOLDERS]
     if _MACOS:
         name = "libhornbeam.dylib"
         flags = ["-dynamiclib", f"-Wl,-install_name,@rpath/{name},-exported_symbol,_hornbeam_*"]

@@ -1,6 +1,6 @@
 # The C library, shared and static, with no Python. The Makefile includes this.
 LIBRARY_DIR ?= build/library
-LIBRARY_SOURCES := $(wildcard $(patsubst %,csrc/%/*.cpp,support read transform score runtime))
+LIBRARY_SOURCES := $(wildcard $(patsubst %,csrc/%/*.cpp,$(shell cat build_tools/library.folders)))
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.cpp=$(LIBRARY_DIR)/objects/%.o)
 # 32-bit x86 would otherwise compute on the x87, which rounds differently.
 SSE_FLAGS = $(if $(findstring __i386__,$(shell $(CXX) $(CXXFLAGS) -dM -E -x c++ /dev/null)), \

@@ -20,6 +20,8 @@ ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
+# bindings/tests has the toolchains to run the last three.
+NOT_RUN = ("text", "cmake", "java", "js", "pyspark")
 # Any other command installs or builds something, or needs data that is not here.
 RUNNABLE = re.compile(r"(hornbeam|awk|gzip|cc|curl|gunicorn) |\./\w+( |$)|\w+=\$\(python -c ")
 
@@ -49,10 +51,10 @@ def commands_in(script):
 def examples_of(page):
     """Each example's language and code. A shell example is a single command."""
     for language, code in FENCE.findall(text_of(page)):
-        assert language in ("python", "c", "sh", "text"), f"{page.name} has a {language!r} block"
+        assert language in ("python", "c", "sh", *NOT_RUN), f"{page.name} has a {language!r} block"
         if language == "sh":
             yield from (("sh", each) for each in commands_in(code) if RUNNABLE.match(each))
-        elif language != "text":
+        elif language not in NOT_RUN:
             yield language, code
 
 
@@ -149,7 +151,9 @@ def leads_somewhere(link, page):
 def test_links_and_paths_exist(page):
     links = re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose_of(page))
     assert [link for link in links if not leads_somewhere(link, page)] == []
-    paths = re.findall(r"`((?:src|csrc|tests|examples|benchmarks)/[\w./]+)`", prose_of(page))
+    paths = re.findall(
+        r"`((?:src|csrc|bindings|tests|examples|benchmarks)/[\w./]+)`", prose_of(page)
+    )
     assert [path for path in paths if not (ROOT / path).exists()] == []
 
 

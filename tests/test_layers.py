@@ -21,9 +21,9 @@ LAYERS = [
     "transforms",
     "formats inspection explanation",
     "predictor model loading",
-    "plot",
+    "plot queries",
     "training",
-    "estimators distributed.checkpoint distributed.dask dask",
+    "estimators distributed.checkpoint distributed.dask dask duckdb polars spark",
     "__init__",
     "cli __main__",
 ]
@@ -106,7 +106,7 @@ def test_only_the_adapters_know_table_libraries():
         for path in PACKAGE.rglob("*.py")
         if any(name.split(".")[0] in TABLE_LIBRARIES for name in imported_names(path))
     }
-    allowed = {"data.tables", "cli", "distributed.dask"}
+    allowed = {"data.tables", "cli", "distributed.dask", "queries", "polars", "duckdb", "spark"}
     assert [module for module in knowing if not longest_prefix(module, allowed)] == []
 
 

@@ -10,6 +10,8 @@ namespace {
 // Up to this many rows, copying every column costs less than making an array for each.
 constexpr size_t kFewRows = 256;
 constexpr size_t kTaskRows = 1 << 14;
+// A query engine's threads each bring a few thousand rows at a time.
+constexpr size_t kMostRowsWithGil = 1024;
 
 // Room for a row, on the stack unless it is very wide.
 class Scratch {
@@ -169,7 +171,7 @@ class Reader {
   void convert(std::vector<Conversion>& conversions, size_t rows, size_t threads) const {
     std::vector<Conversion*> without_gil;
     for (Conversion& each : conversions) {
-      if (rows > kTaskRows && !each.source.needs_gil) {
+      if (rows > kMostRowsWithGil && !each.source.needs_gil) {
         without_gil.push_back(&each);
         continue;
       }
@@ -179,6 +181,7 @@ class Reader {
         if (begin && PyErr_CheckSignals() != 0) throw py::error_already_set();
       }
     }
+    if (rows <= kTaskRows) threads = 1;
     if (!without_gil.empty()) long_work([&] { convert_on_threads(without_gil, rows, threads); });
   }
 

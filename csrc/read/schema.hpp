@@ -1,6 +1,7 @@
 // A model's columns, and the one set of rules by which names and values are read for them.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "read/categories.hpp"
@@ -78,6 +79,8 @@ class Schema {
   // Finds each column's position among a table's. Throws std::invalid_argument for one that is not
   // there, unless the model has no names and `may_go_by_position`.
   std::vector<size_t> locate(const std::vector<ColumnName>& names, bool may_go_by_position) const;
+  // Throws std::invalid_argument with the names of the columns that are absent.
+  [[noreturn]] void refuse_absent(const std::function<bool(size_t)>& is_absent) const;
 
   // Returns whether any number is the column's feature as it stands. `by_position` says that it
   // comes from an array or a sequence, where some libraries put codes for categories.
@@ -105,7 +108,6 @@ class Schema {
   std::optional<size_t> find_exactly(ColumnName name) const;
   double convert(size_t column, const Value& value, Doubt& doubt) const;
   double read_category(size_t column, const Value& value, Doubt& doubt) const;
-  [[noreturn]] void refuse_absent(const std::vector<size_t>& positions) const;
 
   uint8_t flags_;
   std::optional<Categories> names_;

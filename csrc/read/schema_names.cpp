@@ -80,15 +80,17 @@ std::vector<size_t> Schema::locate(const std::vector<ColumnName>& names,
     if (!contested) return positions;
     throw std::invalid_argument("column " + describe(name(*contested)) + " appears more than once");
   }
-  if (!has(kByPosition) || !may_go_by_position) refuse_absent(positions);
+  if (!has(kByPosition) || !may_go_by_position) {
+    refuse_absent([&](size_t column) { return positions[column] == kAbsent; });
+  }
   return positions_without_index(names, size());
 }
 
-void Schema::refuse_absent(const std::vector<size_t>& positions) const {
+void Schema::refuse_absent(const std::function<bool(size_t)>& is_absent) const {
   std::string listed;
   size_t count = 0;
   for (size_t column = 0; column < size(); ++column) {
-    if (positions[column] != kAbsent || ++count > kMostNamesListed) continue;
+    if (!is_absent(column) || ++count > kMostNamesListed) continue;
     listed += (count > 1 ? ", " : " ") + describe(name(column));
   }
   if (count > kMostNamesListed)

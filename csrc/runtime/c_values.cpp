@@ -1,12 +1,16 @@
-// The functions of hornbeam.h that take values as they come: row builders and Arrow batches.
+// The functions of hornbeam.h that take values as they come: rows, batches of them, and Arrow.
 #include "runtime/c_calls.hpp"
 // The header above must come first, as it sets how hornbeam.h declares its functions.
 #include "read/times.hpp"
 #include "runtime/record_batch.hpp"
-#include "runtime/row_builder.hpp"
+#include "runtime/row_batch.hpp"
 
 struct hornbeam_row : hornbeam::RowBuilder {
   using RowBuilder::RowBuilder;
+};
+
+struct hornbeam_batch : hornbeam::RowBatch {
+  using RowBatch::RowBatch;
 };
 
 namespace hornbeam {
@@ -28,6 +32,12 @@ int set_ticks(hornbeam_row* row, size_t column, Value::Type type, int64_t ticks,
   }
   const double seconds = ticks_to_seconds(ticks, kPerSecond[unit - HORNBEAM_SECONDS]);
   return set_value(row, column, Value::of_seconds(type, seconds, Zone::kUtc));
+}
+
+template <class Work>
+int with_rows(const hornbeam_batch* batch, const void* out, const Work& work) {
+  return guarded(
+      [&] { require(batch && (out || !batch->rows()), "the batch or out is null"), work(); });
 }
 
 template <class Work>
@@ -137,6 +147,43 @@ int hornbeam_row_check(const hornbeam_row* row, hornbeam_finding* findings, size
       }
     }
   });
+}
+
+int hornbeam_batch_new(const hornbeam_model* model, hornbeam_batch** batch) {
+  if (batch) *batch = nullptr;
+  return guarded([&] {
+    require(model && batch, "the model or the batch is null");
+    *batch = new hornbeam_batch(*model);
+  });
+}
+
+void hornbeam_batch_free(hornbeam_batch* batch) { delete batch; }
+
+int hornbeam_batch_add(hornbeam_batch* batch, const hornbeam_row* row, const double* offsets,
+                       size_t offset_count) {
+  return with_row(row, [&] {
+    require(batch && (offsets || !offset_count), "the batch or the offsets are null");
+    batch->add(*row, offsets, offset_count);
+  });
+}
+
+const char* hornbeam_batch_warning(const hornbeam_batch* batch) {
+  return batch && !batch->warning().empty() ? batch->warning().c_str() : nullptr;
+}
+
+int hornbeam_batch_score(const hornbeam_batch* batch, int result, double* out) {
+  return with_rows(batch, out, [&] { batch->score(link_for(batch->model(), result), out); });
+}
+
+int hornbeam_batch_explain(const hornbeam_batch* batch, double* values, double* expected_margins) {
+  return with_rows(batch, values, [&] {
+    const std::vector<double>& expected = batch->explain(values);
+    if (expected_margins) std::copy(expected.begin(), expected.end(), expected_margins);
+  });
+}
+
+int hornbeam_batch_classify(const hornbeam_batch* batch, int32_t* classes) {
+  return with_rows(batch, classes, [&] { batch->classify(classes); });
 }
 
 int hornbeam_predict_arrow(const hornbeam_model* model, const ArrowSchema* schema,

@@ -242,6 +242,32 @@ HORNBEAM_API int hornbeam_row_encode(const hornbeam_row* row, double* out);
 HORNBEAM_API int hornbeam_row_check(const hornbeam_row* row, hornbeam_finding* findings,
                                     size_t capacity, size_t* count);
 
+/* ---- Batches of built rows ----
+ *
+ * A batch collects copies of a builder's rows, to score them together, which is many times quicker
+ * than one by one. It also serves models that read text. Each column must have been set, if only to
+ * missing, in at least one row: a misspelt name is then an error.
+ *
+ * These calls allocate. A batch serves one thread at a time, and is freed before its model.
+ */
+
+typedef struct hornbeam_batch hornbeam_batch;
+
+HORNBEAM_API int hornbeam_batch_new(const hornbeam_model* model, hornbeam_batch** batch);
+HORNBEAM_API void hornbeam_batch_free(hornbeam_batch* batch);
+/* `offset_count` is 0, 1 for an offset that serves every margin, or hornbeam_margin_count. */
+HORNBEAM_API int hornbeam_batch_add(hornbeam_batch* batch, const hornbeam_row* row,
+                                    const double* offsets, size_t offset_count);
+/* The warning that Python would give for the rows, such as of a time without its zone, or NULL. */
+HORNBEAM_API const char* hornbeam_batch_warning(const hornbeam_batch* batch);
+
+/* As hornbeam_score and hornbeam_explain. */
+HORNBEAM_API int hornbeam_batch_score(const hornbeam_batch* batch, int result, double* out);
+HORNBEAM_API int hornbeam_batch_explain(const hornbeam_batch* batch, double* values,
+                                        double* expected_margins);
+/* Writes each row's class, as an index for hornbeam_class_label. */
+HORNBEAM_API int hornbeam_batch_classify(const hornbeam_batch* batch, int32_t* classes);
+
 /* ---- Arrow ----
  *
  * These take a record batch by the Arrow C Data Interface: a struct array, whose children match the

@@ -10,6 +10,15 @@ ModelSpec read_file(std::string_view content) {
   return ModelSpec(reader);
 }
 
+bool is_code(const ColumnSpec& spec, double code) {
+  if (spec.coding == Coding::kHashes) return std::abs(code) <= 0x1p31 && code == std::trunc(code);
+  const auto count = static_cast<double>(spec.categories->labels().size());
+  return (code >= 0 && code < count && code == static_cast<uint32_t>(code)) ||
+         code == spec.unseen_code();
+}
+
+}  // namespace
+
 template <class Number>
 Table view_rows(const Number* rows, size_t row_count, size_t width) {
   const NumberType type = sizeof(Number) == 8 ? NumberType::kFloat64 : NumberType::kFloat32;
@@ -22,14 +31,7 @@ Table view_rows(const Number* rows, size_t row_count, size_t width) {
   return table;
 }
 
-bool is_code(const ColumnSpec& spec, double code) {
-  if (spec.coding == Coding::kHashes) return std::abs(code) <= 0x1p31 && code == std::trunc(code);
-  const auto count = static_cast<double>(spec.categories->labels().size());
-  return (code >= 0 && code < count && code == static_cast<uint32_t>(code)) ||
-         code == spec.unseen_code();
-}
-
-}  // namespace
+template Table view_rows(const double*, size_t, size_t);
 
 Model::Model(std::string_view content)
     : ModelSpec(read_file(content)), scorer_(forest, transforms) {
@@ -102,8 +104,12 @@ void Model::score_inputs(const Table& table, const double* offsets, const Link& 
 const std::vector<double>& Model::explain(const double* rows, size_t row_count,
                                           double* values) const {
   check_codes(rows, row_count);
+  return explain_inputs(view_rows(rows, row_count, column_count()), values);
+}
+
+const std::vector<double>& Model::explain_inputs(const Table& table, double* values) const {
   const Explainer& explainer = scorer_.explainer();
-  if (row_count) explainer.explain(view_rows(rows, row_count, column_count()), 1, values);
+  if (table.rows) explainer.explain(table, 1, values);
   return explainer.expected_margins();
 }
 

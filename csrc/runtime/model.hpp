@@ -6,6 +6,10 @@
 
 namespace hornbeam {
 
+// Views rows of double or of float that lie one after another.
+template <class Number>
+Table view_rows(const Number* rows, size_t row_count, size_t width);
+
 // Its methods throw std::invalid_argument for a bad code or offset.
 class Model : public ModelSpec {
  public:
@@ -31,6 +35,7 @@ class Model : public ModelSpec {
 
   // Writes the SHAP values of each row, by column and then by margin. Returns the expected margins.
   const std::vector<double>& explain(const double* rows, size_t row_count, double* values) const;
+  const std::vector<double>& explain_inputs(const Table& table, double* values) const;
 
   void intervals(const double* rows, const double* offsets, size_t row_count, double coverage,
                  double* bounds) const;

@@ -11,7 +11,7 @@ RowBuilder::RowBuilder(const Model& model)
 
 void RowBuilder::clear() {
   std::fill(features_.begin(), features_.end(), kNan);
-  std::fill(states_.begin(), states_.end(), kMissing);
+  std::fill(states_.begin(), states_.end(), kUnset);
   has_stray_value_ = false;
 }
 
@@ -50,8 +50,8 @@ const double* RowBuilder::features() const {
 }
 
 Problems RowBuilder::problems(size_t column) const {
-  const Doubt doubt = states_[column] == kSetWithOddZone ? Doubt::kTimeZone : Doubt::kNone;
-  return problems_of(*model_.schema, column, states_[column] == kMissing, features_[column], doubt);
+  const bool is_missing = states_[column] == kUnset || states_[column] == kMissing;
+  return problems_of(*model_.schema, column, is_missing, features_[column], doubt(column));
 }
 
 void refuse_grave_doubt(const ColumnReader& reader) {

@@ -23,10 +23,15 @@ class RowBuilder {
   // Returns the model's inputs. Throws std::invalid_argument if a value was refused, lest it pass
   // for missing.
   const double* features() const;
+  // Whether the column has been set, if only to missing.
+  bool is_given(size_t column) const { return states_[column] != kUnset; }
+  Doubt doubt(size_t column) const {
+    return states_[column] == kSetWithOddZone ? Doubt::kTimeZone : Doubt::kNone;
+  }
   Problems problems(size_t column) const;
 
  private:
-  enum State : uint8_t { kMissing, kSet, kSetWithOddZone, kRefused };
+  enum State : uint8_t { kUnset, kMissing, kSet, kSetWithOddZone, kRefused };
 
   void spoil(size_t column);
 

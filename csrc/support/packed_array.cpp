@@ -27,8 +27,10 @@ bool PackedArray::all_within(int64_t least, int64_t most) const {
   if (base_is_within && mask_ <= (static_cast<uint64_t>(most) - base_) >> shift_) return true;
   const Reader items = reader();
   bool within = true;
-  for (size_t i = 0; i < size_; ++i)
-    within &= (items.integer(i) >= least) & (items.integer(i) <= most);
+  for (size_t i = 0; i < size_; ++i) {
+    const auto item = items.integer(i);
+    within &= (item >= least) & (item <= most);
+  }
   return within;
 }
 

@@ -4,12 +4,17 @@ typedef uint8_t Bytes __attribute__((vector_size(kVectorBytes), may_alias));
 
 constexpr size_t kChunk = 16;  // what a shuffle can choose among
 
-#if defined(__aarch64__)
-constexpr bool kHasShuffle = true;
-#elif defined(HORNBEAM_EMULATE_AVX512)
-constexpr bool kHasShuffle = kVectorBytes == 32;
+// Whether the shuffle gives 0 for every index beyond the chunk.
+#if defined(__aarch64__) || defined(__wasm_simd128__)
+constexpr bool kShuffleGivesZeros = true;
 #else
-constexpr bool kHasShuffle = kVectorBytes > 16;
+constexpr bool kShuffleGivesZeros = false;
+#endif
+
+#if defined(HORNBEAM_EMULATE_AVX512)
+constexpr bool kHasShuffle = kShuffleGivesZeros || kVectorBytes == 32;
+#else
+constexpr bool kHasShuffle = kShuffleGivesZeros || kVectorBytes > 16;
 #endif
 
 // Picks from one chunk, by indices below kChunk.
@@ -17,6 +22,8 @@ template <class Vector>
 [[gnu::always_inline]] inline Vector shuffle([[maybe_unused]] const uint8_t* chunk, Vector index) {
 #if defined(__aarch64__)
   return vqtbl1q_u8(vld1q_u8(chunk), index);
+#elif defined(__wasm_simd128__)
+  return (Vector)wasm_i8x16_swizzle(wasm_v128_load(chunk), (v128_t)index);
 #elif defined(__x86_64__)
   if constexpr (sizeof(Vector) == 64) {
     // The form with a full mask is the plain instruction, less a false warning from GCC 12.
@@ -35,7 +42,14 @@ template <class Vector>
 template <size_t Tables>
 [[gnu::always_inline]] inline void look_up(const uint8_t* tables, size_t chunks, Bytes index,
                                            Bytes* found) {
-  if constexpr (kHasShuffle) {
+  if constexpr (kShuffleGivesZeros) {
+    for (size_t table = 0; table < Tables; ++table) found[table] = Bytes{};
+#pragma GCC unroll 4
+    for (; chunks > 0; --chunks, tables += Tables * kChunk, index -= kChunk) {
+      for (size_t table = 0; table < Tables; ++table)
+        found[table] |= shuffle(tables + table * kChunk, index);
+    }
+  } else if constexpr (kHasShuffle) {
     const Bytes within = index & 15;
     Bytes ahead = index - within;
     for (size_t table = 0; table < Tables; ++table)

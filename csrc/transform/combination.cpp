@@ -56,10 +56,17 @@ Combination::Combination(TransformReader& reader) {
   if (!index_.assign(keys, key_count)) reader.refuse();
 }
 
-void Combination::compute_row(const double* row, double* out) const {
+void Combination::start_row(const double* row, double* out) const {
   uint64_t key = 0;
   for (size_t item = 0; item < items_.size(); ++item)
     items_[item].extend(row + columns[item], 1, &key);
+  index_.prefetch(key);
+  std::memcpy(out, &key, sizeof key);
+}
+
+void Combination::compute_row(const double*, double* out) const {
+  uint64_t key;
+  std::memcpy(&key, out, sizeof key);
   std::copy_n(levels_ + index_.find(key) * width, width, out);
 }
 

@@ -13,6 +13,7 @@ class Combination : public ColumnTransform {
  public:
   explicit Combination(TransformReader& reader);
 
+  void start_row(const double* row, double* out) const override;
   void compute_row(const double* row, double* out) const override;
   void compute_rows(const Table& table, size_t begin, size_t count, double* out,
                     size_t stride) const override {

@@ -17,6 +17,8 @@ class KeyIndex {
   template <class Key>
   bool assign(const Key* keys, uint32_t count);
 
+  void prefetch(uint64_t key) const { __builtin_prefetch(&slots_[slot_of(key)]); }
+
   // Returns the key's row, or 0 if it is not listed.
   uint32_t find(uint64_t key) const { return slots_[slot_of(key)].row_of(key); }
 

@@ -64,10 +64,12 @@ void FeaturePipeline::require_inputs(const Table& table) const {
 }
 
 void FeaturePipeline::complete_row(double* row) const {
-  double* next = row + input_count_;
-  for (const ColumnTransform* transform : others_) {
-    transform->compute_row(row, next);
-    next += transform->width;
+  for (const auto step : {&ColumnTransform::start_row, &ColumnTransform::compute_row}) {
+    double* next = row + input_count_;
+    for (const ColumnTransform* transform : others_) {
+      (transform->*step)(row, next);
+      next += transform->width;
+    }
   }
 }
 

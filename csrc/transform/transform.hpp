@@ -66,6 +66,9 @@ class ColumnTransform : public Transform {
  public:
   static constexpr size_t kBlockRows = 256;
 
+  // Comes before `compute_row`, and for all the transforms first, so that their waits for memory
+  // overlap. It may leave a note in `out`.
+  virtual void start_row(const double* /*row*/, double* /*out*/) const {}
   // Writes the features of one row, given all the model's columns. It must not allocate.
   virtual void compute_row(const double* row, double* out) const = 0;
   // Writes feature k of up to kBlockRows rows from out[k * stride] on, with the same bits.

@@ -11,7 +11,10 @@ from hornbeam.runtime import VERSION, runtime_info
 
 if TYPE_CHECKING:
     from hornbeam import dask as dask
+    from hornbeam import duckdb as duckdb
     from hornbeam import losses, metrics, plot
+    from hornbeam import polars as polars
+    from hornbeam import spark as spark
     from hornbeam.estimators import HornbeamClassifier as HornbeamClassifier
     from hornbeam.estimators import HornbeamRanker as HornbeamRanker
     from hornbeam.estimators import HornbeamRegressor as HornbeamRegressor
@@ -21,7 +24,7 @@ if TYPE_CHECKING:
     from hornbeam.training.cross_validation import cross_validate
 
 __version__ = VERSION
-# The estimators and `dask` are left out, so that a star import works without their libraries.
+# What needs another library is left out, so that a star import works without it.
 __all__ = [
     "Explanation",
     "Model",
@@ -40,7 +43,7 @@ __all__ = [
 ]
 
 # A service that only scores never pays for importing these.
-_LAZY_MODULES = ("dask", "losses", "metrics", "plot")
+_LAZY_MODULES = ("dask", "duckdb", "losses", "metrics", "plot", "polars", "spark")
 _ESTIMATORS = ("HornbeamClassifier", "HornbeamRanker", "HornbeamRegressor")
 _LAZY_NAMES = {
     "cross_validate": "training.cross_validation",

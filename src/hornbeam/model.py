@@ -327,6 +327,11 @@ class Model:
         return card(self._spec, {"gain": self.importance(), "splits": self.importance("splits")})
 
 
+def require_model(model: object) -> None:
+    if not isinstance(model, Model):
+        raise TypeError(f"model must be a hornbeam.Model, not {type(model).__name__}")
+
+
 def _unpickle(content: bytes) -> Model:
     """Opens a pickled model. Stored pickles name this function, so it must stay where it is."""
     return Model(native.read(content))

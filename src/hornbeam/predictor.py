@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._types import Array, Floats
+from hornbeam._types import Array, ColumnName, Floats
 from hornbeam.data.columns import DictionaryColumn, join_dictionaries
 from hornbeam.data.encoding import Encoder, read_texts
 from hornbeam.data.offsets import offsets_of_row, offsets_of_table
@@ -87,6 +87,10 @@ class Predictor:
         joined = {at: join_dictionaries([each[at] for each in texts], False) for at in texts[0]}
         return values, base, data, joined
 
+    def offset_column(self, offset: Any) -> ColumnName | None:
+        """Names the column that holds the offsets, given a call's `offset`."""
+        return offset if isinstance(offset, str) else self._offset.column if self._offset else None
+
     def _map(self, X: Any, threads: int, score: Callable[..., Array], *options: Any) -> list[Array]:
         """Scores the features of each batch."""
         encoder = self.encoder
@@ -99,7 +103,7 @@ class Predictor:
         encoder, trained = self.encoder, self._offset
         if offset is None and trained is None:
             return ((table, None) for table in encoder.open_batches(X))
-        name = offset if isinstance(offset, str) else trained.column if trained else None
+        name = self.offset_column(offset)
         is_in_rows = offset is None or isinstance(offset, str | Real)
         tables = encoder.open_batches(X, name) if is_in_rows else [encoder.open(X)]
         outputs = self._spec.forest.output_count

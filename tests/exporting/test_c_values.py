@@ -207,3 +207,44 @@ def test_a_row_is_encoded_as_a_batch_is_and_has_intervals_only_if_calibrated(mod
 
 def test_an_endless_file_that_is_no_model_is_refused():
     assert c.hornbeam_load(b"/dev/zero", ctypes.byref(ctypes.c_void_p())) == 3
+
+
+@pytest.fixture
+def batch(model):
+    handle = ctypes.c_void_p()
+    require(c.hornbeam_batch_new(model, ctypes.byref(handle)))
+    yield handle
+    c.hornbeam_batch_free(handle)
+
+
+def test_a_batch_scores_and_explains_built_rows_with_any_offsets(model, batch):
+    rows, builder, offsets = BATCH.to_pylist()[:50], Row(model), np.r_[0, np.arange(48.0), 0]
+    for row, offset in zip(rows, offsets, strict=True):
+        builder.predict({name: row[name] for name in ROW})
+        given = ctypes.byref(ctypes.c_double(offset))
+        require(c.hornbeam_batch_add(batch, builder.handle, given, int(offset != 0)))
+    out, values, mean = np.empty(50), np.empty((50, 5)), ctypes.c_double()
+    require(c.hornbeam_batch_score(batch, 0, out.ctypes.data))
+    assert out.tolist() == MODEL.predict(rows, offset=offsets).tolist()
+    require(c.hornbeam_batch_explain(batch, values.ctypes.data, ctypes.byref(mean)))
+    assert values.tolist() == MODEL.explain(rows).values.tolist()
+    assert mean.value == MODEL.explain(rows).base_values[0]
+    assert c.hornbeam_batch_warning(batch) is None
+
+
+def test_a_batch_refuses_what_would_score_wrongly(model, batch):
+    builder, out = Row(model), np.zeros(2)
+    require(c.hornbeam_batch_score(batch, 0, None))
+    builder.predict(ROW | {"day": "2024-03-01T08:00"})
+    with pytest.raises(ValueError, match="one offset, or one for each margin"):
+        require(c.hornbeam_batch_add(batch, builder.handle, out.ctypes.data, 2))
+    with opened(MODEL.to_bytes()) as other:
+        assert c.hornbeam_batch_add(batch, Row(other).handle, None, 0) == 1
+    builder.predict({"size": None, "count": 1, "day": "2024-03-01T08:00"})
+    require(c.hornbeam_batch_add(batch, builder.handle, None, 0))
+    assert b"'day' has times without a zone" in c.hornbeam_batch_warning(batch)
+    with pytest.raises(ValueError, match="needs the columns 'kind', 'flag'"):
+        require(c.hornbeam_batch_score(batch, 0, out.ctypes.data))
+    with pytest.raises(ValueError, match="no classes"):
+        require(c.hornbeam_batch_classify(batch, out.ctypes.data))
+    assert c.hornbeam_batch_score(batch, 0, None) == c.hornbeam_batch_add(None, None, None, 0) == 1

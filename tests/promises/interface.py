@@ -64,7 +64,7 @@ def describe(path, value):
 
 
 def python():
-    for name in sorted([*hb.__all__, *ESTIMATORS, "dask"]):
+    for name in sorted([*hb.__all__, *ESTIMATORS, "dask", "duckdb", "polars"]):
         if (value := getattr(hb, name)) in (*RESULTS[1:], Params):  # described further on
             yield f"hb.{name}"
         else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence, Sized
 from datetime import date
+from functools import partial
 from numbers import Number
 from typing import Any
 
@@ -53,13 +54,14 @@ class Encoder:
 
     def open_batches(self, X: Any, extra: ColumnName | None = None) -> Iterable[Table]:
         """Opens any table, as at least one batch of rows. Arrow's are read where they lie."""
-
-        def choose(names: Sequence[str]) -> list[int]:
-            wanted = self.reader.locate(names, True)
-            found = None if extra is None else find_name(names, extra)
-            return sorted({*wanted, *([] if found is None else [names.index(str(found))])})
-
+        choose = partial(self.choose_columns, extra=extra)
         return from_arrow.open_batches(X, choose) or [self.open(X, extra)]
+
+    def choose_columns(self, names: Sequence[str], extra: ColumnName | None) -> list[int]:
+        """Finds the positions among a table's names of the model's columns, and of any `extra`."""
+        wanted = self.reader.locate(names, True)
+        found = None if extra is None else find_name(names, extra)
+        return sorted({*wanted, *([] if found is None else [names.index(str(found))])})
 
     def locate(self, table: Table) -> Sequence[int]:
         """Finds the position in the table of each of the model's columns."""

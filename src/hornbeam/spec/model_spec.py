@@ -43,6 +43,11 @@ class ModelSpec:
         return is_single and self.classes is None
 
     @property
+    def prediction_width(self) -> int:
+        """How many numbers `predict` gives for a row."""
+        return self.link.width(self.forest.output_count)
+
+    @property
     def output_labels(self) -> tuple[Label, ...]:
         """The class of each output, or its number; empty for one output."""
         count = self.forest.output_count

@@ -41,14 +41,12 @@ class Recipe(NamedTuple):
     # Above so much work there is only one member, or none that derives features from numbers.
     most_work_to_blend: float
     most_work_to_derive: float
-    # From so many outputs on, one tree a round serves them all.
-    outputs_for_vector_leaves: int
 
 
 RECIPES = {
-    "fast": Recipe(0.2, 0.6, 1, 0, 1.2, 40, 2, 3e6, 0, 8),
-    "auto": Recipe(0.125, 0.67, 3, 5000, 1.3, 80, 3, 3e6, 3e6, 8),
-    "best": Recipe(0.07, 1.0, 6, 30_000, 2.0, 200, 3, 3e7, 1e8, 30),
+    "fast": Recipe(0.2, 0.6, 1, 0, 1.2, 40, 2, 3e6, 0),
+    "auto": Recipe(0.125, 0.67, 3, 5000, 1.3, 80, 3, 3e6, 3e6),
+    "best": Recipe(0.07, 1.0, 6, 30_000, 2.0, 200, 3, 3e7, 1e8),
 }
 
 # These two are for a rate of 0.1. A long search quickens, and so goes as far as in 1,000 rounds.
@@ -74,7 +72,7 @@ def run_preset(data: Dataset, validation: Dataset | None, options: FitOptions) -
         shared |= _schedule_without_search(data, validation, given) | _general_member(data)
         return carry_out(data, validation, Plan([_resolve(given, shared)]), options)
     if given.vector_leaves is None:
-        given = replace(given, vector_leaves=_suits_vector_leaves(data, recipe))
+        given = replace(given, vector_leaves=_suits_vector_leaves(data))
     if (given.time_limit or math.inf) < _LEAST_SECONDS_TO_DERIVE:
         recipe = recipe._replace(most_work_to_derive=0, most_folds=1)
     trees = trees_a_round(data, given)
@@ -129,8 +127,9 @@ def _width(data: Dataset) -> int:
     return len(data.schema.listed_columns()) + encodings + len(data.features.texts) * data.outputs
 
 
-def _suits_vector_leaves(data: Dataset, recipe: Recipe) -> bool:
-    least = 3 if _width(data) > _WIDE else recipe.outputs_for_vector_leaves
+def _suits_vector_leaves(data: Dataset) -> bool:
+    """Whether there are enough classes for one tree a round to serve them all."""
+    least = 3 if _width(data) > _WIDE else 8
     return data.classes is not None and data.outputs >= least
 
 

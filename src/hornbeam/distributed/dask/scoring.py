@@ -8,7 +8,7 @@ import numpy as np
 
 from hornbeam._types import Floats
 from hornbeam.distributed.dask.partitions import is_collection
-from hornbeam.model import Model
+from hornbeam.model import Model, require_model
 
 
 def predict(model: Model, X: Any, *, offset: Any = None, n_jobs: int | None = 1) -> Any:
@@ -19,14 +19,12 @@ def predict(model: Model, X: Any, *, offset: Any = None, n_jobs: int | None = 1)
     """
     if not is_collection(X) or X.ndim != 2:
         raise TypeError(f"X must be a Dask frame or matrix, not {type(X).__name__}")
-    if not isinstance(model, Model):
-        raise TypeError(f"model must be a hornbeam.Model, not {type(model).__name__}")
+    require_model(model)
     if hasattr(offset, "shape") and not is_collection(offset) and np.ndim(offset):
         raise TypeError("offset must be a Dask collection, a number or the name of a column")
     shared = dask.delayed(model, traverse=False)  # sent once to each worker
     if isinstance(X, dask.array.Array):
-        width = model._spec.link.width(model._spec.forest.output_count)
-        return _predict_array(shared, width, X, offset, n_jobs)
+        return _predict_array(shared, model._spec.prediction_width, X, offset, n_jobs)
     no_rows = X._meta
     meta = _predict_frame(no_rows, model, 0.0 if is_collection(offset) else offset, n_jobs)
     return X.map_partitions(_predict_frame, shared, offset, n_jobs, meta=meta)
