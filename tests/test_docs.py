@@ -14,7 +14,7 @@ import pytest
 
 import hornbeam as hb
 from hornbeam.losses.kernel_loss import BUILT_IN_LOSSES
-from hornbeam.params import _OTHER_LIBRARIES_NAMES
+from hornbeam.peer_names import NAMES
 
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"
@@ -118,7 +118,10 @@ class Reader(ExitStack):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if any(examples_of(page))], ids=lambda page: page.name
 )
+@pytest.mark.filterwarnings("ignore:.*Any type hint")  # MLflow's own, as it is imported
 def test_every_example_runs(page, tmp_path, monkeypatch):
+    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", (tmp_path / "store").as_uri())
     monkeypatch.chdir(tmp_path)
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     with Reader() as reader:
@@ -185,7 +188,7 @@ def test_the_files_that_repeat_the_parameters_are_current():
 def test_the_guide_has_exactly_the_names_that_get_hints():
     rows = table_under("Parameters", DOCS / "peer-names.md")
     guide = {ours: {name for cell in cells for name in cell} for (ours,), *cells in rows}
-    assert guide == {ours: set(theirs.split()) for ours, theirs in _OTHER_LIBRARIES_NAMES.items()}
+    assert {name: ours for ours, names in guide.items() for name in names} == NAMES
     for ours, names in guide.items():
         for name in names:
             with pytest.raises(TypeError, match=f"hornbeam's name is '{ours}'"):

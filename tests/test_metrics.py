@@ -17,9 +17,13 @@ LABELS = RNG.random((ROWS, 3)) < SHARES
 BINARY = LABELS[:, 0], TIED[:, 0]
 
 
-def of_winners(y, prediction, sample_weight):
+def of_winners(y, prediction, sample_weight, score=theirs.accuracy_score, **options):
     winners = prediction.argmax(axis=1) if y.ndim < prediction.ndim else prediction > 0.5
-    return theirs.accuracy_score(y, winners, sample_weight=sample_weight)
+    return score(y, winners, sample_weight=sample_weight, **options)
+
+
+F1 = functools.partial(of_winners, score=theirs.f1_score)
+TWO_COLUMNS = LABELS[:, 0], np.c_[1 - SHARES[:, 0], SHARES[:, 0]]
 
 
 def with_options(function, **options):
@@ -43,6 +47,15 @@ def with_options(function, **options):
         (ours.tweedie_deviance, with_options(theirs.mean_tweedie_deviance, power=1.5), (COUNTS, Y)),
         (ours.log_loss, theirs.log_loss, (CLASSES, SHARES)),
         (ours.log_loss, theirs.log_loss, (LABELS[:, 0], SHARES[:, 0])),
+        (ours.mape, theirs.mean_absolute_percentage_error, (Y - 1, GUESS)),
+        (ours.brier, theirs.brier_score_loss, BINARY),
+        (ours.brier, theirs.brier_score_loss, TWO_COLUMNS),
+        (ours.brier, theirs.brier_score_loss, (CLASSES, SHARES)),
+        (ours.brier, theirs.mean_squared_error, (LABELS, SHARES)),
+        (ours.f1, F1, BINARY),
+        (ours.f1, F1, TWO_COLUMNS),
+        (ours.f1, with_options(F1, average="macro"), (CLASSES, np.c_[SHARES, 0 * Y])),
+        (ours.f1, with_options(F1, average="macro"), (LABELS, SHARES)),
         (ours.accuracy, of_winners, BINARY),
         (ours.accuracy, of_winners, (CLASSES, SHARES)),
         (ours.accuracy, of_winners, (LABELS, SHARES)),
@@ -103,6 +116,8 @@ def test_huber_and_soft_log_loss_by_hand():
         (lambda: ours.log_loss([1, 0], [0.5, -2]), "not a probability at row 1"),
         (lambda: ours.poisson_deviance([1, 0], [1, 0]), "above 0 at row 1"),
         (lambda: ours.cox([1, 2], [1, -1]), "above 0 at row 1"),
+        (lambda: ours.mape([1, 0], [1, 1]), "y, which is 0 at row 1"),
+        (lambda: ours.brier([1, 0], [0.5, 2]), "not a probability at row 1"),
         (lambda: ours.pinball(Y, SHARES), "shape"),
         (lambda: ours.concordance([[1, 0], [2, 0]], [1, 2]), "needs an event"),
     ],

@@ -2,17 +2,18 @@
 
 import warnings
 from inspect import Parameter, Signature
-from typing import Any, ClassVar, Self, Unpack
+from typing import Any, ClassVar, Never, Self, Unpack
 
 import numpy as np
 
 from hornbeam._core import Link
 from hornbeam._types import Array, Floats
-from hornbeam.data.row_values import as_numbers, read_column, read_columns
-from hornbeam.data.tables.batched import open_for_training
+from hornbeam.data.row_values import as_numbers, read_column
 from hornbeam.data.tables.opening import open_table
-from hornbeam.data.values import label_array, to_label
+from hornbeam.data.values import label_array
+from hornbeam.explanation import Explanation
 from hornbeam.extras import needs_extra
+from hornbeam.history import by_set
 from hornbeam.keywords import Keywords
 from hornbeam.losses.base import Task
 from hornbeam.metrics import ndcg
@@ -20,12 +21,14 @@ from hornbeam.model import Model
 from hornbeam.params import PLAIN_VALUES, Params, check_names, documents_parameters
 from hornbeam.runtime import thread_count
 from hornbeam.training.api import fit_model
+from hornbeam.training.class_types import as_type, own_labels, type_of_target
 from hornbeam.training.inputs import DataArguments
 from hornbeam.training.weights import read_groups, read_weights
 
 with needs_extra("sklearn", "the estimators"):
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
     from sklearn.exceptions import DataConversionWarning
+    from sklearn.metrics import accuracy_score, r2_score
     from sklearn.utils.validation import check_is_fitted
 
 
@@ -33,12 +36,19 @@ def _is_column_vector(y: Any) -> bool:
     return tuple(getattr(y, "shape", ()))[1:] == (1,)
 
 
+def _seed(random_state: Any) -> Any:
+    """Draws a seed from one of NumPy's generators, which moves it on, as scikit-learn does."""
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(random_state.bytes(8), "little")
+    return random_state
+
+
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     _task: ClassVar[Task]
     n_jobs: int | None
 
     def __init__(self, **params: Unpack[Keywords]) -> None:
-        check_names(params)
+        check_names(params, "constructor")
         for name in PLAIN_VALUES:
             setattr(self, name, params.get(name))
 
@@ -54,6 +64,15 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         ]
     )
 
+    def set_params(self, **params: Any) -> Self:
+        """Sets parameters, as in scikit-learn. The error translates another library's names."""
+        try:
+            check_names({name: x for name, x in params.items() if "__" not in name}, "constructor")
+        except TypeError as error:
+            raise ValueError(f"Invalid parameter for {type(self).__name__}: {error}") from None
+        super().set_params(**params)
+        return self
+
     def fit(
         self,
         X: Any,
@@ -66,15 +85,21 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         eval_set: Any = None,
         init_model: Any = None,
         callbacks: Any = None,
+        **unknown: Never,
     ) -> Self:
-        """Trains as `hb.train` does, and keeps the result in `model_`."""
+        """Trains as `hb.train` does, and keeps the result in `model_`.
+
+        Any other argument raises a TypeError, which translates those of other libraries.
+        """
+        check_names(unknown, "fit", callbacks)
         if _is_column_vector(y) and self._task is not Task.REGRESSION:
             message = "A column-vector y was passed when a 1d array was expected; it is read as one"
             warnings.warn(message, DataConversionWarning, stacklevel=2)
-        params = Params(**{name: getattr(self, name) for name in PLAIN_VALUES})
+        given = {name: getattr(self, name) for name in PLAIN_VALUES}
+        params = Params(**given | {"random_state": _seed(given["random_state"])})
         arguments = DataArguments(X, y, sample_weight, offset, group, time)
         self.model_ = fit_model(arguments, params, self._task, eval_set, init_model, callbacks)
-        self._note_target(X, y)
+        self._note_classes(arguments)
         return self
 
     @classmethod
@@ -91,22 +116,46 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             )
         estimator = cls(**model.given_params)
         estimator.model_ = model
-        estimator._note_model(model)
+        estimator._note_classes(None)
         return estimator
 
     def predict(self, X: Any, *, offset: Any = None) -> Array:
         return self._fitted().predict(X, offset=offset, n_jobs=self.n_jobs)
 
-    def _note_target(self, X: Any, y: Any) -> None:
-        pass
+    def explain(self, X: Any, *, offset: Any = None, **options: Any) -> Explanation:
+        """Computes SHAP values, as `Model.explain` does, and with its options."""
+        options.setdefault("n_jobs", self.n_jobs)
+        return self._fitted().explain(X, offset=offset, **options)
 
-    def _note_model(self, model: Model) -> None:
-        if model.classes is not None:
+    def _note_classes(self, data: DataArguments | None) -> None:
+        """Records the classes of `model_`, in the types of any `data` that it was fitted to."""
+        if self.model_.classes is not None:
             raise ValueError("this model has classes; use HornbeamClassifier.from_model")
 
     def _fitted(self) -> Model:
         check_is_fitted(self, "model_")
         return self.model_
+
+    @property
+    def best_iteration_(self) -> int:
+        """The rounds that the model has, which after early stopping end at the best."""
+        return self._fitted().n_rounds
+
+    @property
+    def evals_result_(self) -> dict[str, dict[str, list[float]]]:
+        """The score after each round, by set and by metric.
+
+        The sets of `eval_set` are `valid_0`, `valid_1` and so on. Without one, `valid_0` is any
+        rows that the fit held out.
+        """
+        return by_set(self._fitted().history)
+
+    @property
+    def best_score_(self) -> dict[str, dict[str, float]]:
+        """The scores of `evals_result_` at `best_iteration_`."""
+        model = self._fitted()
+        rounds, curves = model.n_rounds - model._spec.inherited_rounds, model.history.items()
+        return by_set({key: row[rounds - 1] for key, row in curves if 0 < rounds <= len(row)})
 
     @property
     def n_features_in_(self) -> int:
@@ -138,6 +187,19 @@ class HornbeamRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 
     _task = Task.REGRESSION
 
+    def predict(self, X: Any, *, offset: Any = None, return_std: bool = False) -> Any:
+        """Predicts the target. Under the normal loss, `return_std` adds the standard deviation."""
+        predictions = super().predict(X, offset=offset)
+        if self.model_._spec.link.name == "normal":
+            return tuple(predictions.T) if return_std else predictions[:, 0]
+        if return_std:
+            raise ValueError("return_std needs a model that was trained with loss='normal'")
+        return predictions
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, *, offset: Any = None) -> float:
+        """Computes the coefficient of determination, R²."""
+        return float(r2_score(y, self.predict(X, offset=offset), sample_weight=sample_weight))
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
@@ -167,20 +229,15 @@ class HornbeamClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     _task = Task.CLASSIFICATION
 
-    def _note_target(self, X: Any, y: Any) -> None:
-        columns, labels = read_columns(open_for_training(X, [y]), y, "y"), self.model_.classes
-        self.classes_ = label_array(labels or range(max(len(columns), 2)))
-        self._label_type = getattr(y, "dtype", np.dtype(int)) if labels is None else None
-        # A model holds other labels, such as intervals and bytes, as text; these are y's own.
-        own = {to_label(value): value for value in columns[0].as_dictionary().in_use()}
-        if labels and any(own.get(label, label) != label for label in labels):
-            self.classes_ = np.fromiter((own.get(label, label) for label in labels), object)
-
-    def _note_model(self, model: Model) -> None:
-        if model.classes is None and model._spec.link.name != "sigmoid":
+    def _note_classes(self, data: DataArguments | None) -> None:
+        spec, kind = self.model_._spec, type_of_target(data.X, data.y) if data else None
+        if data is None and spec.classes is None and spec.link.name != "sigmoid":
             raise ValueError("this model has no classes; use HornbeamRegressor.from_model")
-        self.classes_ = label_array(model.classes or range(max(model._spec.forest.output_count, 2)))
-        self._label_type = np.dtype(int) if model.classes is None else None
+        self.classes_ = label_array(spec.classes or range(max(spec.forest.output_count, 2)))
+        flags = kind if kind is not None and kind.kind in "biuf" else np.dtype(int)
+        self._label_type = None if spec.classes else flags
+        if data and spec.classes:
+            self.classes_ = as_type(own_labels(self.classes_, data.X, data.y), kind)
 
     def predict(self, X: Any, *, offset: Any = None) -> Array:
         """Predicts a class for each row, or a 0 or 1 for each label if `y` had several columns."""
@@ -188,10 +245,14 @@ class HornbeamClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         labels = model.predict_label(X, offset=offset, n_jobs=self.n_jobs)
         if model.classes is None:
             return labels.astype(self._label_type)
-        if self.classes_.dtype != object:
-            return labels
+        if self.classes_.tolist() == model.classes:
+            return labels.astype(self.classes_.dtype, copy=False)
         numbers = {label: number for number, label in enumerate(model.classes)}
         return self.classes_.take([numbers[label] for label in labels.tolist()])
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, *, offset: Any = None) -> float:
+        """Computes the accuracy."""
+        return float(accuracy_score(y, self.predict(X, offset=offset), sample_weight=sample_weight))
 
     def predict_proba(self, X: Any, *, offset: Any = None) -> Floats:
         """Predicts probabilities, with a column for each of `classes_`."""

@@ -78,8 +78,9 @@ class Keywords(TypedDict, total=False):
     validation_fraction: float | None
     """share of the rows to hold out when there is no `eval_set`; 0.15 if stopping needs some."""
     metric: str | Callable[..., Any] | Sequence[str | Callable[..., Any]] | None
-    """a name from `hb.metrics`, a function `f(y, prediction, weight)`, or a list of those, of which
-    the first decides when to stop; by default, the loss's own."""
+    """a name from `hb.metrics`, a function `f(y, prediction, weight)`, a scikit-learn metric or
+    scorer, or a list of those, of which the first decides when to stop; by default, the loss's
+    own."""
     time_limit: float | None
     """seconds in which the fit is to finish; the one setting under which it need not repeat."""
     random_state: int | None
@@ -87,4 +88,5 @@ class Keywords(TypedDict, total=False):
     n_jobs: int | None
     """threads; by default, all usable."""
     verbose: bool | int | Literal["auto"] | None
-    """whether to show progress; by default, for long fits on a terminal or in a notebook."""
+    """whether to show progress, or a number above 1 for a line every so many rounds; by default, a
+    bar for long fits on a terminal or in a notebook."""

@@ -26,14 +26,18 @@ __all__ = [
     "aft",
     "auc",
     "average_precision",
+    "brier",
     "concordance",
     "cox",
+    "f1",
     "gamma_deviance",
     "higher_is_better",
     "huber",
     "log_loss",
     "mae",
+    "mape",
     "ndcg",
+    "normal",
     "pinball",
     "poisson_deviance",
     "rmse",
@@ -66,6 +70,13 @@ def mae(y: Any, prediction: Any, weight: Any = None) -> float:
     return _mean(np.abs(predicted - target), weights)
 
 
+def mape(y: Any, prediction: Any, weight: Any = None) -> float:
+    """Mean absolute error as a share of `y`, which must not be 0; 0.05 is 5%."""
+    target, predicted, weights = _read(y, prediction, weight, alike=True)
+    _require(target != 0, "mape divides by y, which is 0")
+    return _mean(np.abs((predicted - target) / target), weights)
+
+
 def huber(y: Any, prediction: Any, weight: Any = None, *, delta: float | None = None) -> float:
     """The mean of `losses.Huber`."""
     return _mean_loss(losses.Huber(delta), *_read(y, prediction, weight, alike=True))
@@ -93,6 +104,15 @@ def gamma_deviance(y: Any, prediction: Any, weight: Any = None) -> float:
     return 2 * _mean_loss(losses.Gamma(), *_read(y, prediction, weight, alike=True))
 
 
+def normal(y: Any, prediction: Any, weight: Any = None) -> float:
+    """The mean of `losses.Normal`, for rows of a mean and a standard deviation."""
+    target, predicted, weights = _read(y, prediction, weight)
+    if target.ndim != 1 or predicted.shape[1:] != (2,):
+        raise ValueError(f"the prediction has shape {predicted.shape}, not 2 for each row of y")
+    margins = np.column_stack([predicted[:, 0], _logs(predicted[:, 1])])
+    return _mean(losses.Normal().value(target, margins), weights)
+
+
 def cox(y: Any, prediction: Any, weight: Any = None) -> float:
     """The mean of `losses.Cox`, for relative hazards."""
     target, hazards, weights = _read(y, prediction, weight)
@@ -110,12 +130,44 @@ def aft(
 def log_loss(y: Any, prediction: Any, weight: Any = None) -> float:
     """Cross-entropy, against a column for each class, or the probability of each 1 in `y`."""
     target, predicted, weights = _read(y, prediction, weight)
-    _require((predicted >= 0) & (predicted <= 1), "the prediction is not a probability")
+    _require_probabilities(predicted)
     truth, least = _indicators(target, predicted, soft=True), np.finfo(np.float64).eps
     terms = truth * _core.log(np.maximum(predicted, least))
     if target.ndim < predicted.ndim:
         return -_mean(terms.sum(axis=1), weights)
     return -_mean(terms + (1 - truth) * _core.log(np.maximum(1 - predicted, least)), weights)
+
+
+def brier(y: Any, prediction: Any, weight: Any = None) -> float:
+    """The Brier score: the mean squared error of probabilities, summed over 3 classes or more."""
+    target, predicted, weights = _read(y, prediction, weight)
+    _require_probabilities(predicted)
+    errors = np.square(predicted - _indicators(target, predicted, soft=True))
+    has_many_classes = target.ndim < predicted.ndim and predicted.shape[1] > 2
+    return _mean(errors.sum(axis=1) if has_many_classes else errors, weights)
+
+
+@higher_is_better
+def f1(y: Any, prediction: Any, weight: Any = None) -> float:
+    """The F1 score of the second of two classes; otherwise its mean over the classes or labels.
+
+    A class that is neither in `y` nor predicted is left out, and such a label scores 0.
+    """
+    target, predicted, weights = _read(y, prediction, weight)
+    has_classes, total = target.ndim < predicted.ndim, METRIC_REDUCTIONS.get().total
+    truths = by_output(1.0 * _indicators(target, predicted))
+    if not has_classes:
+        chosen = by_output(predicted) > 0.5
+    else:
+        chosen = predicted.argmax(axis=1) == np.arange(len(truths))[:, None]
+        if len(truths) == 2:
+            truths, chosen = truths[1:], chosen[1:]
+    scores = [
+        2 * total(truth * guess, weights) / size if size else 0.0
+        for truth, guess in zip(truths, chosen, strict=True)
+        if (size := total(truth + guess, weights)) or not has_classes
+    ]
+    return math.fsum(scores) / max(len(scores), 1)
 
 
 @higher_is_better
@@ -215,6 +267,10 @@ def _read(
 def _require(holds: Array, problem: str) -> None:
     if not holds.all():
         raise ValueError(Diagnostic(f"{problem} at ", first_row(~holds, "prediction")))
+
+
+def _require_probabilities(prediction: Floats) -> None:
+    _require((prediction >= 0) & (prediction <= 1), "the prediction is not a probability")
 
 
 def _logs(prediction: Floats) -> Floats:

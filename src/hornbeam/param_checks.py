@@ -161,10 +161,10 @@ def boolean(value: Any) -> bool:
     return bool(value)
 
 
-def switch(value: Any) -> bool | None:
-    """Checks an on-or-off value: a bool, an integer that is on above 0, or "auto" for None."""
+def verbosity(value: Any) -> bool | int | None:
+    """Checks for on, off, "auto" for None, or a period of 2 rounds or more."""
     if isinstance(value, str) and value == "auto":
         return None
     if not isinstance(value, Integral | np.bool_):
-        raise TypeError("True, False or 'auto'")
-    return int(value) > 0
+        raise TypeError("True, False, 'auto' or a number of rounds")
+    return int(value) if int(value) > 1 else int(value) > 0

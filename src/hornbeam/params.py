@@ -3,12 +3,13 @@
 import inspect
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import Field, dataclass, field, fields, replace
 from typing import Any, Literal, TypeVar, get_args
 
 from hornbeam import param_checks as checks
 from hornbeam._types import ColumnName, Label
+from hornbeam.porting import Call, Caller
 
 DERIVED_FEATURES = ("calendar", "arithmetic", "linear")
 _Documented = TypeVar("_Documented", bound=Callable[..., Any])
@@ -154,8 +155,9 @@ class Params(Mapping[str, Any]):
         checks.FRACTION,
     )
     metric: Any = _parameter(
-        "a name from `hb.metrics`, a function `f(y, prediction, weight)`, or a list of those, of "
-        "which the first decides when to stop; by default, the loss's own",
+        "a name from `hb.metrics`, a function `f(y, prediction, weight)`, a scikit-learn metric or "
+        "scorer, or a list of those, of which the first decides when to stop; by default, the "
+        "loss's own",
         checks.metrics,
         accepts="str | Callable[..., Any] | Sequence[str | Callable[..., Any]]",
     )
@@ -165,15 +167,16 @@ class Params(Mapping[str, Any]):
     )
     random_state: int | None = _parameter("seed for sampling", checks.integer(0, 2**64 - 1), 0)
     n_jobs: int | None = _parameter("threads; by default, all usable", checks.integer(-(2**31)))
-    verbose: bool | None = _parameter(
-        "whether to show progress; by default, for long fits on a terminal or in a notebook",
-        checks.switch,
+    verbose: bool | int | None = _parameter(
+        "whether to show progress, or a number above 1 for a line every so many rounds; by "
+        "default, a bar for long fits on a terminal or in a notebook",
+        checks.verbosity,
         accepts="bool | int | Literal['auto']",
     )
 
     def __post_init__(self) -> None:
         for name, value in only_given(self).items():
-            object.__setattr__(self, name, checks.apply(_CHECKS[name], name, value))
+            object.__setattr__(self, name, _checked(name, value))
 
     def __getitem__(self, name: str) -> Any:
         if name not in self.__dataclass_fields__:
@@ -200,6 +203,10 @@ def name_of_code(given: Any) -> str:
     """Names a metric or a loss, which may be a name already, a function or an object."""
     if isinstance(given, str):
         return given
+    if hasattr(given, "_score_func"):  # scikit-learn's scorer, which negates a loss
+        average = given._kwargs.get("average")
+        suffix = f"_{average}" if average not in (None, "binary") else ""
+        return f"{'neg_' if given._sign < 0 else ''}{name_of_code(given._score_func)}{suffix}"
     function = getattr(given, "func", given)  # functools.partial
     return str(getattr(function, "__name__", type(function).__name__))
 
@@ -240,69 +247,27 @@ def meaning_of(parameter: "Field[Any]") -> str:
     return re.sub(r"\[(.*?)\]\(.*?\)", r"\1", parameter.metadata["meaning"])
 
 
-_OTHER_LIBRARIES_NAMES = {
-    "loss": "objective loss_function",
-    "n_estimators": "num_boost_round num_iterations num_round num_trees iterations max_iter",
-    "learning_rate": "eta shrinkage_rate",
-    "initial_margin": "base_score",
-    "max_depth": "depth",
-    "max_leaves": "num_leaves max_leaf_nodes",
-    "min_samples_leaf": "min_data_in_leaf min_child_samples",
-    "min_samples_category": "min_data_per_group",
-    "min_child_weight": "min_sum_hessian_in_leaf",
-    "reg_lambda": "lambda lambda_l2 l2_leaf_reg l2_regularization",
-    "reg_alpha": "alpha lambda_l1",
-    "reg_gamma": "gamma min_split_loss min_split_gain min_gain_to_split",
-    "subsample": "bagging_fraction",
-    "colsample": "colsample_bytree colsample_bylevel colsample_bynode feature_fraction "
-    "feature_fraction_bynode max_features rsm",
-    "leaf_smoothing": "path_smooth",
-    "max_step": "max_delta_step",
-    "threshold_stride": "extra_trees",
-    "split_noise": "random_strength",
-    "symmetric": "grow_policy",
-    "max_bins": "max_bin border_count tree_method",
-    "categorical": "categorical_feature categorical_features cat_features",
-    "text": "text_features",
-    "monotone": "monotone_constraints monotonic_cst",
-    "interactions": "interaction_constraints interaction_cst",
-    "class_weight": "class_weights auto_class_weights scale_pos_weight is_unbalance",
-    "offset": "base_margin init_score baseline",
-    "group": "qid group_id",
-    "init_model": "xgb_model",
-    "sample_weight": "weight",
-    "early_stopping_rounds": "early_stopping early_stopping_round n_iter_no_change od_wait",
-    "metric": "eval_metric scoring",
-    "random_state": "seed random_seed",
-    "n_jobs": "nthread num_threads thread_count",
-    "verbose": "verbosity",
-}
-_TRANSLATION_NOTES = {
-    "reg_gamma": ", which is half of the peer's value",
-    "initial_margin": ", which is given before the link",
-}
+def check_names(keywords: Mapping[str, Any], caller: Caller, callbacks: Any = None) -> None:
+    """Raises one TypeError that translates all unknown names, and other libraries' callbacks."""
+    Call(keywords, caller, _CHECKS).refuse_what_is_foreign(callbacks)
 
 
-def check_names(names: Iterable[str]) -> None:
-    """Raises a TypeError that suggests the right name for any that is not a parameter."""
-    for name in names:
-        if name not in PLAIN_VALUES:
-            raise TypeError(f"unknown parameter {name!r}{_suggestion(name)}")
-
-
-def parse_params(keywords: Mapping[str, Any]) -> Params:
-    """Checks the names and the values of keyword arguments."""
-    check_names(keywords)
+def parse_params(keywords: Mapping[str, Any], callbacks: Any = None) -> Params:
+    """Checks the names and the values of keyword arguments, and the callbacks that go with them."""
+    check_names(keywords, "train", callbacks)
     return Params(**keywords)
 
 
-def _suggestion(name: str) -> str:
-    from difflib import get_close_matches
+def _checked(name: str, value: Any) -> Any:
+    """Checks a value. If it is right only in another library, the error translates it."""
+    try:
+        return checks.apply(_CHECKS[name], name, value)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"{error}{hint_for_value(name, value)}") from None
 
-    for ours, theirs in _OTHER_LIBRARIES_NAMES.items():
-        if name in theirs.split():
-            return f"; hornbeam's name is {ours!r}{_TRANSLATION_NOTES.get(ours, '')}"
-    nearest = get_close_matches(
-        name, [*PLAIN_VALUES, *_OTHER_LIBRARIES_NAMES, "eval_set", "callbacks"], n=1
-    )
-    return f"; did you mean {nearest[0]!r}?" if nearest and nearest[0] != name else ""
+
+def hint_for_value(name: str, value: Any) -> str:
+    """Ends an error about a value with hornbeam's form of it, if it is another library's."""
+    params, _ = Call({name: value}, "train", _CHECKS).translated()
+    is_new = name in params and params[name] is not value
+    return f"; use {name}={params[name]!r}" if is_new else ""

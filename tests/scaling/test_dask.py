@@ -117,6 +117,15 @@ def test_series_from_parquet_and_an_eval_set_on_one_worker(client, tmp_path):
     assert model.to_bytes() == hb.train(FRAME, "y", eval_set=held, **cases.PLAIN).to_bytes()
 
 
+def test_several_eval_sets_and_lines_of_progress(client, capsys):
+    held, given = mixed(seed=1), cases.PLAIN | {"metric": ["mape", "rmse"], "verbose": 2}
+    frame, one = spread(client, FRAME, 2), spread(client, held, 1)
+    model = hb.dask.train(client, frame, "y", eval_set=[frame, (one, one["y"])], **given)
+    lines = capsys.readouterr().out
+    assert model.to_bytes() == hb.train(FRAME, "y", eval_set=[FRAME, held], **given).to_bytes()
+    assert lines == capsys.readouterr().out != ""
+
+
 def test_only_the_selected_columns_are_read(client, tmp_path):
     """The other column's bytes are spoilt, so reading it would fail."""
     wide = FRAME.assign(unused=np.arange(600) / 7)

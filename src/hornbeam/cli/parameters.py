@@ -27,7 +27,10 @@ _SHAPES = {
     "metric": "NAMES",
 }
 # Links, and what only Python can pass.
-_NOT_FOR_HELP = re.compile(r"`\{.*?\}`: |, or a `Loss`|, a function `.*?`|\]\(.*?\)|[\[`]")
+_NOT_FOR_HELP = re.compile(
+    r"`\{.*?\}`: |, or a `Loss`|, a function .*? scorer|, or a number above 1[^;]*"
+    r"|\]\(.*?\)|[\[`]"
+)
 _PAIR_END = re.compile(r"=\s*+([-+.\de]++)\s*+(?:,|$)")
 
 
@@ -36,7 +39,9 @@ def _flag(parameter: "Field[Any]") -> Any:
     if parameter.name in _SHAPES:
         return Annotated[Words, Option(metavar=_SHAPES[parameter.name], help=meaning)]
     types = get_args(parameter.type)
-    if len(types) == 2 and types[0] in (bool, int, float):
+    if types[:1] == (bool,):
+        return Annotated[bool | None, Option(help=meaning)]
+    if len(types) == 2 and types[0] in (int, float):
         return Annotated[parameter.type, Option(help=meaning)]
     return Annotated[str | None, Option(metavar="VALUE", help=meaning)]
 

@@ -10,14 +10,16 @@ from typing import Any, Unpack
 
 from hornbeam.diagnostics import Argument, Diagnostic
 from hornbeam.keywords import Keywords
-from hornbeam.losses.base import Task
+from hornbeam.losses.base import Objective, Task
 from hornbeam.losses.names import as_objective, saved_loss
 from hornbeam.metric_names import parse_metric
 from hornbeam.model import Model
-from hornbeam.params import Params, documents_parameters, parse_params
+from hornbeam.params import Params, documents_parameters, hint_for_value, parse_params
+from hornbeam.peer_objects import refuse_peer_data
 from hornbeam.training import continuing
 from hornbeam.training.callbacks import checked_callbacks
 from hornbeam.training.dataset import Dataset
+from hornbeam.training.eval_sets import unpack_eval_sets
 from hornbeam.training.inputs import DataArguments, Inputs, read_inputs
 from hornbeam.training.options import FitOptions
 from hornbeam.training.outliers import warn_of_outliers
@@ -55,7 +57,8 @@ def train(
         time: Each row's time, or the name of a column that stays a feature. The rows that are held
             out are then the latest.
         eval_set: Rows to score after each round: `(X, y)`, a frame with the same named columns,
-            or a dict with the arguments above as keys.
+            or a dict with the arguments above as keys. Of a list of those, the last decides when to
+            stop, and the others are only scored.
         init_model: A model to continue, or its file, or another library's.
         callbacks: Functions of a `State`, called after each round.
         **params: Those below. Any that is not given comes from the preset.
@@ -68,7 +71,8 @@ def train(
         >>> model.predict(new_rows)
     """
     arguments = DataArguments(X, y, sample_weight, offset, group, time)
-    return fit_model(arguments, parse_params(params), None, eval_set, init_model, callbacks)
+    given = parse_params(params, callbacks)
+    return fit_model(arguments, given, None, eval_set, init_model, callbacks)
 
 
 def fit_model(
@@ -88,13 +92,13 @@ def fit_model(
     callbacks, deadline = checked_callbacks(callbacks), Deadline.from_now(given.time_limit)
     inputs, params = read_arguments(arguments, given, task, init_model)
     data, recorded = inputs.training, params_to_record(given, inputs)
-    validation = None if eval_set is None else inputs.read_eval_set(eval_set)
+    eval_sets = list(map(inputs.read_eval_set, unpack_eval_sets(eval_set, *arguments[:2])))
     del inputs  # frees its copy of the targets, which includes the rows of zero weight
     if data.classes and len(data.classes) == 1 and data.classes != (1,) and task is None:
         warn_user(f"y has only the class {data.classes[0]!r}, so predict gives 1, its probability")
     with closing(progress or Progress(params.verbose)) as shown:
         model = run_preset(
-            data, validation, FitOptions(params, recorded, callbacks, shown, deadline)
+            data, eval_sets, FitOptions(params, recorded, callbacks, shown, deadline)
         )
     _warn_if_weights_forbid_splits(data, model)
     warn_of_overshoot(params.learning_rate)
@@ -105,6 +109,7 @@ def read_arguments(
     arguments: DataArguments, params: Params, task: Task | None, init_model: Any
 ) -> tuple[Inputs, Params]:
     """Reads the training rows, and completes the parameters with those of `init_model`."""
+    refuse_peer_data(arguments.X, arguments.y)
     if init_spec := continuing.open_init_model(init_model):
         params = continuing.inherit(init_spec, params)
         if arguments.offset is None and init_spec.schema.offset:
@@ -113,13 +118,22 @@ def read_arguments(
         if isinstance(name, str):
             parse_metric(name)  # refuses a wrong one, even if no rows are held out
     if params.loss is not None:
-        params = replace(params, loss=as_objective(params.loss))
+        params = replace(params, loss=_read_loss(params.loss))
     if params.preset == "best" and params.text is None and not init_spec:
         params = replace(params, text="auto")
     inputs = read_inputs(arguments, params, task, init_spec)
     if params.preset != "plain":
         warn_of_outliers(inputs.training, inputs.all_targets)
     return inputs, params
+
+
+def _read_loss(given: Any) -> Objective:
+    try:
+        return as_objective(given)
+    except ValueError as error:
+        if hint := hint_for_value("loss", given):
+            raise ValueError(f"{error}{hint}") from None
+        raise
 
 
 def params_to_record(given: Params, inputs: Inputs) -> Params:

@@ -33,18 +33,18 @@ class Booster:
         learning_rate: The shrinkage of the next round, which a callback may change.
         latest_trees: The trees of the last round; with a `weight`, as a model stores them.
         initial_margins: Where the margins start. The first round may move them onto its grid.
-        router: Sends the held-out rows, if there are any, down its trees.
+        routers: For each set of held-out rows, what sends them down its trees.
     """
 
     def __init__(
         self,
         training: TrainingSet,
-        validation: Dataset | None,
+        held_out: Sequence[Dataset],
         params: Params,
         threads: int,
         weight: float | None = None,
     ) -> None:
-        """Bins the training and validation rows, and starts their margins.
+        """Bins the training and the held-out rows, and starts the training margins.
 
         `weight` is the booster's factor in a model, or None if no model will hold its trees. With
         one, margins add up the leaves as that model stores them, so that later rounds make up for
@@ -73,11 +73,11 @@ class Booster:
         self.grower = _core.Grower(
             bins, targets.comm, targets.weight, settings, data.outputs, threads
         )
-        self.router = None
-        if validation:
-            batches = training.batches_of(validation.features)
-            bins = _core.BinnedTable(batches, validation.local_rows, binning, False, threads)
-            self.router = _core.Router(bins, threads)
+        self.routers: list[_core.Router] = []
+        for rows in held_out:
+            batches = training.batches_of(rows.features)
+            bins = _core.BinnedTable(batches, rows.local_rows, binning, False, threads)
+            self.routers.append(_core.Router(bins, threads))
 
         # These are allocated after binning, whose batches of rows set the peak of memory.
         self._derivatives = data.loss._derivatives(targets, data.outputs, threads)
@@ -156,7 +156,7 @@ def trees_a_round(data: Dataset, params: Params) -> int:
 
 def _has_unlike_outputs(data: Dataset) -> bool:
     """Whether there are several outputs, each of which may have a unit of its own."""
-    return data.outputs > 1 and data.link.name in ("identity", "exp")
+    return data.outputs > 1 and data.link.name in ("identity", "exp", "normal")
 
 
 def _least_rows(params: Params) -> int:

@@ -13,7 +13,7 @@ class State:
 
     Attributes:
         round: how many rounds the model has, counting those of `init_model`.
-        scores: the latest held-out score by each metric; empty if no rows are held out.
+        scores: the latest held-out scores, keyed as `model.history`; empty if no rows are held out.
         learning_rate: that of the next round, which the callback may set.
     """
 

@@ -71,7 +71,7 @@ def cross_validate(
     Returns:
         A `CrossValidation`, with the `scores`, the `models` and the out-of-fold `predictions`.
     """
-    given = parse_params(params)
+    given = parse_params(params, callbacks)
     if isinstance(folds, str):
         raise TypeError(f"folds cannot be a name; take the column {folds!r} out of X and pass it")
     if is_lazy_type(type(X)):
@@ -89,7 +89,7 @@ def cross_validate(
         for training, test in _folds(folds, inputs.table, data, given.random_state or 0, stratify):
             rows = data.take(_with_weight(data, training))
             deadline = Deadline.from_now(given.time_limit)
-            model = run_preset(rows, None, replace(options, deadline=deadline))
+            model = run_preset(rows, [], replace(options, deadline=deadline))
             predicted, score = _test_fold(model, data, test, given)
             sums[test] += predicted
             counts[test] += 1

@@ -11,9 +11,20 @@ import numpy as np
 from hornbeam._types import Floats
 from hornbeam.data.targets import by_row, read_only
 from hornbeam.distributed.reductions import metrics_using
-from hornbeam.metric_names import ROW_WISE, parse_metric, with_options
+from hornbeam.metric_names import (
+    ROW_WISE,
+    is_from_sklearn,
+    parameters_of,
+    parse_metric,
+    with_options,
+)
 from hornbeam.params import name_of_code
 from hornbeam.training.dataset import Dataset
+
+_FORM = (
+    "write f(y, prediction, weight) to return one number, and wrap it in "
+    "hb.metrics.higher_is_better if it should rise"
+)
 
 
 class Metric(NamedTuple):
@@ -32,8 +43,8 @@ def choose_metrics(given: Any, data: Dataset) -> list[Metric]:
     if given is None:
         return [_metric_of_loss(data)]
     metrics = [_bind(each, data) for each in (given if isinstance(given, tuple) else [given])]
-    if len({metric.name for metric in metrics}) < len(metrics):
-        raise ValueError("two metrics have the same name")
+    if len(set(names := [metric.name for metric in metrics])) < len(metrics):
+        raise ValueError(f"two metrics have the same name: {', '.join(names)}")
     return metrics
 
 
@@ -41,6 +52,10 @@ def _bind(given: Any, data: Dataset) -> Metric:
     function, targets = parse_metric(given) if isinstance(given, str) else given, data.targets
     if not targets.comm.is_local and function not in ROW_WISE:
         return _on_gathered_rows(partial(_bind, given), data)
+    if is_from_sklearn(function):
+        from hornbeam.training import sklearn_metrics
+
+        return Metric(name_of_code(given), *sklearn_metrics.bind(function, data))
     # A user's function always gets weights. Ours are quicker without.
     has_weights = targets.weight is not None or not isinstance(given, str)
     y, weights = read_only(targets.y), read_only(targets.weights_or_ones()) if has_weights else None
@@ -51,7 +66,11 @@ def _bind(given: Any, data: Dataset) -> Metric:
         predictions = by_row(data.link.apply(margins.T).T)
         try:
             with metrics_using(targets.reductions):
-                return float(measure(y, read_only(predictions), weights))
+                return _as_score(measure(y, read_only(predictions), weights), given)
+        except TypeError as error:
+            if 0 < len(parameters_of(function)) < 3:  # as LightGBM's and XGBoost's have
+                error.add_note(f"For the metric {name_of_code(given)}, {_FORM}.")
+            raise
         except ValueError as error:
             if not isinstance(given, str):
                 raise
@@ -63,6 +82,12 @@ def _bind(given: Any, data: Dataset) -> Metric:
         getattr(f, "higher_is_better", False) for f in (function, getattr(function, "func", 0))
     )
     return Metric(name_of_code(given), score, rises)
+
+
+def _as_score(result: Any, metric: Any) -> float:
+    if isinstance(result, tuple):  # LightGBM's and XGBoost's give their name too
+        raise TypeError(f"the metric {name_of_code(metric)} gave a tuple; {_FORM}")
+    return float(result)
 
 
 def _on_gathered_rows(bind: Callable[[Dataset], Metric], data: Dataset) -> Metric:

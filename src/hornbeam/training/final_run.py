@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from hornbeam._types import Floats
+from hornbeam.history import merge_sets
 from hornbeam.model import Model
 from hornbeam.params import Params
 from hornbeam.runtime import thread_count
@@ -35,22 +36,25 @@ class Plan:
     held_out: str = ""
 
 
-def carry_out(data: Dataset, validation: Dataset | None, plan: Plan, options: FitOptions) -> Model:
+def carry_out(
+    data: Dataset, eval_sets: Sequence[Dataset], plan: Plan, options: FitOptions
+) -> Model:
     """Trains by a plan. With early stopping, the model ends at its best round."""
-    params, held_out = plan.members[0], "eval_set" if validation else plan.held_out
-    if validation is None and (params.early_stopping_rounds or params.validation_fraction):
+    params, held_out = plan.members[0], "eval_set" if eval_sets else plan.held_out
+    if not eval_sets and (params.early_stopping_rounds or params.validation_fraction):
         fraction = params.validation_fraction or _VALIDATION_FRACTION
         held_out = describe_holding_out(data)
         params = replace(params, validation_fraction=fraction)
         data, validation = data.split(held_out_fold(data, params, fraction))
+        eval_sets = [validation]
     options.progress.begin("training", params["n_estimators"])
 
     parallel_boosters, threads = share_threads(data, len(plan.members), params)
     training = prepare(data, plan.members, thread_count(params.n_jobs))
     pairs = zip(plan.members, plan.weights, strict=True)
-    boosters = [Booster(training, validation, member, threads, weight) for member, weight in pairs]
-    scores = validation and _Scores(validation, boosters, params)
-    history = scores.stopping.history if scores else plan.history
+    boosters = [Booster(training, eval_sets, member, threads, weight) for member, weight in pairs]
+    scores = _Scores(eval_sets, boosters, params) if eval_sets else None
+    history = scores.history if scores else plan.history
     ensemble = Ensemble(training, boosters[0], params, options.given_params, history, held_out)
     state = State(params["learning_rate"], ensemble.to_model)
     pace = Pace(options.deadline, data.targets.comm)
@@ -82,17 +86,25 @@ def share_threads(data: Dataset, boosters: int, params: Params) -> tuple[int, in
 
 
 class _Scores:
-    """Scores held-out rows by the model so far."""
+    """Scores sets of held-out rows by the model so far. The last set decides when to stop."""
 
-    def __init__(self, rows: Dataset, boosters: Sequence[Booster], params: Params) -> None:
-        self._rows, self._boosters = rows, boosters
-        self._margins: Floats = rows.margins_at(boosters[0].initial_margins)
-        self.stopping = EarlyStopping(rows, self._margins, params)
+    def __init__(
+        self, sets: Sequence[Dataset], boosters: Sequence[Booster], params: Params
+    ) -> None:
+        self._sets, self._boosters = sets, boosters
+        self._margins = self._initial_margins()
+        pairs = zip(sets, self._margins, strict=True)
+        self._curves = [EarlyStopping(rows, margins, params) for rows, margins in pairs]
+        self.stopping = self._curves[-1]
+        self.history = merge_sets([each.history for each in self._curves])
+
+    def _initial_margins(self) -> list[Floats]:
+        return [rows.margins_at(self._boosters[0].initial_margins) for rows in self._sets]
 
     def record_round(self) -> dict[str, float]:
         if not self.stopping.rounds:  # the first round may have moved the start onto its grid
-            self._margins = self._rows.margins_at(self._boosters[0].initial_margins)
+            self._margins = self._initial_margins()
         for booster in self._boosters:
-            assert booster.router is not None
-            booster.router.add_leaves(booster.latest_trees, self._margins)
-        return self.stopping.record(self._margins)
+            for router, margins in zip(booster.routers, self._margins, strict=True):
+                router.add_leaves(booster.latest_trees, margins)
+        return merge_sets(list(map(EarlyStopping.record, self._curves, self._margins)))

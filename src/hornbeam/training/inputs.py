@@ -1,6 +1,6 @@
 """Turns the data arguments of `train` into a checked `Dataset`."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -23,7 +23,7 @@ from hornbeam.runtime import thread_count
 from hornbeam.spec.model_spec import ModelSpec
 from hornbeam.training import continuing
 from hornbeam.training.dataset import Dataset
-from hornbeam.training.eval_sets import unpack_eval_set
+from hornbeam.training.eval_sets import EvalSet
 from hornbeam.training.target_columns import TargetColumns
 from hornbeam.training.target_format import TargetFormat, choose_target_format
 from hornbeam.training.unused_data import warn_of_what_is_new
@@ -57,22 +57,20 @@ class Inputs:
         """Encodes every row of the table, whatever its weight."""
         return self._dataset_of(self.table, self.arguments, self.all_targets)
 
-    def read_eval_set(self, eval_set: Any) -> Dataset:
-        unpacked, is_pair = unpack_eval_set(eval_set)
-        given = _validation_arguments(unpacked, _named_arguments(self.table, self.arguments))
-        table = _open_rows(given, "eval_set", self.training.schema)
+    def read_eval_set(self, eval_set: EvalSet) -> Dataset:
+        name, owner = eval_set.name, f"{eval_set.name}'s "
+        given = _validation_arguments(eval_set, _named_arguments(self.table, self.arguments))
+        table = _open_rows(given, name, self.training.schema)
         if self.training.schema.offset and given.offset is None:
-            raise ValueError("training has an offset, so eval_set must be a dict that has one too")
-        _require_same_order(given.y, self.arguments.y)
-        if is_pair and given.sample_weight not in table.names:
+            raise ValueError(f"training has an offset, so {name} must be a dict that has one too")
+        _require_same_order(given.y, self.arguments.y, owner)
+        if eval_set.is_pair and given.sample_weight not in table.names:
             given = given._replace(sample_weight=None)  # a pair need not have the named weights
-        y = TargetColumns(table, given.y, "eval_set's y")
-        weights = read_weights(table, given.sample_weight, "eval_set's sample_weight")
-        targets = self.target_format.read(
-            table, y, weights, given.offset, given.group, "eval_set's "
-        )
+        y = TargetColumns(table, given.y, f"{owner}y")
+        weights = read_weights(table, given.sample_weight, f"{owner}sample_weight")
+        targets = self.target_format.read(table, y, weights, given.offset, given.group, owner)
         if targets.y.shape[1:] != self.all_targets.y.shape[1:]:
-            raise ValueError("eval_set's y must have as many columns as y")
+            raise ValueError(f"{owner}y must have as many columns as y")
         data = self._dataset_of(table, given, targets)
         kept = rows_with_weight(targets.weight, table.comm)
         return data if kept is None else data.take(kept)
@@ -105,6 +103,7 @@ def read_inputs(
     require_workable_scale(targets)
     schema, features = _read_features(table, arguments, kept, params, init_model)
     training = _make_dataset(schema, features, targets, target_format, init_model)
+    training = replace(training, output_names=_output_names(y, training))
     if init_model:
         training = continuing.start_from(init_model, training, threads)
     return Inputs(arguments, table, target_format, all_targets, training, threads)
@@ -169,6 +168,11 @@ def _output_count(
     return loss._output_count(y)
 
 
+def _output_names(y: TargetColumns, data: Dataset) -> tuple[Label, ...]:
+    names = data.loss._output_names() or y.names
+    return names if 1 < len(set(names)) == len(names) == data.outputs else ()
+
+
 def _offset_span(targets: Targets) -> float:
     offset = targets.offset
     return 0 if offset is None else targets.maximum(offset) + targets.maximum(-offset)
@@ -179,11 +183,11 @@ def _require_offset_shape(targets: Targets, outputs: int) -> None:
         offset_by_row(targets.offset, outputs)
 
 
-def _require_same_order(given: Any, training: Any) -> None:
+def _require_same_order(given: Any, training: Any, owner: str) -> None:
     names, expected = (list(getattr(y, "columns", ())) for y in (given, training))
     if all(isinstance(n, str) for n in names) and names != expected and set(names) == set(expected):
         raise ValueError(
-            f"eval_set's y has the columns {names}, but they must be in the order {expected}"
+            f"{owner}y has the columns {names}, but they must be in the order {expected}"
         )
 
 
@@ -235,10 +239,11 @@ def _open_rows(
     return table
 
 
-def _validation_arguments(given: Mapping[str, Any], by_name: dict[str, Any]) -> DataArguments:
+def _validation_arguments(eval_set: EvalSet, by_name: dict[str, Any]) -> DataArguments:
+    name, given, _ = eval_set
     if unknown := [key for key in given if key not in DataArguments._fields]:
         fields = ", ".join(DataArguments._fields)
-        raise ValueError(f"eval_set has the key {unknown[0]!r}; it takes {fields}")
+        raise ValueError(f"{name} has the key {unknown[0]!r}; it takes {fields}")
     if "y" not in given and "y" not in by_name:
-        raise ValueError("eval_set needs its own y, unless y is the name of a column")
+        raise ValueError(f"{name} needs its own y, unless y is the name of a column")
     return DataArguments(**{**by_name, **given})

@@ -80,7 +80,7 @@ def _train_pilot(
     params, outputs = Params(**{**PLAIN_VALUES, **settings}), len(by_output(targets.y))
     loss = as_objective("squared_error")._fitted_to(targets)
     data = Dataset(schema, features, targets, None, loss, _core.Link(), outputs)
-    booster = Booster(TrainingSet(data, np.zeros(outputs), [], threads), None, params, threads, 1)
+    booster = Booster(TrainingSet(data, np.zeros(outputs), [], threads), [], params, threads, 1)
     rounds: list[Round] = []
 
     def after_round(_: int) -> list[Booster]:

@@ -5,6 +5,7 @@ each is to go and what it weighs in the blend. `final_run` carries out that plan
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -61,16 +62,16 @@ _WIDE = 500
 _LEAST_SECONDS_TO_DERIVE = 10
 
 
-def run_preset(data: Dataset, validation: Dataset | None, options: FitOptions) -> Model:
-    """Plans a fit by its preset, and carries it out."""
-    given = options.params
+def run_preset(data: Dataset, eval_sets: Sequence[Dataset], options: FitOptions) -> Model:
+    """Plans a fit by its preset, and carries it out. Only the last of `eval_sets` has a say."""
+    given, validation = options.params, eval_sets[-1] if eval_sets else None
     if given.preset == "plain":
-        return carry_out(data, validation, Plan([_resolve(given, PLAIN_VALUES)]), options)
+        return carry_out(data, eval_sets, Plan([_resolve(given, PLAIN_VALUES)]), options)
     data, recipe = without_outliers(data), RECIPES[given.preset or "auto"]
     shared = PLAIN_VALUES | _regularisers(with_capped_weights(data), given, recipe)
     if not _searches(data, given):
         shared |= _schedule_without_search(data, validation, given) | _general_member(data)
-        return carry_out(data, validation, Plan([_resolve(given, shared)]), options)
+        return carry_out(data, eval_sets, Plan([_resolve(given, shared)]), options)
     if given.vector_leaves is None:
         given = replace(given, vector_leaves=_suits_vector_leaves(data))
     if (given.time_limit or math.inf) < _LEAST_SECONDS_TO_DERIVE:
@@ -87,7 +88,7 @@ def run_preset(data: Dataset, validation: Dataset | None, options: FitOptions) -
     effort = Effort(
         min(max(folds, 1), recipe.most_folds), recipe.rounds_factor, recipe.least_rounds
     )
-    return carry_out(data, validation, search(data, validation, members, effort, options), options)
+    return carry_out(data, eval_sets, search(data, validation, members, effort, options), options)
 
 
 def drop_unused_labels(model: Model, data: Dataset) -> Model:
@@ -209,7 +210,7 @@ def _regularisers(data: Dataset, given: Params, recipe: Recipe) -> _Values:
         "min_samples_category": min(max(data.rows // 500, min(data.rows // 20, 10), 2), 100),
         "min_child_weight": 1e-3 * unit,
         "reg_lambda": 0.1 * unit,
-        "max_step": 0.0 if data.link.name in ("identity", "sort") else 4.0,
+        "max_step": 0.0 if data.link.name in ("identity", "sort", "normal") else 4.0,
     }
 
 

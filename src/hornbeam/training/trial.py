@@ -33,8 +33,8 @@ class Trial:
         threads: int,
     ) -> None:
         self.member = member
-        self.boosters = [Booster(training, rows, member, threads) for training, rows in folds]
-        self._routers = [booster.router for booster in self.boosters]
+        self.boosters = [Booster(training, [rows], member, threads) for training, rows in folds]
+        self._routers = [booster.routers[0] for booster in self.boosters]
         self._starts = [rows.margins_at(training.initial_margins) for training, rows in folds]
         self.constants = folds[0][0].initial_margins
         self.initial_margins = self.best_margins = np.hstack(self._starts)
@@ -67,7 +67,6 @@ class Trial:
         """Gives the margins after some rounds, which are no fewer than in the last call."""
         for folds in self._rounds[self._added : rounds]:
             for router, trees, margins in zip(self._routers, folds, self._margins, strict=True):
-                assert router is not None
                 router.add_leaves(trees, margins)
         self._added = rounds
         return np.hstack(self._margins)

@@ -21,7 +21,7 @@ from hornbeam.model import Model
 from hornbeam.params import Params, documents_parameters, parse_params
 from hornbeam.training.callbacks import Callback, State, checked_callbacks, run_callbacks
 from hornbeam.training.continuing import open_init_model
-from hornbeam.training.eval_sets import unpack_eval_set
+from hornbeam.training.eval_sets import unpack_eval_sets
 from hornbeam.training.progress import Progress
 from hornbeam.warn import warn_user
 
@@ -52,26 +52,27 @@ def train(
     Any exception from the fit has an attribute `model`: the model up to the last finished round, to
     pass as `init_model`, or None. The death of a worker is a `WorkerLostError`.
     """
-    given = parse_params(params)
+    given = parse_params(params, callbacks)
     if not isinstance(client, distributed.Client) or client.asynchronous:
         raise TypeError(f"client must be a distributed.Client that is not asynchronous: {client!r}")
     callbacks = checked_callbacks(callbacks)
     init_model = Model(spec) if (spec := open_init_model(init_model)) else None
     arguments = {"X": X, "y": y, "sample_weight": sample_weight, "offset": offset, "group": group}
     arguments["time"] = time
-    held, is_pair = ({}, False) if eval_set is None else unpack_eval_set(eval_set)
-    _refuse_what_needs_all_rows(
-        given, init_model, group is not None or held.get("group") is not None
-    )
+    held = unpack_eval_sets(eval_set, X, y)
+    sets = [arguments, *(each.arguments for each in held)]
+    has_groups = any(each.get("group") is not None for each in sets)
+    _refuse_what_needs_all_rows(given, init_model, has_groups)
     # In a fresh context, as Dask warns of any frame that is made under the caller's annotations.
-    arguments, held = Context().run(without_unused_columns, arguments, held)
-    layout, training = take_apart(arguments, "")
-    held_layout, validation = take_apart(held, "eval_set's ") if held else (None, [])
-    job = Job(uuid.uuid4().hex, layout, held_layout, is_pair, given, init_model, bool(callbacks))
+    simpler = Context().run(without_unused_columns, *sets)
+    owners = ["", *(f"{each.name}'s " for each in held)]
+    layouts, partitions = zip(*map(take_apart, simpler, owners), strict=True)
+    are_pairs = [each.is_pair for each in held]
+    job = Job(uuid.uuid4().hex, layouts, are_pairs, given, init_model, bool(callbacks))
     checkpoint = Checkpoint(init_model)
     try:
         with client.as_current(), closing(_Fit(client, job, checkpoint, callbacks)) as fit:
-            fit.start(training, validation)
+            fit.start(partitions)
             return fit.finish()
     except BaseException as error:
         error.model = checkpoint.model()  # type: ignore[attr-defined]
@@ -113,9 +114,10 @@ class _Fit:
         self._tasks: list[Any] = []
         self._last_check = time.monotonic()
 
-    def start(self, training: list[Any], validation: list[Any]) -> None:
-        partitions = self._client.compute([*training, *validation])
-        shares = self._share_out(partitions, len(training))
+    def start(self, sets: Sequence[list[Any]]) -> None:
+        """Starts the workers, given the partitions of the training rows and of each eval set."""
+        partitions = self._client.compute([each for partitions in sets for each in partitions])
+        shares = self._share_out(partitions, [len(each) for each in sets])
         self._workers = sorted(shares)
         self._processes = call(self._client.run_on_scheduler, _worker_processes)
         # The caller's annotations may retry or move a partition, but a share runs once, in place.
@@ -137,17 +139,20 @@ class _Fit:
             task = client.submit(fit_share, job, rank, self._workers, *share, **pinned[rank])
             self._tasks.append(task)
 
-    def _share_out(self, partitions: list[Any], training: int) -> dict[str, list[dict[int, Any]]]:
-        """Finds each worker's partitions of the training and the held-out rows, by number."""
+    def _share_out(
+        self, partitions: list[Any], counts: list[int]
+    ) -> dict[str, list[dict[int, Any]]]:
+        """Finds each worker's partitions of each set, by number. `counts` has each set's total."""
         self._futures += partitions
         self._wait_for(partitions)
         holders = call(self._client.who_has, partitions)
         shares: dict[str, list[dict[int, Any]]] = {}
-        for number, partition in enumerate(partitions):
+        places = [(at, number) for at, count in enumerate(counts) for number in range(count)]
+        for (at, number), partition in zip(places, partitions, strict=True):
             if not holders[partition.key]:
                 raise WorkerLostError("a worker was lost with its partitions as the fit began")
-            share = shares.setdefault(min(holders[partition.key]), [{}, {}])
-            share[number >= training][number - training * (number >= training)] = partition
+            share = shares.setdefault(min(holders[partition.key]), [{} for _ in counts])
+            share[at][number] = partition
         return shares
 
     def _wait_for(self, futures: list[Any]) -> None:

@@ -29,10 +29,10 @@ class Job:
     """All that a worker needs for a fit, apart from its rows."""
 
     name: str
-    training: Layout
-    validation: Layout | None
-    # Whether eval_set was a pair (X, y), which need not have the named weights.
-    is_pair: bool
+    # That of the training rows, and then that of each eval set.
+    layouts: Sequence[Layout]
+    # Whether each eval set was a pair (X, y), which need not have the named weights.
+    are_pairs: Sequence[bool]
     params: Params
     init_model: Model | None
     # Whether to wait for the client's callbacks after each round.
@@ -106,7 +106,7 @@ def fit_share(
     rank: int,
     addresses: Sequence[str],
     training: dict[int, Any],
-    validation: dict[int, Any],
+    *held_out: dict[int, Any],
 ) -> tuple[Model | None, list[str]] | None:
     """Trains on a worker's rows. Gives the warnings, and on rank 0 the model; None if stopped."""
     if (job.name, rank) not in QUEUES:
@@ -120,7 +120,7 @@ def fit_share(
     transport = DaskTransport(worker, job.name, rank, addresses)
     try:
         with keeping_warnings() as warnings:
-            model = _fit(job, transport, training, validation)
+            model = _fit(job, transport, [training, *held_out])
     except StoppedError:
         return None
     except Exception as error:
@@ -131,14 +131,13 @@ def fit_share(
     return model if rank == 0 else None, warnings
 
 
-def _fit(
-    job: Job, transport: DaskTransport, training: dict[int, Any], validation: dict[int, Any]
-) -> Model:
+def _fit(job: Job, transport: DaskTransport, shares: Sequence[dict[int, Any]]) -> Model:
     shared = transport if transport.size > 1 else None
-    arguments = DataArguments(**job.training.arguments(training, shared))
-    eval_set: Any = job.validation and job.validation.arguments(validation, shared)
-    if job.is_pair:
-        eval_set = eval_set["X"], eval_set["y"]
+    training, *held_out = (
+        layout.arguments(share, shared) for layout, share in zip(job.layouts, shares, strict=True)
+    )
+    arguments, forms = DataArguments(**training), zip(held_out, job.are_pairs, strict=True)
+    eval_set = [(each["X"], each["y"]) if is_pair else each for each, is_pair in forms] or None
     reporter = _Reporter(transport, job.has_callbacks)
     model = fit_model(
         arguments, job.params, None, eval_set, job.init_model, reporter.after_round, reporter
