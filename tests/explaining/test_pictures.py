@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import dates
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 import hornbeam as hb
@@ -66,7 +67,7 @@ def test_the_default_preset_has_a_curve():
     assert hb.plot.learning_curve(model).lines[0].get_xdata()[-1] == model.n_rounds
 
 
-@pytest.mark.parametrize("kind", ["gain", "splits"])
+@pytest.mark.parametrize("kind", ["gain", "splits", "effect"])
 def test_bars_are_the_importances(kind):
     amounts = MODEL.importance(kind)
     ranked = sorted(amounts, key=amounts.get, reverse=True)
@@ -128,14 +129,57 @@ def test_dependence_on_a_number_puts_missing_values_beside_the_axis():
     np.testing.assert_array_equal(side.collections[0].get_offsets()[:, 1], points[missing, 1])
 
 
-def test_dependence_on_a_category_shows_the_commonest_labels():
-    dots = dots_by_row(hb.plot.dependence(EXPLANATION, "kind", max_labels=4))
-    commonest = FRAME["kind"].value_counts().sort_index().nlargest(3).index
-    names = FRAME["kind"].where(FRAME["kind"].isin(commonest), "9 other labels")
-    names[FRAME["kind"].isna()] = "missing or unseen"
-    assert dots.keys() == set(names)
+def test_dependence_on_a_category_shows_the_labels_that_matter_most():
+    labels = pd.Series([*list("abcdef") * 50, *["rare high", "rare low", None] * 10])
+    y = 5.0 * (labels == "rare high") - 4.0 * (labels == "rare low")
+    X = pd.DataFrame({"kind": labels})
+    explanation = fit(X, y, loss="squared_error").explain(X)
+    dots = dots_by_row(hb.plot.dependence(explanation, "kind", max_labels=3))
+    assert list(dots) == ["rare high", "rare low", "6 other labels", "missing or unseen"]
+    names = labels.mask(labels.str.len() == 1, "6 other labels").fillna("missing or unseen")
     for name, drawn in dots.items():
-        np.testing.assert_array_equal(drawn, np.sort(EXPLANATION.values[names == name, 2]))
+        np.testing.assert_array_equal(drawn, np.sort(explanation.values[names == name, 0]))
+
+
+def test_dependence_is_coloured_by_the_rank_of_a_number():
+    ax, known = hb.plot.dependence(EXPLANATION, "size", color="count"), FRAME["size"].notna()
+    greens = ax.collections[0].get_facecolors()[:, 1]  # which rise through viridis
+    np.testing.assert_array_equal(pd.Series(greens).rank(), FRAME["count"][known].rank())
+    assert ax.child_axes[-1].get_ylabel() == "count"
+
+
+def test_dependence_is_coloured_by_a_label():
+    ax = hb.plot.dependence(EXPLANATION, "count", color="kind")
+    colours, key = ax.collections[0].get_facecolors()[:, :3], ax.get_legend()
+    entries = {t.get_text(): x for t, x in zip(key.get_texts(), key.legend_handles, strict=True)}
+    names = FRAME["kind"].where(FRAME["kind"].isin(entries), "other")
+    assert len(entries) == 8
+    np.testing.assert_allclose(colours, [to_rgb(entries[name].get_color()) for name in names])
+
+
+@pytest.mark.parametrize("loss", ["log_loss", "poisson"])
+def test_the_waterfall_ends_at_the_prediction(loss):
+    model = fit(FRAME.drop(columns="y"), 1 * (FRAME["y"] > 1), loss=loss)
+    ax = hb.plot.waterfall(model.explain(FRAME), 5)
+    assert row_labels(ax)[-2:] == ["margin", "prediction"]
+    ends = [model.predict_margin(FRAME)[5], model.predict(FRAME)[5]]
+    assert [text.get_text() for text in ax.texts[-2:]] == [f"{end:.4g}" for end in ends]
+
+
+def test_a_category_of_booleans_prints_as_booleans():
+    X = FRAME[["flag"]]
+    model = hb.load(fit(X, FRAME["y"] + 3 * X["flag"], categorical=["flag"]).to_bytes())
+    assert f"flag = {X['flag'][0]}" in row_labels(hb.plot.waterfall(model.explain(X)))
+    assert row_labels(hb.plot.dependence(model.explain(X), "flag")) == ["True", "False"]
+    assert "{True}" in model.dump_tree() or "{False}" in model.dump_tree()
+
+
+def test_outputs_keep_their_names():
+    model = fit(FRAME.assign(twice=2 * FRAME["y"]), ["y", "twice"], n_estimators=2)
+    assert hb.plot.summary(model.explain(FRAME)).get_xlabel().endswith("for output twice")
+    assert hb.plot.importance(model, "effect", output="y").get_xlabel().endswith("for output y")
+    assert hb.plot.tree(model, 1, output="twice").get_title("left").endswith("for output twice")
+    assert "y, twice" in model._repr_html_()
 
 
 def test_dependence_on_times():
@@ -180,6 +224,7 @@ def test_the_boxes_of_a_tree_fit_a_small_axes_without_meeting():
         (lambda: hb.plot.summary(EXPLANATION, max_columns=0), "max_columns must be at least 1"),
         (lambda: hb.plot.waterfall(EXPLANATION, 600), "there is no row 600"),
         (lambda: hb.plot.dependence(EXPLANATION, "sise"), "did you mean 'size'"),
+        (lambda: hb.plot.dependence(EXPLANATION, "size", color="x"), "has no column 'x'"),
         (lambda: hb.plot.tree(CLASSES, 0, output="b"), r"tree 0 adds to \['a'\]"),
         (lambda: hb.plot.tree(MODEL, 0, start=999), "no split 999"),
     ],

@@ -44,8 +44,7 @@ def test_gains_beyond_float64_are_named(scale):
     model = fit(X, Y * scale)
     with pytest.warns(UserWarning, match="use kind='splits'"):
         model.importance()
-    with pytest.warns(UserWarning, match="use kind='splits'"):
-        assert "by splits" in model._repr_html_()
+    assert "by effect" in model._repr_html_()
     assert sum(model.importance("splits").values()) == model.n_leaves - model.n_trees
 
 

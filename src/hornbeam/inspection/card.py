@@ -1,13 +1,14 @@
 """Summarises a model, as its `repr` and as a notebook's HTML."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
 from math import inf
 from typing import Any
 
-from hornbeam._types import ColumnName
 from hornbeam.inspection.formatting import column_title, counted, rounded, shortened
+from hornbeam.inspection.importance import importance
+from hornbeam.inspection.palette import BLUE
 from hornbeam.spec.model_spec import ModelSpec
 
 _MOST_LISTED = 8
@@ -26,40 +27,39 @@ def one_line(spec: ModelSpec) -> str:
     return f"<hornbeam.Model: {', '.join(facts)}>"
 
 
-def card(spec: ModelSpec, importances: Mapping[str, Mapping[ColumnName, float]]) -> str:
-    """Writes the HTML card. It ranks columns by the first kind of importance that has shares."""
-    facts = _table((name, escape(text)) for name, text in _facts(spec).items() if text)
-    rankings = [
-        _ranking(kind, each)
-        for kind, each in importances.items()
-        if 0 < sum(map(abs, each.values())) < inf
-    ]
+def card(spec: ModelSpec) -> str:
+    """Writes the HTML card."""
+    table = _table((name, escape(text)) for name, text in facts(spec).items())
     given = [(name, value) for name, value in spec.params.items() if value is not None]
     parameters = _table((name, escape(shortened(value, 80))) for name, value in given)
     # The two classes stop MathJax 2 and 3 from reading dollar signs as formulas.
     return (
         '<div class="tex2jax_ignore mathjax_ignore" style="display:inline-block;'
         'padding:8px 14px;border:1px solid #8886;border-radius:6px">'
-        f"<b>hornbeam.Model</b>{facts}{''.join(rankings[:1])}"
+        f"<b>hornbeam.Model</b>{table}{_ranking(spec)}"
         + (f"<details><summary>Parameters</summary>{parameters}</details>" if given else "")
         + "</div>"
     )
 
 
-def _facts(spec: ModelSpec) -> dict[str, str]:
+def facts(spec: ModelSpec) -> dict[str, str]:
+    """Lists what there is to say of a model, as plain text by heading."""
     kinds = Counter(column.kind for column in spec.schema.columns)
     by_kind = ", ".join(f"{count:,} of {kind.plural}" for kind, count in sorted(kinds.items()))
-    return {
+    found = {
         "Columns": by_kind,
         "Classes": _listed(spec.classes or ()),
-        "Outputs": "" if spec.classes else f"{spec.forest.output_count:,}",
+        "Outputs": "" if spec.classes else _listed(spec.output_labels) or "1",
         "Loss": shortened(spec.params.loss or "", 80),
         "Link": spec.link.name,
         "Size": f"{counted(spec.forest.round_count, 'round')}, {_size(spec)}",
         "Held out": ", ".join(_scores(spec)) + _rows(spec),
         "Needs": "an offset" if spec.schema.offset else "",
+        "Threshold": f"{spec.decision_threshold:.6g}" if spec.has_threshold else "",
+        "Probabilities": "calibrated" if spec.link.is_calibrated else "",
         "Intervals": "calibrated" if spec.calibration else "",
     }
+    return {name: text for name, text in found.items() if text}
 
 
 def _size(spec: ModelSpec) -> str:
@@ -87,15 +87,20 @@ def _listed(labels: Sequence[Any]) -> str:
     return ", ".join(map(shortened, labels[:_MOST_LISTED])) + rest
 
 
-def _ranking(kind: str, amounts: Mapping[ColumnName, float]) -> str:
-    total = sum(map(abs, amounts.values()))
+def _ranking(spec: ModelSpec) -> str:
+    try:
+        kind, amounts = "effect on predictions", importance(spec, "effect", None)
+    except ValueError:  # some imported models have no covers, and so no SHAP values
+        kind, amounts = "splits", importance(spec, "splits", None)
+    if not 0 < (total := sum(amounts.values())) < inf:
+        return ""
     ranked = sorted(amounts, key=lambda name: -amounts[name])[:_MOST_LISTED]
     rows = [(shortened(column_title(name), 48), _bar(amounts[name] / total)) for name in ranked]
     return f"<b>Top columns, by {kind}</b>{_table(rows)}"
 
 
 def _bar(share: float) -> str:
-    style = f"display:inline-block;height:0.7em;width:{160 * share:.0f}px;background:#0072b2"
+    style = f"display:inline-block;height:0.7em;width:{160 * share:.0f}px;background:{BLUE}"
     return f'<span style="{style}"></span> {share:.1%}'
 
 

@@ -3,7 +3,14 @@
 from datetime import datetime, time, timedelta
 from typing import Any
 
-from hornbeam._types import ColumnName
+import numpy as np
+
+from hornbeam._types import Array, ColumnName, Floats
+from hornbeam.data.schema import Column
+from hornbeam.data.values import Kind
+from hornbeam.spec.model_spec import ModelSpec
+
+_SECONDS_IN = {"days": 86_400, "hours": 3_600, "minutes": 60}
 
 
 def printable(value: Any) -> str:
@@ -54,3 +61,27 @@ def brief(value: Any) -> str:
 def exact(value: Any) -> str:
     """Formats a value from `Column.decode` with every digit, and text in quotes."""
     return brief(value) if value is None or isinstance(value, datetime | timedelta) else repr(value)
+
+
+def label_text(column: Column, code: float) -> str:
+    """Names a category's code."""
+    return "missing or unseen" if code != code else brief(column.decode(float(code)))
+
+
+def in_units(column: Column, data: Floats) -> tuple[Array, str]:
+    """Converts finite values to times or to a handy unit, with what an axis's title then needs."""
+    if column.kind is Kind.NUMBER or not len(data):
+        return data, ""
+    if all(isinstance(column.decode(end), datetime) for end in (data.min(), data.max())):
+        return np.round(data * 1e6).astype("datetime64[us]"), ""
+    for unit, seconds in _SECONDS_IN.items():
+        if np.abs(data).max() >= 3 * seconds:
+            return data / seconds, f" ({unit})"
+    return data, " (seconds)"
+
+
+def prediction_title(spec: ModelSpec, is_margin: bool) -> str:
+    """Says what a mean of a model's predictions, or of its margins, is."""
+    if is_margin or not spec.classes:
+        return "mean margin" if is_margin else "mean prediction"
+    return "mean probability" + ("" if spec.output_labels else f" of {spec.classes[-1]}")

@@ -1,4 +1,4 @@
-"""Feature importance: each column's total gain, or its count of splits."""
+"""Feature importance: each column's total gain, its count of splits, or its effect."""
 
 import math
 import sys
@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from hornbeam._types import ColumnName, Floats, Label
+from hornbeam.inspection.effects import feature_effects
 from hornbeam.spec.forest import ForestView
 from hornbeam.spec.model_spec import ModelSpec, output_position
 from hornbeam.transforms.registry import transforms_of
@@ -14,8 +15,8 @@ from hornbeam.warn import warn_user
 
 
 def importance(spec: ModelSpec, kind: str, output: Label | None) -> dict[ColumnName, float]:
-    if kind not in ("gain", "splits"):
-        raise ValueError(f"kind must be 'gain' or 'splits', not {kind!r}")
+    if kind not in ("gain", "splits", "effect"):
+        raise ValueError(f"kind must be 'gain', 'splits' or 'effect', not {kind!r}")
     names = [column.name for column in spec.schema.columns]
     amounts = iter(_by_feature(spec, kind, output).tolist())
     totals = {name: next(amounts) for name in names}
@@ -41,6 +42,11 @@ def _has_gains_in_range(spec: ModelSpec, totals: Iterable[float]) -> bool:
 
 def _by_feature(spec: ModelSpec, kind: str, output: Label | None) -> Floats:
     forest = ForestView.of(spec.forest)
+    if kind == "effect":
+        effects = feature_effects(forest, spec.schema)
+        if output is None:
+            return np.asarray(effects.sum(axis=1))
+        return effects[:, output_position(spec.output_labels, output)]
     amounts = forest.split_gain if kind == "gain" else np.ones(len(forest.split_gain))
     if output is not None:
         position, first = output_position(spec.output_labels, output), forest.tree_output

@@ -5,5 +5,14 @@ from hornbeam.plot.curve import learning_curve
 from hornbeam.plot.one_column import dependence
 from hornbeam.plot.one_row import waterfall
 from hornbeam.plot.one_tree import tree
+from hornbeam.plot.partial import partial_dependence
 
-__all__ = ["dependence", "importance", "learning_curve", "summary", "tree", "waterfall"]
+__all__ = [
+    "dependence",
+    "importance",
+    "learning_curve",
+    "partial_dependence",
+    "summary",
+    "tree",
+    "waterfall",
+]

@@ -1,4 +1,4 @@
-"""What all the plots share: colours, new figures, and the escaping of text."""
+"""What all the plots share: new figures, legends, and the escaping of text."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -7,10 +7,9 @@ from hornbeam.extras import needs_extra
 from hornbeam.inspection.formatting import shortened, without_math
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
 
-# From Okabe and Ito's palette, which colour-blind readers can tell apart.
-BLUE, RED, GREY = "#0072b2", "#d55e00", "#8c8c8c"
 # For text that holds a user's names, whatever their matplotlib settings are.
 PLAIN: dict[str, Any] = {"usetex": False, "parse_math": True}
 
@@ -35,6 +34,21 @@ def axes_of_rows(ax: "Axes | None", labels: Sequence[str], row_height: float = 0
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     return ax
+
+
+def right_of(ax: "Axes") -> float:
+    """Finds the first free place on the right, past any strips, as a share of the Axes' width."""
+    return 1.02 + sum(0.02 + 0.1 * len(side.get_xticks()) for side in ax.child_axes)
+
+
+def legend(ax: "Axes", marks: "Sequence[Artist]", labels: Sequence[str], title: str = "") -> None:
+    """Draws a legend on the right. `literal` makes the labels."""
+    beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (right_of(ax), 1)}
+    # Set afterwards, as older releases leave out a label that starts with an underscore.
+    drawn = ax.legend(marks, ["-"] * len(marks), frameon=False, borderaxespad=0, **beside)
+    drawn.set_title(title)
+    for text, label in zip([drawn.get_title(), *drawn.get_texts()], [title, *labels], strict=True):
+        text.set(text=label, **PLAIN)
 
 
 def literal(value: Any, width: int = 32) -> str:

@@ -4,12 +4,15 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from hornbeam._types import Floats, Label
+from hornbeam._types import Label
 from hornbeam.data.values import Kind
 from hornbeam.explanation import Explanation
+from hornbeam.inspection.booleans import is_boolean
 from hornbeam.inspection.formatting import column_title, rounded
+from hornbeam.inspection.palette import BLUE, GREY
 from hornbeam.model import Model
-from hornbeam.plot.canvas import BLUE, GREY, PLAIN, axes_of_rows, literal
+from hornbeam.plot.canvas import PLAIN, axes_of_rows, literal
+from hornbeam.plot.colouring import LOW_TO_HIGH, ranks
 from hornbeam.plot.selecting import fold_columns, of_output, one_output, some_rows
 from hornbeam.plot.swarm import CROSSES, DOTS, shap_axis, spread
 
@@ -17,12 +20,17 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.collections import PathCollection
 
-_LOW_TO_HIGH, _UNORDERED = "viridis", "#cc79a7"
+_UNORDERED = "#cc79a7"
+_TITLES = {
+    "gain": "total gain",
+    "splits": "number of splits",
+    "effect": "mean effect on the margin",
+}
 
 
 def importance(
     model: Model,
-    kind: Literal["gain", "splits"] = "gain",
+    kind: Literal["gain", "splits", "effect"] = "gain",
     *,
     output: Label | None = None,
     max_columns: int = 15,
@@ -32,7 +40,8 @@ def importance(
 
     Args:
         model: A fitted model.
-        kind: Whether to add up the gain or to count the splits, as in `Model.importance`.
+        kind: The total gain, the number of splits or the effect on the margin, as
+            in `Model.importance`.
         output: A class or an output, to count only its trees.
         max_columns: The most lines to draw. The last adds up the columns that do not fit.
         ax: The Axes to draw on; by default, those of a new figure.
@@ -53,8 +62,7 @@ def importance(
     ax.set_xlim(min(lengths.min(), 0), 1.14 * lengths.max() or 1)
     if kind == "gain" and not any(model.importance().values()):
         ax.set_title('this model records no gains; try kind="splits"', loc="left")
-    title = "total gain" if kind == "gain" else "number of splits"
-    ax.set_xlabel(title + of_output(output), **PLAIN)
+    ax.set_xlabel(_TITLES[kind] + of_output(output), **PLAIN)
     return ax
 
 
@@ -95,26 +103,17 @@ def summary(
             continue
         data = sample.data[:, shown[place]]
         known = ~np.isnan(data)
-        if sample._columns[shown[place]].kind is Kind.CATEGORY:
+        column = sample._columns[shown[place]]
+        if column.kind is Kind.CATEGORY and not is_boolean(column):
             key["category"] = ax.scatter(x[known], y[known], color=_UNORDERED, **DOTS)
         else:
-            ranks = _ranks(data[known])
-            scale = ax.scatter(x[known], y[known], c=ranks, cmap=_LOW_TO_HIGH, clim=(0, 1), **DOTS)
+            ranked = ranks(data[known])
+            scale = ax.scatter(x[known], y[known], c=ranked, cmap=LOW_TO_HIGH, clim=(0, 1), **DOTS)
         if not known.all():
             key["missing"] = ax.scatter(x[~known], y[~known], **CROSSES)
     shap_axis(ax, suffix)
     _explain_colours(ax, scale, key)
     return ax
-
-
-def _ranks(data: Floats) -> Floats:
-    """Ranks values from 0 to 1, so that an outlier does not leave the rest in one colour."""
-    _, places, counts = np.unique(data, return_inverse=True, return_counts=True)
-    if len(counts) < 2:
-        return np.full(len(data), 0.5)
-    middles = np.cumsum(counts) - counts / 2
-    ranks: Floats = ((middles - middles[0]) / np.ptp(middles))[places]
-    return ranks
 
 
 def _explain_colours(

@@ -6,9 +6,10 @@ import numpy as np
 
 from hornbeam._types import Floats
 from hornbeam.inspection.formatting import rounded
+from hornbeam.inspection.palette import BLUE, GREY, RED
 from hornbeam.metric_names import BY_NAME
 from hornbeam.model import Model
-from hornbeam.plot.canvas import BLUE, GREY, PLAIN, RED, axes, literal
+from hornbeam.plot.canvas import PLAIN, axes, literal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,14 +1,15 @@
-"""The waterfall plot: how one row's SHAP values add up to its margin."""
+"""The waterfall plot: how one row's SHAP values add up to its margin, and so its prediction."""
 
 import operator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from hornbeam._types import Floats, Label
 from hornbeam.explanation import Explanation
 from hornbeam.inspection.formatting import brief, column_title, rounded, signed
-from hornbeam.plot.canvas import BLUE, GREY, PLAIN, RED, axes_of_rows, literal
+from hornbeam.inspection.palette import BLUE, GREY, RED
+from hornbeam.plot.canvas import PLAIN, axes_of_rows, literal
 from hornbeam.plot.selecting import fold_columns, one_output
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def waterfall(
     max_columns: int = 12,
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """Plots one row's SHAP values as steps from the base value to the row's margin.
+    """Plots one row's SHAP values as steps from the base value to its margin and its prediction.
 
     Args:
         explanation: The result of `Model.explain`.
@@ -47,9 +48,14 @@ def waterfall(
     ]
     steps, labels, _ = fold_columns(single.values[0], np.abs(single.values[0]), names, max_columns)
     levels = single.base_values[0] + np.r_[0, np.cumsum(steps)]
-    ax = axes_of_rows(ax, ["base value", *labels, "margin"])
+    ends = [(0, levels[0], levels[0]), (len(levels), levels[-1], levels[-1])]
+    labels = ["base value", *labels, "margin"]
+    if single.predictions is not None:
+        ends.append((len(labels), levels[-1], single.predictions[0]))
+        labels.append("prediction")
+    ax = axes_of_rows(ax, labels)
     _draw_steps(ax, steps, levels)
-    _draw_ends(ax, levels)
+    _draw_ends(ax, ends)
     room = 0.16 * (float(np.ptp(levels)) or abs(levels[0]) or 1)
     ax.set_xlim(levels.min() - room, levels.max() + room)
     ax.set_xlabel(f"margin{suffix}", **PLAIN)
@@ -64,10 +70,11 @@ def _draw_steps(ax: "Axes", steps: Floats, levels: Floats) -> None:
     ax.vlines(levels, places, places + 1, color=GREY, linewidth=0.8, zorder=0)
 
 
-def _draw_ends(ax: "Axes", levels: Floats) -> None:
-    ends = [(levels[0], 0), (levels[-1], len(levels))]
-    ax.plot(*zip(*ends, strict=True), "o", color=ax.xaxis.label.get_color(), markersize=5)
-    for end in ends:
-        ax.annotate(
-            rounded(end[0]), end, (6, 0), textcoords="offset points", va="center", weight="bold"
-        )
+def _draw_ends(ax: "Axes", ends: list[tuple[int, float, float]]) -> None:
+    """Marks each end, given as its line, its place on the margin's axis and its value."""
+    lines, places, _ = zip(*ends, strict=True)
+    ax.plot(places, lines, "o", color=ax.xaxis.label.get_color(), markersize=5)
+    ax.vlines(places[-1], lines[1], lines[-1], color=GREY, linewidth=0.8, linestyle=":", zorder=0)
+    beside: dict[str, Any] = {"textcoords": "offset points", "va": "center", "weight": "bold"}
+    for line, place, value in ends:
+        ax.annotate(rounded(value), (place, line), (6, 0), **beside)

@@ -11,9 +11,10 @@ from hornbeam.inspection.formatting import (
     signed,
     without_math,
 )
+from hornbeam.inspection.palette import GREY
 from hornbeam.inspection.trees import Split, Tree
 from hornbeam.model import Model
-from hornbeam.plot.canvas import GREY, PLAIN, axes, literal, require_positive
+from hornbeam.plot.canvas import PLAIN, axes, literal, require_positive
 from hornbeam.spec.condition import Condition
 
 if TYPE_CHECKING:

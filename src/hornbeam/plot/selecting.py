@@ -1,10 +1,11 @@
 """Chooses the output, the rows and the columns that fit in a plot."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 import numpy as np
 
-from hornbeam._types import Array, Floats, Label
+from hornbeam._types import Array, ColumnName, Floats, Label
 from hornbeam.explanation import Explanation
 from hornbeam.inspection.formatting import counted
 from hornbeam.plot.canvas import literal, require_positive
@@ -25,6 +26,14 @@ def one_output(explanation: Explanation, output: Label | None) -> tuple[Explanat
 
 def of_output(output: Label | None) -> str:
     return "" if output is None else f", for output {literal(output)}"
+
+
+def column_position(names: list[ColumnName], column: ColumnName, owner: str) -> int:
+    if column not in names:
+        nearest = get_close_matches(str(column), list(map(str, names)), n=1)
+        hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
+        raise ValueError(f"{owner} has no column {column!r}{hint}")
+    return names.index(column)
 
 
 def some_rows(explanation: Explanation, max_rows: int) -> Explanation:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hornbeam._types import Floats
-from hornbeam.plot.canvas import GREY, PLAIN
+from hornbeam.inspection.palette import GREY
+from hornbeam.plot.canvas import PLAIN
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
