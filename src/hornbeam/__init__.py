@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from hornbeam.estimators import HornbeamRanker as HornbeamRanker
     from hornbeam.estimators import HornbeamRegressor as HornbeamRegressor
     from hornbeam.explanation import Explanation
+    from hornbeam.review.api import report
     from hornbeam.training.api import train
     from hornbeam.training.callbacks import State
     from hornbeam.training.cross_validation import cross_validate
@@ -38,6 +39,7 @@ __all__ = [
     "losses",
     "metrics",
     "plot",
+    "report",
     "runtime_info",
     "train",
 ]
@@ -47,6 +49,7 @@ _LAZY_MODULES = ("dask", "duckdb", "losses", "metrics", "plot", "polars", "spark
 _ESTIMATORS = ("HornbeamClassifier", "HornbeamRanker", "HornbeamRegressor")
 _LAZY_NAMES = {
     "cross_validate": "training.cross_validation",
+    "report": "review.api",
     "train": "training.api",
     "Explanation": "explanation",
     "State": "training.callbacks",

@@ -56,6 +56,10 @@ def drawn_text(figure):
         (lambda **ax: hb.plot.waterfall(EXPLANATION, **ax), [FORMULA, f"{MARKUP} = {LABELS[0]}"]),
         (lambda **ax: hb.plot.dependence(EXPLANATION, MARKUP, **ax), [MARKUP, *LABELS]),
         (lambda **ax: hb.plot.dependence(EXPLANATION, FORMULA, **ax), [FORMULA, "missing"]),
+        (lambda **ax: hb.plot.dependence(EXPLANATION, FORMULA, color=MARKUP, **ax), LABELS),
+        (lambda **ax: hb.plot.dependence(EXPLANATION, MARKUP, color=FORMULA, **ax), [FORMULA]),
+        (lambda **ax: hb.plot.partial_dependence(MODEL, X, FORMULA, **ax), [FORMULA, *CLASSES]),
+        (lambda **ax: hb.plot.partial_dependence(MODEL, X, MARKUP, **ax), [MARKUP, *LABELS]),
         (lambda **ax: hb.plot.tree(MODEL, 0, **ax), [FORMULA, MARKUP, "$^$"]),
     ],
 )
@@ -86,14 +90,28 @@ def test_the_card_escapes_names_classes_and_parameters():
     assert {FORMULA, MARKUP, ", ".join(CLASSES)} <= set(page.texts)
 
 
+def test_the_report_escapes_names_classes_parameters_and_metadata(tmp_path):
+    metadata = {"</style>": "<script>alert(1)</script>", "long": "x" * 10**5}
+    model = fit(X, Y, n_estimators=9, interactions=[[MARKUP, FORMULA]]).with_metadata(metadata)
+    new = X.replace({"_hidden": "<img src=x>"})
+    hb.report(model, new, Y).save(tmp_path / "page.html")
+    html = (tmp_path / "page.html").read_text("utf-8")
+    page = Page(html)
+    assert not {"script", "img", "link", "a", "iframe"} & set(page.tags)
+    assert page.tags.count("style") == 1
+    expected = {FORMULA, MARKUP, *CLASSES, "</style>", metadata["</style>"], "<img src=x>"}
+    assert expected <= set(map(str.strip, page.texts))
+    assert len(html) < 10**5
+
+
 def test_the_card_and_the_repr_give_the_facts():
     model = fit(mixed(), "y", n_estimators=200, early_stopping_rounds=5)
     ((metric, scores),) = model.history.items()
     size, score = f"{model.n_trees} trees, {model.n_leaves:,} leaves", f"{metric} {min(scores):.4g}"
     score += " on random rows"
     assert repr(model) == f"<hornbeam.Model: 4 columns, {size}, identity link, held-out {score}>"
-    gains = model.importance()
-    share = f" {gains['size'] / sum(gains.values()):.1%}"
+    effects = model.importance("effect")
+    share = f" {effects['size'] / sum(effects.values()):.1%}"
     assert {f"{model.n_rounds} rounds, {size}", score, share} <= set(
         Page(model._repr_html_()).texts
     )

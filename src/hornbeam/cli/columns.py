@@ -68,6 +68,13 @@ class FeatureColumns:
             pairs = self.values.items()
             yield rows, {k: batch[str(k)] if isinstance(x, pl.Expr) else x[rows] for k, x in pairs}
 
+    def in_memory(self) -> Mapping[ColumnName, Any]:
+        """Returns all the columns at once, with those of a folder read from its files."""
+        if (stored := self._stored()) is None:
+            return self.values
+        frame = stored.collect()
+        return {k: frame[str(k)] if isinstance(x, pl.Expr) else x for k, x in self.values.items()}
+
     def count_missing(self) -> dict[ColumnName, int]:
         counts = dict.fromkeys(self.values, 0)
         for _, batch in self.batches():

@@ -16,6 +16,7 @@ from hornbeam.cli.labels import LabelMatcher
 from hornbeam.cli.spellings import DAY_ZERO, as_text, clean_text
 from hornbeam.cli.tables import InputTable
 from hornbeam.cli.values import DATES, DATES_OR_TIMES, DURATIONS, NUMBERS, Notation, ValueReader
+from hornbeam.data.drift import Finding
 from hornbeam.data.schema import Column
 from hornbeam.data.values import Coding, Kind, label_array
 from hornbeam.model import Model
@@ -93,6 +94,12 @@ class FeatureReader:
         if not self._empty_lines:
             self._empty_lines = batch[LINE].filter(is_empty).head(1).to_list()
         return features, self._read_offsets(batch, self.offset) if self.offset else None
+
+    def unseen_labels(self) -> list[Finding]:
+        return [
+            Finding(self.columns[name].name, "unseen_category", count, self._first_unseen[name])
+            for name, count in self._unseen.items()
+        ]
 
     def warn_of_unusable_values(self) -> None:
         for name, count in self._unseen.items():

@@ -18,6 +18,7 @@ from hornbeam.cli.rows import warn_of_left_out
 from hornbeam.cli.spellings import as_text, tidy
 from hornbeam.cli.tables import InputTable
 from hornbeam.cli.values import NUMBERS
+from hornbeam.data.drift import Finding
 from hornbeam.data.values import label_array
 from hornbeam.diagnostics import Part, Row, diagnostic_of
 from hornbeam.model import Model
@@ -56,6 +57,9 @@ class LabelledData:
     weight: Array | None
     offset: Array | None
     group: Array | None
+    target_names: Sequence[str]
+    # The labels that the model has not seen, which `features` has as missing.
+    unseen: Sequence[Finding] = ()
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -70,7 +74,12 @@ class LabelledData:
         """Returns the arguments of `hb.train`. The offset goes by name, for the model to keep."""
         X = self.features.table({offset_name: self.offset} if offset_name else {})
         others = {"sample_weight": self.weight, "offset": offset_name, "group": self.group}
-        return {"X": X, "y": self.y} | others
+        return {"X": X, "y": self.y if self.y.ndim == 1 else self._named_targets()} | others
+
+    def _named_targets(self) -> pl.DataFrame:
+        """Returns several targets with their names, which the model's outputs keep."""
+        columns = (x.tolist() if x.dtype == object else x for x in self.y.T)
+        return pl.DataFrame(dict(zip(self.target_names, columns, strict=True)))
 
     def predictions(self, model: Model, n_jobs: int | None) -> Array:
         offset = self.offset
@@ -141,6 +150,7 @@ def infer_labelled_data(
         weight,
         offset,
         _groups(table, roles.group) if roles.group else None,
+        roles.targets,
     )
 
 
@@ -167,9 +177,8 @@ def read_labelled_data(
         numeric,
     )
     y = _classes(table, roles.targets[0], model.classes) if model.classes else labelled.y
-    return replace(
-        labelled, features=FeatureColumns(len(labelled), features, table.scan), y=y, offset=offsets
-    )
+    columns = FeatureColumns(len(labelled), features, table.scan)
+    return replace(labelled, features=columns, y=y, offset=offsets, unseen=reader.unseen_labels())
 
 
 def _required(table: InputTable, values: pl.Series, role: str) -> pl.Series:

@@ -6,6 +6,7 @@ from hornbeam.warn import warn_user
 
 OWN_FORMAT, ONNX, LIGHTGBM = "hornbeam's own format", "ONNX", "LightGBM's format"
 CSV, TSV, JSON_LINES, PARQUET = "CSV", "TSV", "JSON Lines", "Parquet"
+HTML = "HTML"
 # Names such as .model, .bin and .out suggest nothing.
 _SUFFIXES = {
     OWN_FORMAT: "hbm",
@@ -15,11 +16,13 @@ _SUFFIXES = {
     TSV: "tsv tab",
     JSON_LINES: "jsonl ndjson",
     PARQUET: "parquet pq",
+    HTML: "html htm",
+    "a document": "pdf doc docx md",
     "JSON": "json",
     "text": "txt",
     "SQL": "sql",
     "source code": "c cpp h java js py r",
-    "markup": "html xml pmml yaml yml",
+    "markup": "xml pmml yaml yml",
     "a pickle": "pkl pickle joblib",
     "another library's model": "ubj xgb bst cbm skops mlmodel pt h5",
     "another kind of table": "xlsx xls ods arrow feather avro orc npy npz db sqlite",

@@ -125,10 +125,12 @@ def _classes(model: Model, X: Any, options: dict[str, Any]) -> list[pl.Series]:
 
 
 def _outputs(model: Model, name: str, values: Array) -> list[pl.Series]:
-    """Returns a column for each output, named after its class or else numbered from 1."""
+    """Returns a column for each output, named as a class, a mean or a spread, or else from 1."""
     if values.ndim == 1:
         return [pl.Series(name, values)]
-    suffixes = _class_names(model) or range(1, values.shape[1] + 1)
+    spec = model._spec
+    names = spec.output_names if spec.link.name == "normal" else _class_names(model)
+    suffixes = names or range(1, values.shape[1] + 1)
     columns = zip(suffixes, np.ascontiguousarray(values.T), strict=True)
     return [pl.Series(f"{name}_{suffix}", column) for suffix, column in columns]
 

@@ -1,4 +1,4 @@
-"""Scores a model beside a constant guess."""
+"""The command that scores a model beside a constant guess, and may write its report."""
 
 from collections.abc import Sequence
 from typing import Annotated
@@ -6,7 +6,6 @@ from typing import Annotated
 import numpy as np
 from typer import Option
 
-import hornbeam as hb
 from hornbeam._types import Array, Floats
 from hornbeam.cli import report
 from hornbeam.cli.features import expected_names
@@ -24,13 +23,15 @@ from hornbeam.cli.options import (
     Weight,
     Words,
 )
+from hornbeam.cli.output_names import HTML, warn_of_misleading_name
 from hornbeam.cli.parameters import split_commas
 from hornbeam.cli.tables import InputTable
-from hornbeam.losses import LogLoss, SquaredError
-from hornbeam.losses.kernel_loss import KernelLoss
-from hornbeam.losses.names import saved_loss
-from hornbeam.metric_names import parse_metric, with_options
+from hornbeam.cli.writers import check_output
+from hornbeam.data.drift import Finding
+from hornbeam.data.targets import Targets
 from hornbeam.model import Model
+from hornbeam.review.page import build_report
+from hornbeam.review.scores import Scores, compare, loss_of
 
 
 def evaluate(
@@ -44,80 +45,73 @@ def evaluate(
     weight: Weight = None,
     offset: Offset = None,
     group: Group = None,
+    report_file: Annotated[
+        str | None,
+        Option("--report", metavar="FILE", help="Also write a page for a reviewer, as HTML."),
+    ] = None,
     n_jobs: Threads = None,
     as_json: Json = False,
     read_options: ReadOptions,
 ) -> None:
     """Score a model on rows whose targets are known."""
+    if report_file == "-":
+        raise ValueError("--report must name a file, since the scores go to standard output")
+    if report_file is not None:
+        check_output(report_file, model_file, data, flag="--report")
     model, roles = open_model(model_file, data), Roles(target, weight, offset, group)
     table = InputTable(data, [*expected_names(model), *target], read_options)
-    labelled = read_labelled_data(table, roles, model)
-    scores = score(model, labelled, labelled, split_commas(metric or ()), n_jobs)
+    labelled, names = read_labelled_data(table, roles, model), split_commas(metric or ())
+    scores = score(model, labelled, labelled, names, n_jobs)
+    facts: report.Facts = {"rows": len(labelled), "scores": scores}
     lines = report.score_lines(f"Scores on {len(labelled):,} rows", scores)
-    report.show({"rows": len(labelled), "scores": scores}, lines, as_json)
+    if report_file is not None:
+        _save_report(model, labelled, names, report_file, n_jobs)
+        facts["report"] = report_file
+        lines += ["", f"Saved the report to {report_file}"]
+    report.show(facts, lines, as_json)
 
 
 def score(
     model: Model, test: LabelledData, known: LabelledData, names: Sequence[str], n_jobs: int | None
-) -> dict[str, report.Facts]:
+) -> Scores:
     """Returns each metric for the model, and for the best constant for the `known` rows."""
-    loss, y = _loss_of(model), _as_numbers(model, test.y)
+    loss = loss_of(model._spec)
     if loss.needs_groups and test.group is None:
         raise ValueError("a ranking is scored within each query; give --group COLUMN")
+    targets = _targets(model, test), _targets(model, known)
     with test.naming_lines():
-        guesses = {
-            "model": test.predictions(model, n_jobs),
-            "constant": _constant_guess(model, loss, known, test),
-        }
-        return {
-            name: {who: _measure(name, loss, y, guess, test) for who, guess in guesses.items()}
-            for name in names or _usual_metrics(model, loss, y)
-        }
+        return compare(model._spec, loss, test.predictions(model, n_jobs), *targets, names)
 
 
-def _loss_of(model: Model) -> KernelLoss:
-    """Returns a model's loss. If it is imported or the user's own, the link stands for it."""
-    gives_chances = model.classes or model._spec.link.name == "sigmoid"
-    return saved_loss(model.params.loss) or (LogLoss() if gives_chances else SquaredError())
+def _save_report(
+    model: Model, labelled: LabelledData, names: Sequence[str], path: str, n_jobs: int | None
+) -> None:
+    X, targets = labelled.features.in_memory(), _targets(model, labelled)
+    findings = _with_unseen(model.check(X, n_jobs=n_jobs), labelled.unseen)
+    with labelled.naming_lines():
+        build_report(model, X, targets, names, findings, n_jobs).save(path)
+    warn_of_misleading_name(path, HTML)
 
 
-def _usual_metrics(model: Model, loss: KernelLoss, y: Array) -> list[str]:
-    first = loss._default_metric or loss.name
-    if model.classes:
-        return [first, "accuracy", *(["auc"] if np.ptp(y) else [])]
-    return list(dict.fromkeys([first, *loss._other_metrics]))
+def _with_unseen(findings: list[Finding], unseen: Sequence[Finding]) -> list[Finding]:
+    """Tells unseen labels from missing values, which is what the file's reader has made them."""
+    counts = {each.column: each.count for each in unseen}
+    corrected = (
+        x._replace(count=x.count - counts.get(x.column, 0)) if x.problem == "missing_value" else x
+        for x in findings
+    )
+    return [*unseen, *(each for each in corrected if each.count > 0)]
 
 
-def _measure(name: str, loss: KernelLoss, y: Array, guess: Floats, test: LabelledData) -> float:
-    return with_options(parse_metric(name), loss, test.group)(y, guess, test.weight)
+def _targets(model: Model, rows: LabelledData) -> Targets:
+    return Targets(_as_numbers(model, rows.y), rows.weight, rows.offset, rows.group)
 
 
-def _as_numbers(model: Model, y: Array) -> Array:
+def _as_numbers(model: Model, y: Array) -> Floats:
     if not model.classes:
         return y.astype(np.float64)
     places = {label: place for place, label in enumerate(model.classes)}
     try:
-        return np.array([places[label] for label in y.tolist()])
+        return np.array([places[label] for label in y.tolist()], np.float64)
     except KeyError as error:
         raise ValueError(f"the model lacks the class {error.args[0]!r}") from None
-
-
-def _constant_guess(
-    model: Model, loss: KernelLoss, known: LabelledData, test: LabelledData
-) -> Floats:
-    y = _as_numbers(model, known.y)
-    if model.classes:  # by hand, since the known rows may lack a class
-        totals = np.bincount(y, known.weight, len(model.classes))
-        shares = np.tile(totals / totals.sum(), (len(test), 1))
-        return shares[:, -1] if model._spec.forest.output_count == 1 else shares
-    constant = hb.train(
-        np.zeros((len(known), 1)),
-        y,
-        sample_weight=known.weight,
-        offset=known.offset,
-        group=known.group,
-        loss=loss,
-        preset="plain",
-        n_estimators=0,
-    )
-    return constant.predict(np.zeros((len(test), 1)), offset=test.offset)

@@ -24,20 +24,20 @@ _FORMATS = {".tsv": TSV, ".parquet": PARQUET} | dict.fromkeys(
 )
 
 
-def check_output(path: str, *inputs: str | None) -> None:
+def check_output(path: str, *inputs: str | None, flag: str = "--output") -> None:
     """Refuses an output that cannot or must not be written, before the work is done."""
     if path == "-":
         return
     if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or "."):
-        raise ValueError(f"--output {path} must name a file in a folder that exists")
+        raise ValueError(f"{flag} {path} must name a file in a folder that exists")
     if not os.path.exists(path) and not os.access(os.path.dirname(path) or ".", os.W_OK):
-        raise ValueError(f"--output {path} is in a folder that cannot be written to")
+        raise ValueError(f"{flag} {path} is in a folder that cannot be written to")
     for each in inputs:
         if each and os.path.isfile(each) and os.path.exists(path) and os.path.samefile(each, path):
-            raise ValueError(f"--output {path} would replace an input")
+            raise ValueError(f"{flag} {path} would replace an input")
         is_inside = each and Path(each).resolve() in Path(path).resolve().parents
         if is_inside and path.lower().endswith(".parquet"):
-            raise ValueError(f"--output {path} would become a part of the table in {each}")
+            raise ValueError(f"{flag} {path} would become a part of the table in {each}")
 
 
 def write_rows(batches: Iterable[pl.DataFrame], options: WriteOptions) -> None:
