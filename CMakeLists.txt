@@ -46,7 +46,7 @@ if(APPLE)
   target_link_options(hornbeam PRIVATE "LINKER:-exported_symbol,_hornbeam_*")
 elseif(NOT WIN32)
   target_link_options(hornbeam PRIVATE
-                      "LINKER:--version-script,${PROJECT_SOURCE_DIR}/csrc/runtime/exports.map")
+                      "LINKER:--gc-sections,--version-script,${PROJECT_SOURCE_DIR}/csrc/runtime/exports.map")
 endif()
 
 # A project in C alone would not link the C++ library by itself.

@@ -24,8 +24,23 @@ def by_xgboost(booster: xgboost.Booster, X: np.ndarray, threads: int) -> Callabl
     return functools.partial(booster.predict, xgboost.DMatrix(X), pred_contribs=True)
 
 
+def time_interactions(booster: xgboost.Booster, X: np.ndarray) -> None:
+    model, rows = hb.convert(booster), xgboost.DMatrix(X)
+    theirs = functools.partial(booster.predict, rows, pred_interactions=True)
+    difference = np.abs(
+        model.explain(X, interactions=True).interactions - theirs()[:, :-1, :-1]
+    ).max()
+    if not difference < 1e-4:
+        raise SystemExit(f"XGBoost and hornbeam disagree, by {difference}")
+    for threads in (1, 2):
+        booster.set_param({"nthread": threads})
+        ours = functools.partial(model.explain, X, interactions=True, n_jobs=threads)
+        seconds = take_turns({"hornbeam": ours, "XGBoost": theirs}, TURNS)
+        report(f"Interaction values of {len(X)} rows, threads: {threads}", seconds, "s")
+
+
 def main() -> None:
-    print(describe_machine())
+    print(f"{describe_machine()}, XGBoost {xgboost.__version__}")
     training, X = make_table(100_000), make_table(2000, seed=2)[0]
     leafwise = {"max_depth": 0, "max_leaves": 63, "grow_policy": "lossguide"}
     for name, booster, by_peer in (
@@ -41,6 +56,7 @@ def main() -> None:
             seconds = take_turns({"hornbeam": ours, name: by_peer(booster, X, threads)}, TURNS)
             notes = {name: f"differs by at most {difference:.1g}"}
             report(f"{name}'s model, threads: {threads}", seconds, "s", notes)
+    time_interactions(booster, X[:512])
 
 
 if __name__ == "__main__":

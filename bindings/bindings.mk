@@ -12,7 +12,7 @@ ifeq ($(shell uname -s),Darwin)
 JNI_LINK := -dynamiclib -Wl,-x,-exported_symbol,'_Java_*'
 else
 # With a C++ library of its own, the jar needs only glibc.
-JNI_LINK := -shared -s -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL
+JNI_LINK := -shared -s -static-libstdc++ -static-libgcc -Wl,--gc-sections,--exclude-libs,ALL
 endif
 
 java: $(JAR)

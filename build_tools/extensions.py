@@ -131,6 +131,7 @@ def _link_library(core: Extension, package: Path) -> None:
     else:
         name = "libhornbeam.so"
         flags = ["-shared", f"-Wl,-soname,{name},--version-script,csrc/runtime/exports.map"]
+        flags.append("-Wl,--gc-sections")
     _link(flags, objects, package / "lib" / name)
     (package / "include").mkdir(exist_ok=True)
     shutil.copy("csrc/runtime/hornbeam.h", package / "include")

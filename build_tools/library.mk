@@ -14,7 +14,7 @@ SHARED_LIBRARY := libhornbeam.dylib
 LIBRARY_LINK := -dynamiclib -Wl,-x,-install_name,@rpath/$(SHARED_LIBRARY),-exported_symbol,'_hornbeam_*'
 else
 SHARED_LIBRARY := libhornbeam.so
-LIBRARY_LINK := -shared -s -Wl,-soname,$(SHARED_LIBRARY),--version-script,csrc/runtime/exports.map
+LIBRARY_LINK := -shared -s -Wl,--gc-sections,-soname,$(SHARED_LIBRARY),--version-script,csrc/runtime/exports.map
 endif
 
 .PHONY: library

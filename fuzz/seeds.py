@@ -54,6 +54,8 @@ def own_models() -> list[hb.Model]:
         hb.train(FRAME, np.exp(REAL), loss="poisson", offset="age", monotone={"width": 1}, **small),
         hb.train(FRAME, CLASSES == 1, offset=REAL, class_weight={True: 2}, **small),
         hb.train(FRAME, REAL, loss="quantile([0.1, 0.9])", **small).calibrate(FRAME[:9], REAL[:9]),
+        hb.train(FRAME, REAL, loss="normal", **small).calibrate(FRAME[:9], REAL[:9]),
+        hb.train(FRAME, CLASSES, loss="log_loss", **small).calibrate(FRAME, CLASSES),
         hb.train(FRAME, REAL, init_model=first, interactions=[["tree", "age"]], **small),
         hb.train(FRAME, CLASSES, loss="log_loss", category_splits="statistics", **small),
         hb.train(FRAME.assign(id=np.arange(ROWS).astype(str)), REAL, n_estimators=3),

@@ -76,7 +76,7 @@ def calls(examples):
     return [
         (_core.Scorer, objects["Forest"], operators),
         (_core.Scorer.predict, scorer, row, link, 1, objects["Engine"]),
-        (_core.Scorer.explain, scorer, row, 1),
+        (_core.Scorer.explain, scorer, row, 1, True),
         (_core.Scorer.find_leaves, scorer, row, 1),
         (_core.Reader, objects["Schema"], print, print),
         (_core.Reader.find, reader, "size"),
@@ -90,6 +90,7 @@ def calls(examples):
         (_core.ArrowChunks.vectors, objects["ArrowChunks"], [0]),
         (_core.Calibration.intervals, objects["Calibration"], row, link, 0.5),
         (_core.Link.width, link, 1),
+        (_core.Link.calibrated, link, 2.0, [0.0]),
         (_core.Link.apply, link, row),
         (_core.Forest.first_rounds, objects["Forest"], 1),
         (_core.derive_features, operators, row),

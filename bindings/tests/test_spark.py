@@ -2,15 +2,18 @@
 
 import os
 import sys
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from pyspark import cloudpickle
 from pyspark.sql import SparkSession, functions
 
 import hornbeam as hb
 from answers import example
 from embedding.cases import NAMES, case
+from hornbeam.formats import native
 
 
 @pytest.fixture(scope="module")
@@ -36,22 +39,17 @@ def test_a_frame_gains_pythons_bits(spark, name):
     assert_array_equal(found, case(name).expected)
 
 
-def test_a_process_opens_the_model_once(spark):
+def test_a_process_opens_the_model_once_for_all_its_tasks(spark, monkeypatch):
     model, table = case("default")
-
-    def count_openings(_):
-        from hornbeam.spark import _open
-
-        return list(_open.cache_info()[:2])
-
-    def counts_after_scoring():
-        frame = hb.spark.predict(model, spark.createDataFrame(table).repartition(8))
-        counter = functions.udf(count_openings, "array<int>", useArrow=True)
-        return np.array(frame.select(counter("prediction")).collect()).max(axis=(0, 1))
-
-    (hits, misses), (later_hits, later_misses) = counts_after_scoring(), counts_after_scoring()
-    assert later_hits > hits
-    assert misses <= later_misses <= len(NAMES)
+    model = model.with_metadata({"opened": "never"})
+    monkeypatch.setattr(functions, "arrow_udf", make_udf := Mock(wraps=functions.arrow_udf))
+    hb.spark.predict(model, spark.createDataFrame(table))
+    sent = cloudpickle.dumps(make_udf.call_args.args[0])
+    monkeypatch.setattr(native, "read", read := Mock(wraps=native.read))
+    for _ in range(3):
+        found = cloudpickle.loads(sent)(*(table[name].chunk(0) for name in model.columns))
+        assert_array_equal(found, case("default").expected)
+    assert read.call_count == 1
 
 
 def test_a_mistake_is_named_before_any_job_starts(spark):

@@ -23,18 +23,19 @@ Array<int32_t> find_leaves(const Scorer& scorer, py::handle features, size_t thr
   return result;
 }
 
-// Returns the SHAP values and the expected margins.
-py::tuple explain(const Scorer& scorer, py::handle features, size_t threads) {
+// Returns the SHAP values, the expected margins, and the interaction values of no pairs or of all.
+py::tuple explain(const Scorer& scorer, py::handle features, size_t threads, bool with_pairs) {
   const Table table = view_table(features);
-  Array<double> values(
-      {table.rows, scorer.pipeline().column_count(), scorer.forest().output_count()});
-  double* out = values.mutable_data();
+  const size_t columns = scorer.pipeline().column_count(), outputs = scorer.forest().output_count();
+  Array<double> values({table.rows, columns, outputs});
+  Array<double> pairs({table.rows, columns, with_pairs ? columns : 0, outputs});
+  double *out = values.mutable_data(), *pairs_out = with_pairs ? pairs.mutable_data() : nullptr;
   const std::vector<double> expected = long_work([&] {
     const Explainer& explainer = scorer.explainer();
-    explainer.explain(table, threads, out);
+    explainer.explain(table, threads, out, pairs_out);
     return explainer.expected_margins();
   });
-  return py::make_tuple(values, to_array(expected));
+  return py::make_tuple(values, to_array(expected), pairs);
 }
 
 // Copies some columns, or all, as (columns, rows).
@@ -77,6 +78,10 @@ void bind_scoring(py::module_& module) {
       .def_property_readonly("name", &Link::name)
       .def_property_readonly("scale", &Link::scale)
       .def_property_readonly("range", &Link::range)
+      .def_property_readonly("is_calibrated", &Link::is_calibrated)
+      .def_property_readonly("slope", &Link::slope)
+      .def_property_readonly("shifts", &Link::shifts)
+      .def("calibrated", &Link::calibrated)
       .def("width", &Link::width)
       .def("apply", [](const Link& self, const Array<double>& margins) {
         const auto rows = static_cast<size_t>(margins.shape(0));
@@ -103,7 +108,7 @@ void bind_scoring(py::module_& module) {
            "forest"_a, "transforms"_a = py::tuple())
       .def("predict", &predict, "features"_a, "link"_a, "threads"_a, "engine"_a,
            "offsets"_a = py::none())
-      .def("explain", &explain)
+      .def("explain", &explain, "features"_a, "threads"_a, "with_pairs"_a.noconvert())
       .def("find_leaves", &find_leaves);
 }
 

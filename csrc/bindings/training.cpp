@@ -145,17 +145,16 @@ void bind_trees(py::module_& module) {
   module.def("extend_forest", &extend_forest);
 }
 
-std::vector<std::vector<GrownTree>> grow(
-    const std::vector<Grower*>& growers,
-    const std::vector<std::pair<Doubles, std::optional<Doubles>>>& derivatives, uint32_t round,
-    size_t threads) {
+Rounds grow(const std::vector<Grower*>& growers,
+            const std::vector<std::pair<Doubles, std::optional<Doubles>>>& derivatives,
+            uint32_t round, size_t threads) {
   std::vector<Gradients> inputs;
   for (size_t index = 0; index < growers.size(); ++index) {
     const size_t size = growers[index]->rows() * growers[index]->outputs();
     const auto& [gradients, hessians] = derivatives.at(index);
     inputs.push_back({checked_data<double>(gradients, size), checked_data(hessians, size)});
   }
-  return long_work([&] { return grow_in_parallel(growers, inputs, round, threads); });
+  return long_work([&] { return Grower::grow_in_parallel(growers, inputs, round, threads); });
 }
 
 void bind_grower(py::module_& module) {

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "collective/message_sharing.hpp"
 #include "support/thread_pool.hpp"
 
 namespace hornbeam {
@@ -10,10 +11,20 @@ namespace {
 enum RandomPurpose : uint64_t { kRows, kColumns, kSketch };
 
 // Returns whether each thread should grow whole trees. Whole trees make better tasks than small
-// nodes do, but each needs its own working memory. Workers must send their messages in one order.
+// nodes do, but each needs its own working memory.
 bool grows_a_tree_per_thread(const RowShard& shard, size_t trees, size_t threads) {
   constexpr size_t kMaxRows = 1 << 18;
   return trees >= threads && shard.local_rows < kMaxRows && !shard.is_distributed();
+}
+
+// Returns how many of a round's trees grow side by side between workers, to share their messages.
+// Each needs its own working memory, and every worker must come to the same number.
+size_t trees_sharing_messages(const RowShard& shard, size_t trees) {
+  constexpr int64_t kMostRowsInAll = 1 << 25, kMostTrees = 16;
+  if (trees == 1) return 1;
+  const int64_t rows = shard.maximum(static_cast<int64_t>(shard.local_rows));
+  return std::min(
+      trees, static_cast<size_t>(std::clamp<int64_t>(kMostRowsInAll / (rows + 1), 1, kMostTrees)));
 }
 
 }  // namespace
@@ -27,7 +38,9 @@ Grower::Grower(const BinnedTable& table, RowShard shard, const double* weights,
       trees_a_round_(settings.vector_leaves ? 1 : outputs),
       threads_per_tree_(grows_a_tree_per_thread(weights_.shard, trees_a_round_, threads) ? 1
                                                                                          : threads),
-      workspaces_(threads / threads_per_tree_),
+      workspaces_(weights_.shard.is_distributed()
+                      ? trees_sharing_messages(weights_.shard, trees_a_round_)
+                      : threads / threads_per_tree_),
       leaf_of_row_(trees_a_round_ * table.rows()) {
   if (table.purpose() != BinnedTable::Purpose::kGrowing || !table.is_full()) {
     throw std::invalid_argument("trees cannot grow on this table");
@@ -48,29 +61,35 @@ RowSample Grower::sample_for(uint32_t round) const {
 
 std::vector<GrownTree> Grower::grow(Gradients gradients, uint32_t round) {
   std::vector<GrownTree> trees(trees_a_round_);
-  const RandomKey column_key = RandomKey(settings_.seed).branch(kColumns).branch(round);
   parallel_for(trees_a_round_, workspaces_.size(), [&](size_t output, size_t thread) {
-    const size_t start = output * rows();
-    const Gradients own{gradients.gradients + start,
-                        gradients.hessians ? gradients.hessians + start : nullptr};
-    TreeBuilder& builder = *workspaces_[thread].builder;
-    const Gradients searched =
-        sketch_ ? sketch_->project(own, RandomKey(settings_.seed).branch(kSketch).branch(round))
-                : own;
-    std::vector<Node>& nodes =
-        builder.build(searched, sample_for(round), column_key.branch(output));
-    const LeafInputs inputs{
-        own, sketch_ ? sketch_->largest() : std::vector{builder.fixed_gradients().largest()},
-        weights_, settings_, table_.binning()};
-    trees[output] = finish_tree(nodes, builder, inputs, &leaf_of_row_[start]);
-    trees[output].tree.output = static_cast<uint32_t>(output);
+    trees[output] = grow_tree(gradients, round, output, thread);
   });
   return trees;
 }
 
+GrownTree Grower::grow_tree(Gradients gradients, uint32_t round, size_t output, size_t workspace) {
+  const size_t start = output * rows();
+  const Gradients own{gradients.gradients + start,
+                      gradients.hessians ? gradients.hessians + start : nullptr};
+  const auto key_for = [&](RandomPurpose purpose) {
+    return RandomKey(settings_.seed).branch(purpose).branch(round);
+  };
+  TreeBuilder& builder = *workspaces_[workspace].builder;
+  const Gradients searched = sketch_ ? sketch_->project(own, key_for(kSketch)) : own;
+  std::vector<Node>& nodes =
+      builder.build(searched, sample_for(round), key_for(kColumns).branch(output));
+  const LeafInputs inputs{
+      own, sketch_ ? sketch_->largest() : std::vector{builder.fixed_gradients().largest()},
+      weights_, settings_, table_.binning()};
+  GrownTree grown = finish_tree(nodes, builder, inputs, &leaf_of_row_[start]);
+  grown.tree.output = static_cast<uint32_t>(output);
+  return grown;
+}
+
 void Grower::add_leaves(const std::vector<const GrownTree*>& trees, double* margins) {
   constexpr size_t kTaskValues = 1 << 14;
-  parallel_for(trees.size(), workspaces_.size(), [&](size_t index, size_t thread) {
+  const size_t trees_at_once = weights_.shard.is_distributed() ? 1 : workspaces_.size();
+  parallel_for(trees.size(), trees_at_once, [&](size_t index, size_t thread) {
     const Tree& tree = trees[index]->tree;
     const int32_t* leaves = leaf_of_row(tree.output);
     const size_t count = tree.leaf_count();
@@ -93,10 +112,31 @@ void Grower::add_leaves(const std::vector<const GrownTree*>& trees, double* marg
   });
 }
 
-std::vector<std::vector<GrownTree>> grow_in_parallel(const std::vector<Grower*>& growers,
-                                                     const std::vector<Gradients>& gradients,
-                                                     uint32_t round, size_t threads) {
-  std::vector<std::vector<GrownTree>> rounds(growers.size());
+Rounds Grower::grow_between_workers(const std::vector<Grower*>& growers,
+                                    const std::vector<Gradients>& gradients, uint32_t round) {
+  Rounds rounds(growers.size());
+  std::vector<std::pair<size_t, size_t>> jobs;  // a grower, and one of its workspaces
+  for (size_t index = 0; index < growers.size(); ++index) {
+    rounds[index].resize(growers[index]->trees_a_round_);
+    for (size_t at = 0; at < growers[index]->workspaces_.size(); ++at) jobs.emplace_back(index, at);
+  }
+  run_sharing_messages(jobs.size(), growers[0]->weights_.shard, [&](size_t job) {
+    const auto [index, workspace] = jobs[job];
+    Grower& grower = *growers[index];
+    for (size_t k = workspace; k < grower.trees_a_round_; k += grower.workspaces_.size()) {
+      rounds[index][k] = grower.grow_tree(gradients[index], round, k, workspace);
+    }
+  });
+  return rounds;
+}
+
+Rounds Grower::grow_in_parallel(const std::vector<Grower*>& growers,
+                                const std::vector<Gradients>& gradients, uint32_t round,
+                                size_t threads) {
+  if (!growers.empty() && growers[0]->weights_.shard.is_distributed()) {
+    return grow_between_workers(growers, gradients, round);
+  }
+  Rounds rounds(growers.size());
   parallel_for(growers.size(), threads, [&](size_t index, size_t) {
     rounds[index] = growers[index]->grow(gradients[index], round);
   });

@@ -8,6 +8,9 @@
 
 namespace hornbeam {
 
+// The trees of one round, for each of several growers.
+using Rounds = std::vector<std::vector<GrownTree>>;
+
 // Grows the trees of one booster on one binned table. Arrays hold one output after another, each
 // with a value for every row of the table.
 class Grower {
@@ -20,9 +23,11 @@ class Grower {
   size_t rows() const { return table_.rows(); }
   size_t outputs() const { return outputs_; }
 
-  // Grows one tree for each output, or one for all. Their leaves hold Newton steps that are not yet
-  // shrunk.
-  std::vector<GrownTree> grow(Gradients gradients, uint32_t round);
+  // Grows a round for each grower: one tree for each output, or one for all. Their leaves hold
+  // Newton steps that are not yet shrunk. In one process, `threads` growers work at once.
+  static Rounds grow_in_parallel(const std::vector<Grower*>& growers,
+                                 const std::vector<Gradients>& gradients, uint32_t round,
+                                 size_t threads);
 
   // Returns each row's leaf in the latest round, or -1 for a row outside its sample.
   const int32_t* leaf_of_row(size_t output) const {
@@ -38,6 +43,10 @@ class Grower {
     std::unique_ptr<Router> router;
   };
 
+  static Rounds grow_between_workers(const std::vector<Grower*>& growers,
+                                     const std::vector<Gradients>& gradients, uint32_t round);
+  std::vector<GrownTree> grow(Gradients gradients, uint32_t round);
+  GrownTree grow_tree(Gradients gradients, uint32_t round, size_t output, size_t workspace);
   RowSample sample_for(uint32_t round) const;
 
   const BinnedTable& table_;
@@ -48,11 +57,5 @@ class Grower {
   std::vector<Workspace> workspaces_;
   Buffer<int32_t> leaf_of_row_;
 };
-
-// Grows a round for each of several growers, which have a thread each. Distributed growers must
-// take turns, with `threads` 1.
-std::vector<std::vector<GrownTree>> grow_in_parallel(const std::vector<Grower*>& growers,
-                                                     const std::vector<Gradients>& gradients,
-                                                     uint32_t round, size_t threads);
 
 }  // namespace hornbeam

@@ -74,7 +74,7 @@ LeafTotals sum_leaves(const RowPartitioner& partitioner, const std::vector<LeafR
                       const RowWeights& weights, size_t threads, int32_t* leaf_of_row) {
   std::vector<Series> series;
   const auto add = [&](const double* values, const double* factors, double bound) {
-    series.push_back({{values, factors}, fixed_point_scale(bound, WideSum::kTermBits)});
+    series.push_back({{values, factors}, WideSum::scale_for(bound, weights.shard.global_rows)});
   };
   const size_t outputs = largest.size(), rows = weights.shard.local_rows;
   for (size_t k = 0; k < outputs; ++k)

@@ -15,7 +15,7 @@ std::vector<double> grouped_sums(const GroupedValues& input, size_t threads) {
   const double largest = measure({input.values, input.weights}, input.shard, threads).largest;
   std::vector<double> result(input.group_count, kNan);
   if (!std::isfinite(largest)) return result;
-  const double scale = fixed_point_scale(largest, WideSum::kTermBits);
+  const double scale = WideSum::scale_for(largest, input.shard.global_rows);
   const auto term = [&](size_t row) {
     return (input.weights ? input.values[row] * input.weights[row] : input.values[row]) * scale;
   };

@@ -40,10 +40,10 @@ inline void require(bool holds, const char* cause) {
 }
 
 // Returns the link that gives a hornbeam_result.
-inline Link link_for(const Model& model, int result) {
+inline const Link& link_for(const Model& model, int result) {
   require(result == HORNBEAM_PREDICTIONS || result == HORNBEAM_MARGINS,
           "result must be HORNBEAM_PREDICTIONS or HORNBEAM_MARGINS");
-  return result == HORNBEAM_MARGINS ? Link() : model.link;
+  return result == HORNBEAM_MARGINS ? model.identity : model.link;
 }
 
 }  // namespace hornbeam

@@ -67,7 +67,7 @@ int score(const hornbeam_model* model, const Number* rows, const double* offsets
           int result, double* out) {
   return guarded([&] {
     require_rows(model, rows, row_count, out);
-    const Link link = link_for(*model, result);
+    const Link& link = link_for(*model, result);
     if (row_count) model->score(rows, offsets, row_count, link, out);
   });
 }

@@ -108,7 +108,8 @@ HORNBEAM_API double hornbeam_category_code_of_number(const hornbeam_model* model
 /* ---- Outputs ---- */
 
 /* How many predictions a row gets: one for a regression, one for two classes (the probability of
- * the second), and otherwise one for each class, target or quantile. */
+ * the second), and otherwise one for each class, target or quantile. The normal loss gives two: a
+ * mean and a standard deviation. */
 HORNBEAM_API size_t hornbeam_output_count(const hornbeam_model* model);
 /* How many margins a row gets, and offsets it takes. That is the output count, except for an
  * imported model whose one prediction is the number of a class. */

@@ -42,6 +42,8 @@ class Model : public ModelSpec {
 
   void check_offsets(const double* offsets, size_t row_count) const;
 
+  const Link identity;  // for margins
+
  private:
   template <class Number>
   void check_codes(const Number* rows, size_t row_count) const;

@@ -21,7 +21,11 @@ std::optional<Calibration> read_calibration(ArrayReader& reader) {
 bool is_text(const Label& label) { return label.type == Label::kText; }
 
 Link read_link(ArrayReader& reader) {
-  return Link(std::string(reader.read_text("link_name")), reader.read<double>("link_scale", 1)[0]);
+  const Link link(std::string(reader.read_text("link_name")),
+                  reader.read<double>("link_scale", 1)[0]);
+  if (!reader.has("link_slope") && !reader.has("link_shifts")) return link;
+  return link.calibrated(reader.read<double>("link_slope", 1)[0],
+                         reader.read<double>("link_shifts"));
 }
 
 }  // namespace
@@ -57,7 +61,11 @@ void ModelSpec::require_consistent() const {
       classes.size() != std::max<size_t>(outputs, 2)) {
     refuse_model("its classes do not match its outputs");
   }
-  if (calibration && (!classes.empty() || (outputs > 1 && link.name() != "sort"))) {
+  require_model(link.suits(outputs), "its link does not match its outputs");
+  require_model(!link.is_calibrated() || link.name() == "sigmoid" || link.name() == "softmax",
+                "its link has shifts, but gives no probabilities");
+  const bool has_spread = link.name() == "sort" || link.is_normal();
+  if (calibration && (!classes.empty() || (outputs > 1 && !has_spread))) {
     refuse_model("it is calibrated, but does not predict one number");
   }
   if (metadata_keys.size() != metadata_values.size() ||

@@ -53,12 +53,14 @@ void RowBatch::score(const Link& applied, double* out) const {
 
 void RowBatch::classify(int32_t* classes) const {
   if (model_.classes.empty()) throw std::invalid_argument("this model has no classes");
-  const bool has_threshold = model_.margin_count() < model_.classes.size();
-  std::vector<double> found(rows_);
-  score(has_threshold ? model_.link : Link("argmax"), found.data());
-  std::transform(found.begin(), found.end(), classes, [&](double x) {
-    return has_threshold ? x > model_.decision_threshold : static_cast<int32_t>(x);
-  });
+  const size_t margins = model_.margin_count();
+  const bool has_threshold = margins < model_.classes.size();
+  std::vector<double> found(checked_product(rows_, margins));
+  score(has_threshold || model_.link.is_calibrated() ? model_.link : model_.identity, found.data());
+  for (const double *row = found.data(), *end = row + found.size(); row < end; row += margins) {
+    *classes++ = has_threshold ? *row > model_.decision_threshold
+                               : static_cast<int32_t>(std::max_element(row, row + margins) - row);
+  }
 }
 
 const std::vector<double>& RowBatch::explain(double* values) const {

@@ -52,10 +52,12 @@ void Calibration::intervals(const double* predictions, size_t rows, size_t width
   const double score = score_for(scores, coverage);
   const auto [lowest, highest] = link.range();
   for (size_t row = 0; row < rows; ++row, predictions += width, bounds += 2) {
-    const double low = predictions[0] / 2, high = predictions[width - 1] / 2;
-    const double centre = width == 1 ? predictions[0] : low + high;
+    const double first = predictions[0], last = predictions[width - 1];
+    const bool has_centre = width == 1 || link.is_normal();
+    const double centre = has_centre ? first : first / 2 + last / 2;
+    const double spread = width == 1 ? 0 : has_centre ? last : last / 2 - first / 2;
     // Widened a little, lest rounding shut out a target that many rows share.
-    const double reach = score * ((width == 1 ? 0 : high - low) + least_spread) * (1 + 0x1p-48);
+    const double reach = score * (spread + least_spread) * (1 + 0x1p-48);
     bounds[0] = std::clamp(std::nextafter(centre - reach, -kInfinity), lowest, highest);
     bounds[1] = std::clamp(std::nextafter(centre + reach, kInfinity), lowest, highest);
   }

@@ -11,8 +11,9 @@ struct Calibration {
   // Throws std::invalid_argument unless the scores rise from 0 and the spread is above 0.
   Calibration(std::vector<double> sorted_scores, double spread);
 
-  // Writes a lower and an upper bound for each row of `width` predictions: one, or rising
-  // quantiles. Throws std::invalid_argument for a coverage that these scores cannot give.
+  // Writes a lower and an upper bound for each row of `width` predictions: one, a mean and
+  // a standard deviation, or rising quantiles. Throws std::invalid_argument for a coverage that
+  // these scores cannot give.
   void intervals(const double* predictions, size_t rows, size_t width, const Link& link,
                  double coverage, double* bounds) const;
 

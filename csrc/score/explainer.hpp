@@ -8,6 +8,8 @@
 
 namespace hornbeam {
 
+struct ShapMemory;
+
 class Explainer {
  public:
   // All must outlive it. Features made from the same columns are one player, but each sum of terms
@@ -17,13 +19,16 @@ class Explainer {
   const std::vector<double>& expected_margins() const { return plan_->expected_margins; }
 
   // Writes a value for each row, column and output. Columns share their player's value evenly, or
-  // by their terms.
-  void explain(const Table& table, size_t threads, double* values) const;
+  // by their terms. Any `interactions` get one for each row, two columns and output.
+  void explain(const Table& table, size_t threads, double* values,
+               double* interactions = nullptr) const;
 
  private:
-  // Adds a player's credits for one output to the values of its columns.
-  void share_out(const FeatureSource& player, const double* credits, const Table& table,
-                 size_t begin, size_t rows, double* values) const;
+  struct Block;
+
+  // These add the players' credits for one output to their columns'.
+  void share_out(const Block& block, ShapMemory& memory) const;
+  void share_out_pairs(const Block& block, ShapMemory& memory) const;
 
   const RowKeys& keys_;
   const FeaturePipeline& pipeline_;

@@ -11,8 +11,9 @@
 namespace hornbeam {
 namespace {
 
-constexpr const char* kNames[] = {"identity",      "sigmoid", "softmax", "exp",  "softplus",
-                                  "signed_square", "step",    "argmax",  "sort", "softplus_gaps"};
+constexpr const char* kNames[] = {"identity", "sigmoid",       "softmax", "exp",
+                                  "softplus", "signed_square", "step",    "argmax",
+                                  "sort",     "softplus_gaps", "normal"};
 
 void softmax(double* values, size_t rows, size_t outputs) {
   double* const end = values + rows * outputs;
@@ -49,6 +50,11 @@ void add_softplus_gaps(double* values, size_t rows, size_t outputs) {
   }
 }
 
+// The second margin of each row is the logarithm of a standard deviation.
+void exp_of_spreads(double* values, size_t rows) {
+  for (size_t row = 0; row < rows; ++row) vector_math().exp(values + 2 * row + 1, 1);
+}
+
 }  // namespace
 
 Link::Link(const std::string& name, double scale) : scale_(scale) {
@@ -56,6 +62,17 @@ Link::Link(const std::string& name, double scale) : scale_(scale) {
   if (found == std::end(kNames)) throw std::invalid_argument("unknown link '" + name + "'");
   if (!std::isfinite(scale)) throw std::invalid_argument("a link's scale must be finite");
   kind_ = static_cast<Kind>(found - kNames);
+}
+
+Link Link::calibrated(double slope, std::vector<double> shifts) const {
+  const bool are_finite =
+      std::all_of(shifts.begin(), shifts.end(), [](double x) { return std::isfinite(x); });
+  if (!are_finite || !(slope > 0 && slope < kInfinity) || (shifts.empty() && slope != 1)) {
+    throw std::invalid_argument("a link's slope must be finite and above 0, with finite shifts");
+  }
+  Link link = *this;
+  link.slope_ = slope, link.shifts_ = std::move(shifts);
+  return link;
 }
 
 std::string Link::name() const { return kNames[kind_]; }
@@ -66,9 +83,14 @@ std::pair<double, double> Link::range() const {
 }
 
 void Link::apply(double* values, size_t rows, size_t outputs) const {
+  if (!suits(outputs)) throw std::invalid_argument("the link is for another number of outputs");
   const size_t count = rows * outputs;
   const auto map = [&](auto function) { std::transform(values, values + count, values, function); };
   if (scale_ != 1) map([&](double margin) { return margin * scale_; });
+  for (size_t first = 0; is_calibrated() && first < count; first += outputs) {
+    for (size_t k = 0; k < outputs; ++k)
+      values[first + k] = values[first + k] * slope_ + shifts_[k];
+  }
   switch (kind_) {
     case kIdentity: return;
     case kSigmoid: return vector_math().sigmoid(values, count);
@@ -80,6 +102,7 @@ void Link::apply(double* values, size_t rows, size_t outputs) const {
     case kArgmax: return argmax(values, rows, outputs);
     case kSort: return sort_rows(values, rows, outputs);
     case kSoftplusGaps: return add_softplus_gaps(values, rows, outputs);
+    case kNormal: return exp_of_spreads(values, rows);
   }
 }
 

@@ -4,6 +4,13 @@
 // takes all its steps and otherwise 0. Going down multiplies the factors together, at each point t
 // of the quadrature; coming up adds the leaves' products, and credits each fork's player.
 
+[[gnu::always_inline]] inline Doubles choose(Bits mask, Doubles set, Doubles clear) {
+  return (Doubles)((((Bits)set ^ (Bits)clear) & mask) ^ (Bits)clear);
+}
+
+#include "score/shap_pairs_kernel.inc"
+
+template <bool WithPairs>
 class ShapWalk {
  public:
   ShapWalk(const ShapPlan::TreePlan& tree, const double* values, ShapMemory& memory, size_t rows)
@@ -45,9 +52,8 @@ class ShapWalk {
   double inverse_factor(size_t edge, double t) const {
     return 1 / (player_share(edge) * (1 - t) + t);
   }
-
-  static Doubles choose(Bits mask, Doubles set, Doubles clear) {
-    return (Doubles)((((Bits)set ^ (Bits)clear) & mask) ^ (Bits)clear);
+  double rate(size_t edge, double t) const {
+    return (1 - player_share(edge)) * inverse_factor(edge, t);
   }
 
   void answer(const ShapPlan::Fork& fork, size_t left_edge) {
@@ -77,6 +83,10 @@ class ShapWalk {
         const Doubles strayed = Doubles{} + fork.shares[side];
         const Bits* now = taken(2 * index + side);
         Doubles* product = products(2 * index + side, point);
+        if constexpr (WithPairs) {
+          memory_.rates[place_of(2 * index + side) * rule_.count + point] =
+              rate(2 * index + side, t);
+        }
         for (size_t v = 0; v < vectors; ++v) {
           product[v] = above[v] * choose(now[v], stays, choose(before[v], strays, strayed));
         }
@@ -94,12 +104,9 @@ class ShapWalk {
     const double left_value = values_[left], right_value = values_[right];
     for (size_t point = 0; point < rule_.count; ++point) {
       const double t = rule_.positions[point], weight = rule_.weights[point];
-      const auto rate = [&](size_t edge) {
-        return (1 - player_share(edge)) * inverse_factor(edge, t);
-      };
-      const double taken_back = rate(fork.earlier_edge);
-      const Doubles stays_left = Doubles{} + weight * (rate(left) - taken_back);
-      const Doubles stays_right = Doubles{} + weight * (rate(right) - taken_back);
+      const double taken_back = rate(fork.earlier_edge, t);
+      const Doubles stays_left = Doubles{} + weight * (rate(left, t) - taken_back);
+      const Doubles stays_right = Doubles{} + weight * (rate(right, t) - taken_back);
       const Doubles strays = Doubles{} + weight * (rule_.stray_rates[point] - taken_back);
       const Doubles *left_sums = products(left, point), *right_sums = products(right, point);
       Doubles* above = products(fork.parent_edge, point);
@@ -109,9 +116,13 @@ class ShapWalk {
         const Doubles owed = on_left * choose(went_left[v], stays_left, strays) +
                              on_right * choose(went_left[v], strays, stays_right);
         credit[v] += (Doubles)((Bits)owed & before[v]);
+        if constexpr (WithPairs) {
+          store(&memory_.owed[point * memory_.rows + v * kLanes], (Bits)owed & before[v]);
+        }
         above[v] = on_left + on_right;
       }
     }
+    if constexpr (WithPairs) credit_pairs(tree_, index, memory_, vectors);
   }
 
   const ShapPlan::TreePlan& tree_;
@@ -123,7 +134,8 @@ class ShapWalk {
 
 void credit_block(const ShapPlan::TreePlan& tree, const double* values, ShapMemory& memory,
                   size_t rows) {
-  ShapWalk(tree, values, memory, rows).run();
+  memory.has_pairs ? ShapWalk<true>(tree, values, memory, rows).run()
+                   : ShapWalk<false>(tree, values, memory, rows).run();
 }
 
 #include "score/shap_row_kernel.inc"

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <cstdint>
 
+#include "support/numbers.hpp"
+
 namespace hornbeam {
 
 // Returns the largest power of two that keeps `largest` times it below 2^bits.
@@ -15,10 +17,13 @@ inline double fixed_point_scale(double largest, int bits) {
   return std::ldexp(1.0, std::min(bits - exponent, 1023));
 }
 
-// An exact sum of up to 2^31 terms, each below 2^kTermBits.
+// An exact sum of up to 2^31 terms, or of more if each worker's sum is carried first.
 class WideSum {
  public:
-  static constexpr int kTermBits = 62;
+  // Returns the scale for so many terms, of which none is above `largest`.
+  static double scale_for(double largest, uint64_t terms) {
+    return fixed_point_scale(largest, std::min(62, 93 - bit_width(terms)));
+  }
 
   void add(double scaled_term) {
     const auto term = static_cast<int64_t>(scaled_term);
@@ -30,6 +35,9 @@ class WideSum {
     low_ += other.low_;
     high_ += other.high_;
   }
+
+  // Makes room in the low word, without changing the value.
+  void carry() { high_ += low_ >> 32, low_ &= kLowMask; }
 
   double value() const {
     return static_cast<double>(high_ + (low_ >> 32)) * 0x1p32 +

@@ -34,7 +34,7 @@ void run_on_rows(LossKernel kernel, const LossBatch& all, size_t threads) {
 void run_on_groups(LossKernel kernel, const LossBatch& all, const int64_t* bounds, size_t groups,
                    size_t threads) {
   std::vector<Buffer<double>> scratches(threads);
-  const size_t grain = divide_up(groups, divide_up(all.rows + 1, kTaskValues / 4));
+  const size_t grain = groups / divide_up(all.rows + 1, kTaskValues / 4) + 1;
   parallel_ranges(groups, grain, threads, [&](size_t begin, size_t end, size_t thread) {
     for (size_t group = begin; group < end; ++group) {
       LossBatch batch =

@@ -7,10 +7,14 @@
 #include <functional>
 #include <vector>
 
+#include "support/fixed_point.hpp"
+
 namespace hornbeam {
 
 // Tells where this worker's rows lie in the whole table, and combines integers over all workers.
 struct RowShard {
+  using Allreduce = std::function<void(int64_t* values, size_t count, size_t maxima)>;
+
   // Local rows from `begin` up to `end`, which lie together in the whole table, from `position` on.
   struct Segment {
     size_t begin, end, position;
@@ -25,7 +29,7 @@ struct RowShard {
   // Replaces the first `maxima` values by their largest over the workers, and the rest by their
   // sums. Every worker must make the same calls in the same order.
   void allreduce(int64_t* values, size_t count, size_t maxima = 0) const {
-    if (communicator) communicator(values, count, maxima);
+    if (communicator) (detour ? *detour : communicator)(values, count, maxima);
   }
   int64_t sum(int64_t value) const { return allreduce(&value, 1), value; }
   int64_t maximum(int64_t value) const { return allreduce(&value, 1, 1), value; }
@@ -42,17 +46,19 @@ struct RowShard {
   size_t local_rows, global_rows;
   std::vector<Segment> segments;
   // Carries out allreduce(); null for a lone worker.
-  std::function<void(int64_t* values, size_t count, size_t maxima)> communicator;
+  Allreduce communicator;
+  // Stands in for it on a thread that shares its messages with others.
+  static inline thread_local const Allreduce* detour = nullptr;
 };
 
-// Adds up items over all workers. They must be made of int64_t sums alone.
-template <class Item>
-void allreduce_sums(std::vector<Item>& items, const RowShard& shard) {
-  if (!shard.is_distributed() || items.empty()) return;
-  std::vector<int64_t> words(items.size() * sizeof(Item) / sizeof(int64_t));
-  std::memcpy(words.data(), items.data(), items.size() * sizeof(Item));
+// Adds up sums over all workers.
+inline void allreduce_sums(std::vector<WideSum>& sums, const RowShard& shard) {
+  if (!shard.is_distributed() || sums.empty()) return;
+  for (WideSum& sum : sums) sum.carry();
+  std::vector<int64_t> words(sums.size() * sizeof(WideSum) / sizeof(int64_t));
+  std::memcpy(words.data(), sums.data(), sums.size() * sizeof(WideSum));
   shard.allreduce(words.data(), words.size());
-  std::memcpy(static_cast<void*>(items.data()), words.data(), items.size() * sizeof(Item));
+  std::memcpy(static_cast<void*>(sums.data()), words.data(), sums.size() * sizeof(WideSum));
 }
 
 }  // namespace hornbeam

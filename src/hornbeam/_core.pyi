@@ -30,11 +30,15 @@ class Forest:
 
 class Link:
     def __init__(self, name: str = "identity", scale: float = 1.0) -> None: ...
+    def calibrated(self, slope: float, shifts: list[float], /) -> Link: ...
     def width(self, outputs: int, /) -> int: ...
     def apply(self, margins: Floats, /) -> Floats: ...
     name: str
     scale: float
     range: tuple[float, float]
+    is_calibrated: bool
+    slope: float
+    shifts: list[float]
 
 class Engine(Enum):
     AUTOMATIC = 0
@@ -116,7 +120,9 @@ class Scorer:
         engine: Engine,
         offsets: Floats | None = None,
     ) -> Floats: ...
-    def explain(self, features: _Features, threads: int, /) -> tuple[Floats, Floats]: ...
+    def explain(
+        self, features: _Features, threads: int, with_pairs: bool, /
+    ) -> tuple[Floats, Floats, Floats]: ...
     def find_leaves(self, features: _Features, threads: int, /) -> Array: ...
 
 class Vector:

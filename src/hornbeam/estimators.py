@@ -22,8 +22,9 @@ from hornbeam.params import PLAIN_VALUES, Params, check_names, documents_paramet
 from hornbeam.runtime import thread_count
 from hornbeam.training.api import fit_model
 from hornbeam.training.class_types import as_type, own_labels, type_of_target
+from hornbeam.training.groups import read_groups
 from hornbeam.training.inputs import DataArguments
-from hornbeam.training.weights import read_groups, read_weights
+from hornbeam.training.weights import read_weights
 
 with needs_extra("sklearn", "the estimators"):
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin

@@ -26,7 +26,10 @@ class Explanation:
         base_values: The mean margin in training plus the row's offset, as `(n,)` or `(n, K)`.
         data: The `(n, columns)` rows as the model read them: numbers, seconds and category codes,
             with NaN for what is missing or unseen.
-        outputs: The class of each of K outputs, or its number; empty for one output.
+        outputs: The class or the name of each of K outputs, or its number; empty for one output.
+        predictions: What `predict` gives, shaped as `base_values`; None for a class's number.
+        interactions: If they were asked for, `(n, columns, columns[, K])` SHAP interaction values.
+            They are symmetric, and add up over either axis of columns to `values`.
 
     Example:
         >>> explanation = model.explain(X)
@@ -38,6 +41,8 @@ class Explanation:
     data: Floats
     outputs: tuple[Label, ...]
     _columns: tuple[Column, ...] = field(kw_only=True)
+    predictions: Floats | None = field(default=None, kw_only=True)
+    interactions: Floats | None = field(default=None, kw_only=True)
 
     @property
     def columns(self) -> list[ColumnName]:
@@ -52,15 +57,18 @@ class Explanation:
         if isinstance(rows, tuple):
             raise TypeError("an explanation is indexed by rows; use .values or .for_output()")
         kept = np.atleast_1d(np.arange(len(self))[rows])
-        return replace(
-            self, values=self.values[kept], base_values=self.base_values[kept], data=self.data[kept]
-        )
+        return self._select(kept, data=self.data[kept])
+
+    def _select(self, index: Any, **changes: Any) -> "Explanation":
+        names = "values", "base_values", "predictions", "interactions"
+        arrays = {name: each[index] for name in names if (each := getattr(self, name)) is not None}
+        return replace(self, **arrays, **changes)
 
     def for_output(self, output: Label) -> "Explanation":
         """Selects the SHAP values of one class or output.
 
         Args:
-            output: One of `outputs`.
+            output: One of `outputs`, or the number of one that is no class.
 
         Returns:
             An explanation whose `values` are `(n, columns)`.
@@ -68,10 +76,7 @@ class Explanation:
         Example:
             >>> model.explain(X).for_output("setosa").values
         """
-        k = output_position(self.outputs, output)
-        return replace(
-            self, values=self.values[..., k], base_values=self.base_values[..., k], outputs=()
-        )
+        return self._select((..., output_position(self.outputs, output)), outputs=())
 
     def display_data(self) -> Array:
         """Decodes `data` for display.

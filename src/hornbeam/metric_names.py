@@ -18,6 +18,8 @@ ROW_WISE: tuple[MetricFunction, ...] = (
     *(metrics.gamma_deviance, metrics.tweedie_deviance, metrics.log_loss, metrics.aft),
     *(metrics.accuracy, metrics.brier, metrics.f1, metrics.mape, metrics.normal),
 )
+# Means over groups, likewise, as no two workers share a group.
+GROUP_WISE: tuple[MetricFunction, ...] = (metrics.ndcg,)
 BY_NAME: dict[str, MetricFunction] = {
     name: getattr(metrics, name) for name in metrics.__all__ if name != "higher_is_better"
 }

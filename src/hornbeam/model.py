@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from hornbeam import _core
+from hornbeam import _core, param_checks
 from hornbeam._types import Array, ColumnName, Floats, Label
-from hornbeam.data.row_values import as_numbers, read_column, warn_of_other_order
+from hornbeam.data.row_values import read_columns, warn_of_other_order
 from hornbeam.data.values import label_array
 from hornbeam.extras import needs_extra
 from hornbeam.formats import native
@@ -17,7 +17,6 @@ from hornbeam.formats.files import write_atomically
 from hornbeam.params import Params, only_given
 from hornbeam.predictor import Predictor
 from hornbeam.runtime import thread_count
-from hornbeam.spec.calibration import calibrate
 from hornbeam.spec.model_spec import ModelSpec, checked_metadata
 
 if TYPE_CHECKING:
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
     from hornbeam.inspection.columns import ColumnSchema
 
 _IDENTITY = _core.Link()
+_PROBABILITY = param_checks.real("a number from 0 to 1", lambda value: 0 <= value <= 1)
 
 
 class Model:
@@ -68,13 +68,14 @@ class Model:
     def predict_label(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> Array:
         """Predicts each row's likeliest class, or 0 or 1 for each output that is a probability."""
         spec = self._spec
-        if spec.classes is None and spec.link.name != "sigmoid":
+        if spec.classes is None and not spec.has_threshold:
             raise ValueError("this model has no classes; use predict")
-        if spec.classes is None or spec.forest.output_count < len(spec.classes):
+        if spec.has_threshold:
             winners = self.predict(X, offset=offset, n_jobs=n_jobs) > spec.decision_threshold
-        else:
-            margins = self.predict_margin(X, offset=offset, n_jobs=n_jobs)
-            winners = margins.reshape(-1, spec.forest.output_count).argmax(axis=1)
+        else:  # margins tell apart what probabilities may round together
+            score = self.predict if spec.link.is_calibrated else self.predict_margin
+            scores = score(X, offset=offset, n_jobs=n_jobs)
+            winners = scores.reshape(-1, spec.forest.output_count).argmax(axis=1)
         return label_array(spec.classes or (0, 1)).take(winners)
 
     def predict_leaves(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> Array:
@@ -100,20 +101,35 @@ class Model:
     def calibrate(
         self, X: Any, y: Any, *, offset: Any = None, n_jobs: int | None = None
     ) -> "Model":
-        """Makes a copy of the model that has `predict_interval`, from rows that are new to it."""
-        from hornbeam.losses.names import saved_loss
+        """Makes a copy of the model that is calibrated on rows that are new to it.
 
-        spec, loss = self._spec, saved_loss(self._spec.params.loss)
-        is_off_scale = spec.custom_loss_is_off_scale or (loss and not loss.predicts_on_target_scale)
-        if not spec.predicts_one_number or is_off_scale:
-            raise ValueError("only a regression of one target, or of its quantiles, has intervals")
+        A classifier's copy has probabilities that hold for rows like these, whatever weights it was
+        trained with. A regression's has `predict_interval`. The margins stay as they were.
+
+        Example:
+            >>> model = hb.train(train, "fraud", class_weight="balanced").calibrate(fresh, "fraud")
+        """
+        from hornbeam.calibrating import calibrated, require_calibratable
+
+        require_calibratable(self._spec)
         table = self._predictor.encoder.open(X)
         warn_of_other_order(table, {"y": y})
-        target = as_numbers([read_column(table, y, "y")], "y")
-        if not len(target):
-            raise ValueError("X has 0 rows; calibration needs at least one")
-        predictions = self.predict(X, offset=offset, n_jobs=n_jobs)
-        return Model(replace(spec, calibration=calibrate(predictions, target, spec.link)))
+        columns = read_columns(table, y, "y")
+        margins = self.predict_margin(X, offset=offset, n_jobs=n_jobs)
+        return Model(
+            calibrated(self._spec, margins.reshape(-1, self._spec.forest.output_count), columns)
+        )
+
+    def with_threshold(self, threshold: float) -> "Model":
+        """Makes a copy whose `predict_label` gives the second class above this probability.
+
+        Example:
+            >>> model.with_threshold(0.2).save("fraud.hbm")
+        """
+        if not (self._spec.has_threshold and self._spec.gives_probabilities):
+            raise ValueError("a threshold needs a model that gives one probability of two classes")
+        checked = param_checks.apply(_PROBABILITY, "threshold", threshold)
+        return Model(replace(self._spec, decision_threshold=checked))
 
     def predict_interval(
         self, X: Any, coverage: float = 0.9, *, offset: Any = None, n_jobs: int | None = None
@@ -143,27 +159,35 @@ class Model:
 
         return find_drift(self._spec.schema, self._predictor.encoder, X, thread_count(n_jobs))
 
-    def explain(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> "Explanation":
-        """Computes exact path-dependent SHAP values: each column's part in each row's margin."""
-        from hornbeam.explanation import Explanation
+    def explain(
+        self, X: Any, *, interactions: bool = False, offset: Any = None, n_jobs: int | None = None
+    ) -> "Explanation":
+        """Computes exact path-dependent SHAP values: each column's part in each row's margin.
 
-        values, base, data, texts = self._predictor.explain(X, offset, thread_count(n_jobs))
-        outputs, columns = self._spec.output_labels, list(self._spec.schema.columns)
+        With `interactions`, it also divides each value between its column alone and the pairs.
+
+        Example:
+            >>> model.explain(X, interactions=True).interactions[0]
+        """
+        from hornbeam.explanation import Explanation
+        from hornbeam.inspection.booleans import with_booleans
+
+        with_pairs = param_checks.apply(param_checks.boolean, "interactions", interactions)
+        arrays, texts = self._predictor.explain(X, offset, with_pairs, thread_count(n_jobs))
+        columns = with_booleans(self._spec.schema, self._predictor.encoder, X)
         for position, text in texts.items():  # the model has no label for a text, so lend it these
-            labels, data[:, position] = text.as_labels()
+            labels, arrays["data"][:, position] = text.as_labels()
             columns[position] = replace(columns[position], labels=labels)
-        if not outputs:
-            values, base = values[..., 0], base[:, 0]
-        return Explanation(values, base, data, outputs, _columns=tuple(columns))
+        return Explanation(**arrays, outputs=self._spec.output_labels, _columns=tuple(columns))
 
     def importance(
-        self, kind: Literal["gain", "splits"] = "gain", *, output: Label | None = None
+        self, kind: Literal["gain", "splits", "effect"] = "gain", *, output: Label | None = None
     ) -> dict[ColumnName, float]:
-        """Adds up each column's gain, or counts its splits.
+        """Adds up each column's gain, counts its splits, or estimates its effect on the margin.
 
         A feature that is derived from two columns credits each with half, and a linear
         feature credits its columns by their weights.
-        With `output`, a class or an output's number, only the trees that add to it count.
+        With `output`, a class or an output's name or number, only the trees that add to it count.
         """
         from hornbeam.inspection.importance import importance
 
@@ -214,6 +238,11 @@ class Model:
     def classes(self) -> list[Label] | None:
         """The class labels in the order of the outputs, or None."""
         return None if self._spec.classes is None else list(self._spec.classes)
+
+    @property
+    def threshold(self) -> float | None:
+        """The probability above which `predict_label` gives the second of two classes, or None."""
+        return self._spec.decision_threshold if self._spec.has_threshold else None
 
     @property
     def params(self) -> Params:
@@ -270,6 +299,7 @@ class Model:
                 given_params=given,
                 history={metric: scores[:own_rounds] for metric, scores in spec.history.items()},
                 inherited_rounds=stop - own_rounds,
+                link=spec.link.calibrated(1, []),
                 calibration=None,
             )
         )
@@ -323,8 +353,7 @@ class Model:
     def _repr_html_(self) -> str:
         from hornbeam.inspection.card import card
 
-        # Some imported models have no gains.
-        return card(self._spec, {"gain": self.importance(), "splits": self.importance("splits")})
+        return card(self._spec)
 
 
 def require_model(model: object) -> None:

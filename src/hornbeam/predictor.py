@@ -11,6 +11,7 @@ from hornbeam import _core
 from hornbeam._types import Array, ColumnName, Floats
 from hornbeam.data.columns import DictionaryColumn, join_dictionaries
 from hornbeam.data.encoding import Encoder, read_texts
+from hornbeam.data.matrix import FeatureMatrix
 from hornbeam.data.offsets import offsets_of_row, offsets_of_table
 from hornbeam.data.tables.base import Table, is_sparse
 from hornbeam.data.values import Coding
@@ -72,20 +73,35 @@ class Predictor:
         return _joined(self._map(X, threads, complete))
 
     def explain(
-        self, X: Any, offset: Any, threads: int
-    ) -> tuple[Floats, Floats, Floats, dict[int, DictionaryColumn]]:
-        """Computes SHAP values, each row's base values, the columns as read, and any text."""
+        self, X: Any, offset: Any, with_pairs: bool, threads: int
+    ) -> tuple[dict[str, Floats], dict[int, DictionaryColumn]]:
+        """Computes the arrays of an `Explanation`, and reads any text."""
         encoder, schema, parts, texts = self.encoder, self._spec.schema, [], []
         unlisted = schema.text_columns() + schema.coded_by(Coding.HASHES, Coding.LABELS_AND_UNSEEN)
         for table, offsets in self._open(X, offset):
-            features = encoder.encode(table, threads)
-            values, expected = self.scorer.explain(features, threads)
-            base = np.tile(expected, (len(values), 1)) + (0 if offsets is None else offsets)
-            parts.append((values, base, _core.read_columns(features)[: values.shape[1]].T))
+            parts.append(
+                self._explain_batch(encoder.encode(table, threads), offsets, with_pairs, threads)
+            )
             texts.append(read_texts(table, encoder.locate(table), unlisted) if unlisted else {})
-        values, base, data = (_joined(list(each)) for each in zip(*parts, strict=True))
         joined = {at: join_dictionaries([each[at] for each in texts], False) for at in texts[0]}
-        return values, base, data, joined
+        return {name: _joined([each[name] for each in parts]) for name in parts[0]}, joined
+
+    def _explain_batch(
+        self, features: FeatureMatrix, offsets: Floats | None, with_pairs: bool, threads: int
+    ) -> dict[str, Floats]:
+        values, expected, pairs = self.scorer.explain(features, threads, with_pairs)
+        base = np.tile(expected, (len(values), 1)) + (0 if offsets is None else offsets)
+        arrays = {"values": values, "base_values": base}
+        if with_pairs:
+            arrays["interactions"] = pairs
+        if self._spec.prediction_width == len(expected):
+            link = self._spec.link
+            arrays["predictions"] = self.scorer.predict(
+                features, link, threads, _AUTOMATIC, offsets
+            )
+        if len(expected) == 1:
+            arrays = {name: each[..., 0] for name, each in arrays.items()}
+        return arrays | {"data": _core.read_columns(features)[: values.shape[1]].T}
 
     def offset_column(self, offset: Any) -> ColumnName | None:
         """Names the column that holds the offsets, given a call's `offset`."""

@@ -12,6 +12,7 @@ import xgboost
 from sklearn.ensemble import RandomForestRegressor
 
 import hornbeam as hb
+from explaining.coalitions import worth_of_coalitions
 from helpers import fit, forest_arrays, mixed, smooth
 from hornbeam import _core
 from hornbeam.data.schema import Column, Schema
@@ -25,74 +26,9 @@ def with_arrays(model, **changes):
     return hb.Model(replace(model._spec, forest=_core.Forest(forest_arrays(model) | changes)))
 
 
-def paths_of_leaves(arrays, first_split, first_leaf, splits):
-    """For each leaf, its steps: the feature, the child's share, and the leaves below the child."""
-
-    def cover(node):
-        name, first = ("leaf_cover", first_leaf) if node < 0 else ("split_cover", first_split)
-        return arrays[name][first + max(node, ~node)]
-
-    def below(node):
-        if node < 0:
-            return {~node: []}
-        split = first_split + node
-        children = [int(arrays[f"split_{side}"][split]) for side in ("left", "right")]
-        total, paths = sum(map(cover, children)), {}
-        for child in children:
-            share = cover(child) / total if total else 0.5
-            step = (split, child == children[0], share)
-            paths |= {leaf: [step, *path] for leaf, path in below(child).items()}
-        return paths
-
-    return below(0 if splits else ~0)
-
-
-def goes_left(model, features):
-    """`(rows, splits)`, by scoring each split alone as a stump."""
-    arrays = forest_arrays(model)
-    count = len(arrays["split_feature"])
-    ones = np.ones(count, np.uint32)
-    stumps = {name: values for name, values in arrays.items() if not name.startswith("leaf")} | {
-        "forest_shape": np.uint32([features.shape[1], 1, 1]),
-        "tree_splits": ones,
-        "tree_output": 0 * ones,
-        "tree_round": 0 * ones,
-        "split_left": np.full(count, ~0, np.int32),
-        "split_right": np.full(count, ~1, np.int32),
-        "leaf_value": np.zeros(2 * count),
-    }
-    return _core.Scorer(_core.Forest(stumps)).find_leaves(features, 1) == 0
-
-
-def expected_margins(model, lefts, is_known):
-    """A known feature follows the row, and any other follows the training weight."""
-    arrays = forest_arrays(model)
-    width, margins = arrays["forest_shape"][1], np.tile(arrays["initial_margins"], (len(lefts), 1))
-    first = 0
-    for tree, splits in enumerate(arrays["tree_splits"].tolist()):
-        output = arrays["tree_output"][tree]
-        for leaf, path in paths_of_leaves(arrays, first, first + tree, splits).items():
-            reach = np.ones(len(lefts))
-            for split, is_left, share in path:
-                follows = is_known[arrays["split_feature"][split]]
-                reach *= (lefts[:, split] == is_left) if follows else share
-            values = arrays["leaf_value"].reshape(-1, width)[first + tree + leaf]
-            margins[:, output : output + width] += reach[:, None] * values
-        first += splits
-    return margins
-
-
 def brute_force(model, data):
     """Shapley's formula over every coalition, as `(rows, columns, outputs)`."""
-    schema = model._spec.schema
-    looked_up = _core.derive_features(schema.transforms, data).T
-    lefts, sources = goes_left(model, np.c_[data, looked_up]), schema.feature_sources()
-    players = sorted(set(sources))
-    worth = {
-        frozenset(known): expected_margins(model, lefts, [each in known for each in sources])
-        for size in range(len(players) + 1)
-        for known in itertools.combinations(players, size)
-    }
+    players, worth = worth_of_coalitions(model, data)
     values = np.zeros((*data.shape, model._spec.forest.output_count))
     for known, player in itertools.product(worth, players):
         if player not in known:

@@ -12,7 +12,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestRegress
 
 import c_programs
 import hornbeam as hb
-from helpers import fit, mixed, with_plain_trees
+from helpers import fit, mixed, smooth, with_plain_trees
 from hornbeam import _core
 from hornbeam.data.schema import Column, Schema
 from hornbeam.formats import container
@@ -114,6 +114,13 @@ def test_random_forests_under_every_link(link, isa, assert_same_bits):
     parts = ModelSpec(Schema(tuple(map(Column, range(6)))), forest, _core.Link(link, 0.01))
     rows = make_rows(rng, 700, 6, thresholds, 0.1)
     assert_same_bits(hb.Model(parts), rows, HORNBEAM_ISA=isa)
+
+
+def test_a_spread_and_calibrated_probabilities(assert_same_bits):
+    X, y = smooth()
+    assert_same_bits(fit(X, y, loss="normal"), X)
+    grades = np.digitize(y, [0, 1]).astype(str)
+    assert_same_bits(fit(X, grades).calibrate(X, grades), X)
 
 
 def test_a_row_too_wide_for_the_stack(assert_same_bits):

@@ -61,7 +61,7 @@ def test_changing_the_trees_drops_the_calibration():
 
 def test_refusals():
     X, y = {"x": FRESH["x"][:50]}, np.abs(FRESH["y"][:50])
-    for model in (fit(X, y > 1), fit(X, np.c_[y, y]), fit(X, y, loss="cox")):
+    for model in (fit(X, np.c_[y, y]), fit(X, y, loss="cox")):
         with pytest.raises(ValueError, match="only a regression"):
             model.calibrate(X, y)
     with pytest.raises(ValueError, match=r"y is missing.* row 7"):

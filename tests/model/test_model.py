@@ -56,5 +56,5 @@ def test_importance_adds_up_gains_or_counts_splits():
     model = fit(rows, [0.5, 0.5, 4.5, 4.5], n_estimators=2, learning_rate=0.5, reg_lambda=0)
     assert model.importance() == {"idle": 0, "x": 8 + 2}
     assert model.importance("splits") == {"idle": 0, "x": 2}
-    with pytest.raises(ValueError, match="'gain' or 'splits'"):
+    with pytest.raises(ValueError, match="'gain', 'splits' or 'effect'"):
         model.importance("cover")

@@ -100,7 +100,7 @@ struct Fit {
 void boost_once(const Dataset& data, uint32_t round, Grower& grower, Fit& fit) {
   std::vector<double> gradients(fit.margins), hessians(gradients.size(), 2);
   for (size_t index = 0; index < gradients.size(); ++index) gradients[index] -= data.targets[index];
-  const std::vector<GrownTree> trees = grower.grow({gradients.data(), hessians.data()}, round);
+  const std::vector<GrownTree> trees = Grower::grow_in_parallel({&grower}, {{gradients.data(), hessians.data()}}, round, 1)[0];
   std::vector<const GrownTree*> pointers;
   for (const GrownTree& grown : trees) {
     check(grown.tree.leaf_count() > 1, "a tree has splits");
@@ -110,8 +110,9 @@ void boost_once(const Dataset& data, uint32_t round, Grower& grower, Fit& fit) {
   grower.add_leaves(pointers, fit.margins.data());
 }
 
-Fit train(const Dataset& data, size_t threads, bool vector_leaves) {
-  const RowShard shard(data.table.rows);
+Fit train(const Dataset& data, size_t threads, bool vector_leaves, bool as_worker = false) {
+  RowShard shard(data.table.rows);
+  if (as_worker) shard.communicator = [](int64_t*, size_t, size_t) {};  // the others have no rows
   const auto binning = std::make_shared<Binning>(
       fit_binning(data.table, data.category_counts, find_ranges(data.table, threads),
                   Sample(shard, nullptr, 255), 1, threads));
@@ -158,6 +159,8 @@ void exercise_model(size_t rows, size_t outputs, size_t threads, bool vector_lea
           "threads grow the same trees");
   };
   train_and_score(Scorer(fit.forest));
+  check(train(data, threads, vector_leaves, true).margins == fit.margins,
+        "trees that share their messages are the same");
   // These callers compete for the pool.
   const Scorer shared(fit.forest);
   from_three_callers([&] { train_and_score(shared); });

@@ -71,6 +71,13 @@ def _given_columns(value: Any) -> list[RawColumn]:
     return [table.column(position) for position in range(len(table.names))]
 
 
+def names_of_columns(table: Table, value: Any) -> tuple[str, ...]:
+    """Gives the names of the columns that `value` names or has, if they are all text."""
+    value = value.parts[0] if isinstance(value, Pieces) else value
+    names = open_table(value).names if hasattr(value, "columns") else named_columns(table, value)
+    return tuple(map(str, names)) if all(isinstance(each, str) for each in names) else ()
+
+
 def read_column(table: Table, value: Any, argument: str) -> RawColumn:
     column, *others = read_columns(table, value, argument)
     if others:

@@ -18,6 +18,8 @@ def write_description(spec: ModelSpec) -> str:
         description["given_params"] = _to_json(only_given(code_as_names(spec.given_params)))
     if spec.held_out:
         description["held_out"] = spec.held_out
+    if spec.output_names:
+        description["output_names"] = spec.output_names
     if spec.custom_loss_is_off_scale:
         description["predicts_on_target_scale"] = False
     return json.dumps(description)
@@ -33,11 +35,16 @@ def read_description(content: bytes) -> dict[str, Any]:
             "given_params": None if given is None else _from_json(given),
             "history": {name: tuple(map(float, row)) for name, row in history.items()},
             "held_out": str(description.get("held_out", "")),
+            "output_names": tuple(map(_output_name, description.get("output_names", ()))),
             "inherited_rounds": int(description.get("inherited_rounds", 0)),
             "custom_loss_is_off_scale": not description.get("predicts_on_target_scale", True),
         }
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError, OverflowError):
         raise ValueError("invalid model: its description is malformed") from None
+
+
+def _output_name(saved: Any) -> str | float:
+    return saved if isinstance(saved, str) else float(saved)
 
 
 def _to_json(params: dict[str, Any]) -> dict[str, Any]:

@@ -37,6 +37,9 @@ def write(spec: ModelSpec) -> bytes:
     if calibration := spec.calibration:
         arrays["calibration_scores"] = calibration.scores()
         arrays["calibration_spread"] = np.array([calibration.least_spread])
+    if spec.link.is_calibrated:
+        arrays["link_slope"] = np.array([spec.link.slope])
+        arrays["link_shifts"] = np.array(spec.link.shifts)
     if spec.metadata:
         arrays |= label_arrays("metadata_key", list(spec.metadata))
         arrays |= label_arrays("metadata_value", list(spec.metadata.values()))

@@ -3,6 +3,7 @@
 from hornbeam.losses.base import Loss, Task
 from hornbeam.losses.classes import LogLoss
 from hornbeam.losses.counts import Gamma, Poisson, Tweedie
+from hornbeam.losses.normal import Normal
 from hornbeam.losses.ranking import LambdaRank
 from hornbeam.losses.residuals import AbsoluteError, Huber, Quantile, SquaredError
 from hornbeam.losses.survival import AFT, Cox
@@ -16,6 +17,7 @@ __all__ = [
     "LambdaRank",
     "LogLoss",
     "Loss",
+    "Normal",
     "Poisson",
     "Quantile",
     "SquaredError",

@@ -85,6 +85,24 @@ cdef void tweedie_gradients(const LossBatch* batch) noexcept nogil:
         batch.second[row] = (2 - power) * expected + (power - 1) * observed
 
 
+cdef void normal_gradients(const LossBatch* batch) noexcept nogil:
+    # docs/algorithms.md says why these are not the plain derivatives.
+    cdef double* spread_gradient = batch.first + batch.stride
+    cdef double* spread_hessian = batch.second + batch.stride
+    cdef double log_unit = batch.parameters[0], per_unit = batch.parameters[1], error, square
+    cdef size_t row
+    for row in range(batch.rows):
+        batch.second[row] = 2 * (log_unit - batch.margin[batch.stride + row])
+    batch.math.exp(batch.second, batch.rows)
+    for row in range(batch.rows):
+        error = batch.margin[row] - batch.target[row]
+        square = ((error * per_unit) * (error * per_unit) + 1e-12) * batch.second[row]
+        batch.second[row] = min(batch.second[row], 4096.0)
+        batch.first[row] = error * batch.second[row]
+        spread_gradient[row] = 1 - square
+        spread_hessian[row] = 3 * (1 + square)
+
+
 cdef void binary_gradients(const LossBatch* batch) noexcept nogil:
     # Working from the smaller probability keeps the gradients of confident rows exact.
     cdef double smaller[MAX_ROWS]
@@ -177,6 +195,7 @@ SQUARED_GRADIENTS = capsule(squared_gradients)
 PINBALL_GRADIENTS = capsule(pinball_gradients)
 HUBER_GRADIENTS = capsule(huber_gradients)
 TWEEDIE_GRADIENTS = capsule(tweedie_gradients)
+NORMAL_GRADIENTS = capsule(normal_gradients)
 BINARY_GRADIENTS = capsule(binary_gradients)
 BINARY_VALUES = capsule(binary_values)
 SOFTMAX_GRADIENTS = capsule(softmax_gradients)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from enum import Enum
 from typing import Any, Self, TypeAlias
 
-from hornbeam._types import Floats
+from hornbeam._types import Floats, Label
 from hornbeam.data.targets import Targets
 from hornbeam.distributed.reductions import GroupedRows
 
@@ -84,6 +84,10 @@ class Objective(Loss):
     def _output_count(self, y: Floats) -> int:
         """Counts the margins of a row, for a target that is not classes."""
         return 1 if y.ndim == 1 else int(y.shape[1])
+
+    def _output_names(self) -> tuple[Label, ...]:
+        """Names the outputs that it makes of one column of `y`, if there are several."""
+        return ()
 
     def _fitted_to(self, targets: Targets) -> Self:
         """Fills in any argument of the loss that is left to the data."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam._types import Floats
+from hornbeam._types import Floats, Label
 from hornbeam.data.targets import Targets, by_output, by_row, read_only
 from hornbeam.diagnostics import Diagnostic, Row
 from hornbeam.distributed.reductions import GroupedRows
@@ -77,6 +77,9 @@ class CustomObjective(Objective):
 
     def _output_count(self, y: Floats) -> int:
         return self._parent._output_count(y) if self._parent else super()._output_count(y)
+
+    def _output_names(self) -> tuple[Label, ...]:
+        return self._parent._output_names() if self._parent else ()
 
     def _metric_options(self) -> dict[str, Any]:
         return self._tied_parent._metric_options() if self._tied_parent else {}

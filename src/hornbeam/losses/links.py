@@ -7,7 +7,7 @@ import numpy as np
 from hornbeam._core import Link
 from hornbeam.losses.base import Objective, Task
 
-_NAMES = ("identity", "sigmoid", "exp", "softplus", "softmax", "sort")
+_NAMES = ("identity", "sigmoid", "exp", "softplus", "softmax", "sort", "normal")
 
 
 def link_of(loss: Objective, class_count: int, outputs: int) -> Link:
@@ -27,6 +27,8 @@ def link_of(loss: Objective, class_count: int, outputs: int) -> Link:
 
 
 def _behaves_as(function: Any, name: str, outputs: int) -> bool:
+    if name == "normal" and outputs != 2:
+        return False
     margins = np.linspace(-9, 9, 37 * outputs).reshape(outputs, -1).T.copy()
     expected = Link(name).apply(margins)
     actual = function(margins if outputs > 1 else margins[:, 0])

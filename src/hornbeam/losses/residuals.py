@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from hornbeam._types import Floats
+from hornbeam._types import Floats, Label
 from hornbeam.data.targets import Targets, by_output
 from hornbeam.distributed.reductions import GroupedRows
 from hornbeam.losses import _kernels
@@ -85,6 +85,9 @@ class Quantile(LineSearchLoss):
         if y.ndim > 1 and len(self.levels) > 1:
             raise ValueError("Quantile takes several levels or several columns of y, but not both")
         return max(len(self.levels), super()._output_count(y))
+
+    def _output_names(self) -> tuple[Label, ...]:
+        return self.levels if len(self.levels) > 1 else ()
 
     def value(self, y: Floats, margin: Floats) -> Floats:
         residuals, levels = _residuals(y, margin), np.array(self.levels)[:, None]

@@ -7,6 +7,7 @@ import numpy as np
 from hornbeam._types import Floats
 from hornbeam.inspection.formatting import rounded
 from hornbeam.inspection.palette import BLUE, GREY, RED
+from hornbeam.history import split_key
 from hornbeam.metric_names import BY_NAME
 from hornbeam.model import Model
 from hornbeam.plot.canvas import PLAIN, axes, literal
@@ -70,8 +71,8 @@ def _scores(model: Model, metric: str | None) -> tuple[str, Floats]:
 
 
 def _rises(model: Model, metric: str, scores: Floats) -> bool:
-    if metric in BY_NAME:
-        return hasattr(BY_NAME[metric], "higher_is_better")
+    if (name := split_key(metric)[1]) in BY_NAME:
+        return hasattr(BY_NAME[name], "higher_is_better")
     params = model.params
     if params.metric is None:  # the loss itself
         return False

@@ -1,4 +1,4 @@
-"""Split-conformal intervals (Lei and others, 2018), scaled by a quantile model's own widths."""
+"""Split-conformal intervals (Lei and others, 2018), scaled by a model's own spreads."""
 
 import math
 
@@ -19,13 +19,17 @@ def calibrate(predictions: Floats, y: Floats, link: Link) -> Calibration:
                 f"y is {y[row]} at ", Row(row, "y"), f", which the {link.name} link cannot reach"
             )
         )
-    centres, spreads = _centres_and_spreads(predictions)
-    least_spread = math.fsum(spreads / len(spreads)) / 100 or 1.0
+    centres, spreads = _centres_and_spreads(predictions, link)
+    # Quantiles may coincide, and so need some room. A standard deviation is never 0.
+    divisor = 1e6 if link.name == "normal" else 100
+    least_spread = math.fsum(spreads / len(spreads)) / divisor or 1.0
     return Calibration(np.sort(np.abs(y - centres) / (spreads + least_spread)), least_spread)
 
 
-def _centres_and_spreads(predictions: Floats) -> tuple[Floats, Floats]:
-    if predictions.ndim == 1:
-        return predictions, np.zeros(len(predictions))
+def _centres_and_spreads(predictions: Floats, link: Link) -> tuple[Floats, Floats]:
+    if predictions.shape[1] == 1:
+        return predictions[:, 0], np.zeros(len(predictions))
+    if link.name == "normal":
+        return predictions[:, 0], predictions[:, 1]
     low, high = predictions[:, 0] / 2, predictions[:, -1] / 2
     return low + high, high - low

@@ -9,6 +9,10 @@ from hornbeam.data.schema import Schema
 from hornbeam.params import Params
 
 
+class OutputNames(tuple[Label, ...]):
+    """The names of outputs, which unlike classes may also be asked for by their numbers."""
+
+
 @dataclass(frozen=True)
 class ModelSpec:
     """A schema, a forest and a link, and the record of how they were made."""
@@ -31,16 +35,31 @@ class ModelSpec:
     custom_loss_is_off_scale: bool = False
     calibration: Calibration | None = None
     metadata: Mapping[str, str] = field(default_factory=dict)
+    # What several outputs that are no classes stand for: targets, levels, or a mean and a spread.
+    output_names: tuple[Label, ...] = ()
 
     def __post_init__(self) -> None:
         if not 0 <= self.inherited_rounds <= self.forest.round_count:
             raise ValueError("invalid model: its inherited rounds are out of range")
+        if self.output_names and len(set(self.output_names)) != self.forest.output_count:
+            raise ValueError("invalid model: its names do not match its outputs")
 
     @property
     def predicts_one_number(self) -> bool:
-        """Whether the model is a regression of one target, by one output or several quantiles."""
-        is_single = self.forest.output_count == 1 or self.link.name == "sort"
+        """Whether the model is a regression of one target, perhaps with its quantiles or spread."""
+        is_single = self.forest.output_count == 1 or self.link.name in ("sort", "normal")
         return is_single and self.classes is None
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return self.link.name == "sigmoid" or (self.link.name == "softmax" and bool(self.classes))
+
+    @property
+    def has_threshold(self) -> bool:
+        """Whether a label comes from comparing a prediction with `decision_threshold`."""
+        if self.classes is None:
+            return self.link.name == "sigmoid"
+        return self.forest.output_count < len(self.classes)
 
     @property
     def prediction_width(self) -> int:
@@ -49,9 +68,13 @@ class ModelSpec:
 
     @property
     def output_labels(self) -> tuple[Label, ...]:
-        """The class of each output, or its number; empty for one output."""
+        """The class or the name of each output, or else its number; empty for one output."""
         count = self.forest.output_count
-        return () if count == 1 else self.classes or tuple(range(count))
+        return (
+            ()
+            if count == 1
+            else self.classes or OutputNames(self.output_names) or tuple(range(count))
+        )
 
     def scorer(self) -> Scorer:
         return Scorer(self.forest, self.schema.transforms)
@@ -61,6 +84,8 @@ def output_position(outputs: tuple[Label, ...], output: Label) -> int:
     if not outputs:
         raise ValueError(f"output must be one of several, not {output!r}: the model has only one")
     if output not in outputs:
+        if isinstance(outputs, OutputNames) and output in range(len(outputs)):
+            return int(output)
         raise ValueError(f"output must be one of {list(outputs)}, not {output!r}")
     return outputs.index(output)
 

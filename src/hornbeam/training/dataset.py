@@ -29,6 +29,7 @@ class Dataset:
     # The model being continued, and its `(rows, outputs)` margins without the offset.
     init_model: ModelSpec | None = None
     init_model_margins: Floats | None = None
+    output_names: tuple[Label, ...] = ()
 
     @property
     def rows(self) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 
 from hornbeam._types import Array, Floats, Label
 from hornbeam.data.columns import DictionaryColumn, NumericColumn, RawColumn
-from hornbeam.data.row_values import as_numbers, read_columns, require_present
+from hornbeam.data.row_values import as_numbers, names_of_columns, read_columns, require_present
 from hornbeam.data.tables.base import Table, is_column_name
 from hornbeam.data.values import Kind, is_missing, to_label
 from hornbeam.diagnostics import Argument, Diagnostic, Row
@@ -27,7 +27,7 @@ class TargetColumns:
         if value is None:
             raise ValueError(f"training requires {argument} to be passed, but the target y is None")
         self.columns, self._argument = read_columns(table, value, argument), argument
-        self.comm = table.comm
+        self.comm, self.names = table.comm, names_of_columns(table, value)
         name = value if is_column_name(value) else getattr(value, "name", None)
         # How a warning refers to it.
         self.name = (

@@ -94,7 +94,9 @@ def find_name(names: Collection[Any], wanted: ColumnName) -> Any:
 
 def require_within_limit(count: int, what: str) -> None:
     if count > MOST_ROWS:
-        raise ValueError(f"X has {count:,} {what}, but one table may have at most {MOST_ROWS:,}")
+        raise ValueError(
+            f"X has {count:,} {what}, but one table, or one worker, may have at most {MOST_ROWS:,}"
+        )
 
 
 def is_column_name(value: Any) -> bool:

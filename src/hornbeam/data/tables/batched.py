@@ -41,7 +41,7 @@ class BatchedTable(Table):
             for position, summary in enumerate(summaries if batch.rows else ()):
                 summary.add(batch, position, self.rows)
             self.rows += batch.rows
-        require_within_limit(self.comm.total_rows(self.rows), "rows")
+        require_within_limit(max(self.comm.allgather(self.rows)), "rows")
         self._summaries = summaries
         found = self.comm.allgather(
             [(summary.has_numbers, summary.has_others) for summary in summaries]

@@ -52,4 +52,4 @@ def _predict_frame(rows: Any, model: Model, offset: Any, n_jobs: int | None) -> 
     values = _predict_block(rows, model, offset, n_jobs)
     if values.ndim == 1:
         return pd.Series(values, rows.index, name="prediction")
-    return pd.DataFrame(values, rows.index, list(model._spec.output_labels))
+    return pd.DataFrame(values, rows.index, model.classes)

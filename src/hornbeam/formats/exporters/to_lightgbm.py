@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
@@ -39,12 +40,14 @@ def _refusal(cause: str) -> ValueError:
 
 def export(spec: ModelSpec, feature_names: Sequence[str]) -> bytes:
     """Makes the contents of the file."""
-    forest, objective = ForestView.of(spec.forest), _objective(spec)
+    forest, objective = _with_calibration(spec), _objective(spec)
     _require_plain(spec, forest, feature_names)
     outputs = spec.forest.output_count
     header = {"version": "v4", "num_class": outputs, "num_tree_per_iteration": outputs}
     header |= {"label_index": 0, "max_feature_idx": forest.feature_count - 1}
     header |= {"objective": objective} if objective else {}
+    if spec.decision_threshold != 0.5:  # LightGBM gives no labels, and passes over this line
+        header["decision_threshold"] = spec.decision_threshold
     header |= {
         "feature_names": _names(spec, feature_names),
         "feature_infos": ["none"] * forest.feature_count,
@@ -57,6 +60,15 @@ def export(spec: ModelSpec, feature_names: Sequence[str]) -> bytes:
     parameters = f"parameters:\n[boosting: gbdt]\n[objective: {name}]\n[num_class: {outputs}]"
     footer = f"end of trees\n\n{parameters}\n\nend of parameters\n\npandas_categorical:null\n"
     return "\n\n".join([f"tree\n{_lines(header)}", *trees, footer]).encode(errors="replace")
+
+
+def _with_calibration(spec: ModelSpec) -> ForestView:
+    """Moves the link's slope and shifts, for which the format has no place, into the trees."""
+    forest, link = ForestView.of(spec.forest), spec.link
+    if not link.is_calibrated:
+        return forest
+    margins = forest.initial_margins * link.slope + np.divide(link.shifts, link.scale)
+    return replace(forest, initial_margins=margins, leaf_value=forest.leaf_value * link.slope)
 
 
 def _lines(fields: _Fields) -> str:

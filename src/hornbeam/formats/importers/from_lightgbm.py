@@ -37,7 +37,8 @@ _NO_MISSING, _ZERO_MISSING = 0, 1
 _VERSIONS = ("v2", "v3", "v4")
 _FIELDS = {
     "": "tree version num_class num_tree_per_iteration label_index max_feature_idx objective "
-    "average_output feature_names monotone_constraints feature_infos tree_sizes Tree",
+    "average_output feature_names monotone_constraints feature_infos tree_sizes Tree "
+    "decision_threshold",  # which only hornbeam writes
     "Tree": "num_leaves num_cat split_feature split_gain threshold decision_type left_child "
     "right_child leaf_value leaf_weight leaf_count internal_value internal_weight internal_count "
     "cat_boundaries cat_threshold is_linear shrinkage",
@@ -76,6 +77,7 @@ def read_text(text: str, options: Options) -> SourceModel:
     return SourceModel(
         writer="LightGBM",
         is_newer=header.get("version", "v2") not in _VERSIONS,
+        decision_threshold=float(header.get("decision_threshold", 0.5)),
         unknown_fields=find_unknown(header | {"Tree": blocks}, _FIELDS),
         names=names,
         link=link,

@@ -41,6 +41,6 @@ def _metadata(spec: ModelSpec) -> dict[str, str]:
     facts: dict[str, object] = {"columns": [column.name for column in spec.schema.columns]}
     if spec.classes is not None:
         facts["classes"] = spec.classes
-        if spec.forest.output_count < len(spec.classes):
-            facts["decision_threshold"] = spec.decision_threshold
+    if spec.has_threshold:
+        facts["decision_threshold"] = spec.decision_threshold
     return {key: json.dumps(value) for key, value in facts.items()}

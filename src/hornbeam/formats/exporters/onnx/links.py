@@ -18,6 +18,8 @@ def add_link(graph: Graph, margins: str, link: Link) -> str:
         raise ExportError(f"it has no operators for the link {link.name!r}")
     if link.scale != 1:
         margins = graph.apply("Mul", margins, link.scale)
+    if link.is_calibrated:
+        margins = graph.apply("Add", graph.apply("Mul", margins, link.slope), np.array(link.shifts))
     return _LINKS[link.name](graph, margins)
 
 
@@ -52,12 +54,18 @@ def _sort(graph: Graph, margins: str) -> str:
     return graph.apply("TopK", margins, graph.apply("Shape", margins, start=1), largest=0)
 
 
-def _softplus_gaps(graph: Graph, margins: str) -> str:
-    def span(start: int, end: int) -> str:
-        return graph.apply("Slice", margins, *(np.array([x], np.int64) for x in (start, end, 1)))
+def _span(graph: Graph, margins: str, start: int, end: int = 2**31) -> str:
+    return graph.apply("Slice", margins, *(np.array([x], np.int64) for x in (start, end, 1)))
 
-    gaps = graph.apply("Add", _softplus(graph, span(1, 2**31)), 1e-6)
-    return graph.apply("CumSum", graph.join([span(0, 1), gaps]), np.array(1, np.int64))
+
+def _softplus_gaps(graph: Graph, margins: str) -> str:
+    gaps = graph.apply("Add", _softplus(graph, _span(graph, margins, 1)), 1e-6)
+    steps = graph.join([_span(graph, margins, 0, 1), gaps])
+    return graph.apply("CumSum", steps, np.array(1, np.int64))
+
+
+def _normal(graph: Graph, margins: str) -> str:
+    return graph.join([_span(graph, margins, 0, 1), graph.apply("Exp", _span(graph, margins, 1))])
 
 
 _LINKS: dict[str, Callable[[Graph, str], str]] = {
@@ -73,4 +81,5 @@ _LINKS: dict[str, Callable[[Graph, str], str]] = {
     "argmax": _argmax,
     "sort": _sort,
     "softplus_gaps": _softplus_gaps,
+    "normal": _normal,
 }

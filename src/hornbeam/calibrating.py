@@ -1,0 +1,76 @@
+"""Calibrates a model on rows that are new to it: a regression's intervals, or probabilities."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from hornbeam._types import Floats
+from hornbeam.data.columns import RawColumn
+from hornbeam.data.row_values import as_numbers, require_present
+from hornbeam.data.values import is_missing, to_label
+from hornbeam.diagnostics import Diagnostic, Row
+from hornbeam.losses import LogLoss
+from hornbeam.losses.names import saved_loss
+from hornbeam.losses.platt_scaling import fit_scaling
+from hornbeam.spec.calibration import calibrate
+from hornbeam.spec.model_spec import ModelSpec
+
+
+def _is_classifier(spec: ModelSpec) -> bool:
+    """Whether a model gives probabilities of labels. One of a share is a regression."""
+    return spec.gives_probabilities and not spec.predicts_one_number
+
+
+def require_calibratable(spec: ModelSpec) -> None:
+    if _is_classifier(spec):
+        return
+    if spec.classes is not None:
+        raise ValueError(f"this model's {spec.link.name} link gives no probabilities to calibrate")
+    loss = saved_loss(spec.params.loss)
+    is_off_scale = spec.custom_loss_is_off_scale or (loss and not loss.predicts_on_target_scale)
+    if not spec.predicts_one_number or is_off_scale:
+        raise ValueError("only a regression of one target, or of its quantiles, has intervals")
+
+
+def calibrated(spec: ModelSpec, margins: Floats, y: list[RawColumn]) -> ModelSpec:
+    """Calibrates a model by its `(rows, outputs)` margins, in place of any earlier calibration."""
+    if not len(margins):
+        raise ValueError("X has 0 rows; calibration needs at least one")
+    is_multilabel = _is_classifier(spec) and spec.classes is None
+    if len(y) != (wanted := margins.shape[1] if is_multilabel else 1):
+        raise ValueError(
+            f"y must be {'one column' if wanted == 1 else f'{wanted} columns'}, not {len(y)}"
+        )
+    if not _is_classifier(spec):
+        predictions = spec.link.apply(margins)
+        return replace(spec, calibration=calibrate(predictions, as_numbers(y, "y"), spec.link))
+    target = _chances(y) if is_multilabel else _class_numbers(spec, y[0])
+    if spec.link.name == "sigmoid" and target.ndim < margins.ndim and margins.shape[1] > 1:
+        target = 1.0 * (target[:, None] == np.arange(margins.shape[1]))  # one against the rest
+    slope, shifts = fit_scaling(np.ascontiguousarray(margins.T) * spec.link.scale, target)
+    if slope <= 0:
+        raise ValueError("the model does worse than chance on these rows; check that y matches X")
+    return replace(spec, link=spec.link.calibrated(slope, shifts.tolist()))
+
+
+def _chances(y: list[RawColumn]) -> Floats:
+    chances = as_numbers(y, "y")
+    LogLoss()._check_target(chances, "y")
+    if not (chances.any(axis=0) & (chances < 1).any(axis=0)).all():
+        raise ValueError("y has a column that is always 0 or always 1; calibration needs both")
+    return chances
+
+
+def _class_numbers(spec: ModelSpec, y: RawColumn) -> Floats:
+    classes, labels = spec.classes or (), y.as_dictionary()
+    places = {label: place for place, label in enumerate(classes)}
+    numbers = labels.look_up(
+        np.nan if is_missing(each) else places.get(to_label(each), -1) for each in labels.distinct
+    )
+    require_present(numbers, "y")
+    for row in np.flatnonzero(numbers < 0)[:1].tolist():
+        problem = f"y has the class {labels.distinct[labels.codes[row]]!r} at "
+        raise ValueError(Diagnostic(problem, Row(row, "y"), ", which the model lacks"))
+    for place in np.setdiff1d(range(len(classes)), numbers)[:1].tolist():
+        raise ValueError(f"y has no row of the class {classes[place]!r}; calibration needs each")
+    return numbers
