@@ -15,12 +15,7 @@ from hornbeam._types import Array, Floats
 from hornbeam.data.row_values import first_row, require_present
 from hornbeam.data.targets import Targets, by_output
 from hornbeam.diagnostics import Diagnostic
-from hornbeam.distributed.reductions import (
-    LOCAL_REDUCTIONS,
-    METRIC_REDUCTIONS,
-    GroupedRows,
-    Reductions,
-)
+from hornbeam.distributed.reductions import LOCAL_REDUCTIONS, METRIC_REDUCTIONS, GroupedRows
 from hornbeam.losses import _kernels
 from hornbeam.losses.kernel_loss import KernelLoss
 from hornbeam.losses.ranking import Queries, checked_cutoff
@@ -223,7 +218,7 @@ def ndcg(y: Any, prediction: Any, weight: Any = None, *, group: Any = None, k: i
     ids = ids if weight is None else ids[np.asarray(weight) > 0]
     queries = Queries(ids, relevance, checked_cutoff(k))
     judged = queries.best_dcg > 0
-    over_queries = Reductions(METRIC_REDUCTIONS.get().comm.take(queries.rows_standing_for(judged)))
+    over_queries = METRIC_REDUCTIONS.get().take(queries.rows_standing_for(judged))
     if not over_queries.count(int(judged.sum())):
         return 1.0
     ratios = queries.dcg(scores)[judged] / queries.best_dcg[judged]

@@ -49,6 +49,17 @@ def with_text_and_zones(frame):
     return frame.join(others.drop(columns=["y", "shop"])).assign(y=frame["y"] + others["y"])
 
 
+def with_queries(frame):
+    """Queries lie within the tests' partitions. Their ids are unsorted, and too long for floats."""
+    row = np.arange(len(frame))
+    queries = np.searchsorted([100, 200, 431, 432, 860], row, side="right") * 20 + row % 20
+    return frame.assign(query=2**60 + queries * 37 % 127)
+
+
+def with_grades(frame):
+    return with_queries(frame).assign(y=frame["y"].clip(0, 3).round())
+
+
 def mean_error(y, prediction, weight):
     return float(np.cumsum(weight * np.abs(y - prediction))[-1])
 
@@ -63,6 +74,8 @@ class NoHessian(hb.losses.Loss):
 
 # What to do to the frame, and the arguments.
 _HELD = {"validation_fraction": 0.2}
+_SEARCH = {"preset": "fast", "n_estimators": None, "early_stopping_rounds": 1, "max_depth": 1}
+_RANKING = {"loss": "lambdarank", "group": "query", "sample_weight": "weight"}
 OPTIONS = {
     "nothing": (None, {}),
     "leaves": (None, {"max_leaves": 23, "colsample": 0.6, "split_noise": 0.5, "reg_gamma": 0.4}),
@@ -81,6 +94,26 @@ OPTIONS = {
     "statistics": (None, {"category_splits": "both", "sample_weight": "weight"}),
     "transforms": (with_text_and_zones, EVERY_KIND | {"monotone": {"age": 1}} | _HELD),
     "time": (None, {"time": "day", "early_stopping_rounds": 2}),
+    "groups": (with_queries, {"group": "query", "sample_weight": "weight"} | _HELD),
+    "groups of classes": (
+        lambda frame: with_queries(with_classes(frame)).astype({"query": str}),
+        {"group": "query", "category_splits": "both"} | _HELD,
+    ),
+    "groups in time": (with_queries, {"group": "query", "time": "day"} | _HELD),
+    "groups and transforms": (
+        lambda frame: with_queries(with_text_and_zones(frame)),
+        EVERY_KIND | {"group": "query"} | _HELD,
+    ),
+    "ranking": (with_grades, _RANKING | {"subsample": 0.8, "early_stopping_rounds": 2}),
+    "ranking with a search": (with_grades, _RANKING | _SEARCH),
+    "groups with a search": (
+        lambda frame: with_queries(with_classes(frame)),
+        {"group": "query"} | _SEARCH,
+    ),
+    "ndcg of one query": (
+        lambda frame: with_grades(frame).drop(columns="query"),
+        {"loss": "squared_error", "metric": "ndcg"} | _HELD,
+    ),
     "own metric": (None, {"metric": [mean_error, "huber", "mae"], "loss": Own()} | _HELD),
     "own line search": (None, {"loss": NoHessian(), "n_estimators": 2, "max_depth": 2} | _HELD),
     "default preset": (None, {"preset": "auto", "n_estimators": 9}),

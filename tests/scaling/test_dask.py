@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
-from distributed import Client
+from distributed import Client, futures_of
 
 import hornbeam as hb
 from helpers import fit, mixed, smooth
@@ -25,20 +25,38 @@ from scaling import cases
 
 FRAME = mixed()
 ENDLESS = cases.PLAIN | {"n_estimators": 10**6, "learning_rate": 1e-6}
+ONE_WORKER = "hornbeam.most-values-for-one-worker"
 
 
 @pytest.fixture(scope="module")
 def client():
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with Client(n_workers=3, threads_per_worker=1, **loopback) as client:
+    config = {
+        # It would take partitions that are not pinned from the workers that tests mean to kill.
+        "distributed.scheduler.work-stealing": False,
+        # A worker that is down this long after any of its deaths is not restarted.
+        "distributed.deploy.lost-worker-timeout": "1h",
+    }
+    with dask.config.set(config), Client(n_workers=3, threads_per_worker=1, **loopback) as client:
         yield client
 
 
-def spread(client, frame, workers=3, cuts=(0, 100, 200, 200, 431, None)):
-    """A frame whose partitions stay on this many workers, in turn."""
+@pytest.fixture(autouse=True)
+def small_tables_stay_spread():
+    with dask.config.set({ONE_WORKER: 0}):
+        yield
+
+
+def spread(client, frame, workers=3, cuts=(0, 100, 200, 200, 431, None), is_pinned=True):
+    """A frame whose partitions stay on this many workers, in turn. Pinned ones die with theirs."""
     addresses = sorted(client.nthreads())[:workers]
     parts = [
-        client.submit(frame[start:end].copy, workers=[addresses[number % workers]], pure=False)
+        client.submit(
+            frame[start:end].copy,
+            workers=[addresses[number % workers]],
+            allow_other_workers=not is_pinned,
+            pure=False,
+        )
         for number, (start, end) in enumerate(pairwise(cuts))
     ]
     client.gather(parts)
@@ -58,6 +76,7 @@ def assert_is_idle(client):
     while any(client.run(is_training).values()):
         assert time.monotonic() < deadline
         time.sleep(0.05)
+    client.wait_for_workers(2, timeout=60)
     again = hb.dask.train(client, spread(client, FRAME, 2), "y", **cases.PLAIN)
     assert again.to_bytes() == hb.train(FRAME, "y", **cases.PLAIN).to_bytes()
 
@@ -82,6 +101,28 @@ def test_the_default_preset(client):
     settings = {"early_stopping_rounds": 1, "max_depth": 1, "validation_fraction": 0.3}
     model = hb.dask.train(client, spread(client, FRAME, 2), "y", **settings)
     assert model.to_bytes() == hb.train(FRAME, "y", **settings).to_bytes()
+
+
+@pytest.mark.parametrize(("limit", "workers"), [(0, 3), (10**6, 1)])
+def test_a_small_table_is_trained_on_one_worker(limit, workers, client, tmp_path):
+    def noting_process(y, prediction, weight):
+        (tmp_path / str(os.getpid())).touch()
+        return 0.0
+
+    settings = cases.PLAIN | {"metric": noting_process, "validation_fraction": 0.2}
+    with dask.config.set({ONE_WORKER: limit}):
+        model = hb.dask.train(client, spread(client, FRAME), "y", **settings)
+    assert len(list(tmp_path.iterdir())) == workers
+    assert model.to_bytes() == hb.train(FRAME, "y", **settings).to_bytes()
+
+
+def test_ranking_after_the_shuffle_that_the_refusal_asks_for(client):
+    frame, arguments = cases.for_option("ranking")
+    rows = spread(client, frame).shuffle(on="query", shuffle_method="tasks").persist()
+    held = cases.with_grades(cases.awkward_frame(seed=1))
+    model = hb.dask.train(client, rows, eval_set=spread(client, held, 2), **arguments)
+    in_order = pd.concat(client.gather(futures_of(rows)))
+    assert model.to_bytes() == hb.train(in_order, eval_set=held, **arguments).to_bytes()
 
 
 def test_a_table_whose_letters_run_to_megabytes(client):
@@ -199,8 +240,8 @@ def test_two_fits_share_a_cluster(client):
     ("arguments", "error", "message"),
     [
         ({"loss": "cox"}, ValueError, "the cox loss"),
-        ({"loss": hb.losses.LambdaRank()}, ValueError, "the lambdarank loss"),
-        ({"group": "count"}, ValueError, "cannot take group"),
+        ({"loss": hb.losses.LambdaRank()}, ValueError, "y to be a relevance"),
+        ({"group": "count"}, ValueError, r"partitions 0 and 1.*shuffle\(on='count'\)"),
         ({"max_bins": "exact"}, ValueError, "max_bins='exact'"),
         ({"loss": "poison"}, ValueError, "poison"),
         ({"y": "z"}, ValueError, "column 'z'"),
@@ -211,8 +252,9 @@ def test_two_fits_share_a_cluster(client):
         ({"eval_set": FRAME}, TypeError, "eval_set's X must be a Dask frame"),
     ],
 )
-def test_refusals(arguments, error, message, client):
-    with pytest.raises(error, match=message):
+@pytest.mark.parametrize("limit", [0, 10**6], ids=["spread", "on one worker"])
+def test_refusals(arguments, error, message, limit, client):
+    with dask.config.set({ONE_WORKER: limit}), pytest.raises(error, match=message):
         hb.dask.train(client, **{"X": spread(client, FRAME), "y": "y", **arguments})
 
 
@@ -304,34 +346,117 @@ def test_predictions_of_an_array(outputs, client):
     np.testing.assert_array_equal(client.compute(lazy).result(), model.predict(X, offset=y))
 
 
-@pytest.mark.parametrize("victim", [1, 0], ids=["a follower", "the leader"])
-def test_a_fit_resumes_on_the_workers_that_outlive_one(victim, client):
+def process_of(client, rank):
+    """The address and process id of one of the three workers, once all are back."""
     client.wait_for_workers(3, timeout=60)
-    processes = client.run(os.getpid)
-    doomed = sorted(processes)[victim]
-    settings = cases.PLAIN | {"n_estimators": 12, "subsample": 0.7, "colsample": 0.7}
+    return sorted(client.run(os.getpid).items())[rank]
+
+
+def killing_at(rounds):
+    """A callback that kills the given process after each of the given rounds."""
 
     def kill(state):
-        if state.round == 5:
-            os.kill(processes[doomed], signal.SIGKILL)
+        if state.round in rounds:
+            os.kill(rounds[state.round], signal.SIGKILL)
 
-    with pytest.raises(hb.dask.WorkerLostError, match=doomed) as caught:
-        hb.dask.train(client, spread(client, FRAME), "y", callbacks=kill, **settings)
+    return kill
+
+
+def slowing(seen, last=None):
+    def callback(state):
+        seen.append((state.round, state.scores, state.model().predict(FRAME).tobytes()))
+        state.learning_rate *= 0.9
+        if state.round == last:
+            state.stop()
+
+    return callback
+
+
+def test_a_fit_goes_on_without_its_leader(client, capsys):
+    held, here, there = mixed(seed=1), [], []
+    settings = cases.PLAIN | {"n_estimators": 12, "subsample": 0.7, "colsample": 0.7}
+    settings |= {"early_stopping_rounds": 3, "verbose": 2}
+    callbacks = [slowing(there), killing_at({5: process_of(client, 0)[1]})]
+    frame, eval_set = (spread(client, rows, is_pinned=False) for rows in (FRAME, held))
+    model = hb.dask.train(client, frame, "y", eval_set=eval_set, callbacks=callbacks, **settings)
+    lines = capsys.readouterr().out
+    expected = hb.train(FRAME, "y", eval_set=held, callbacks=slowing(here), **settings)
+    assert (model.to_bytes(), there, lines) == (expected.to_bytes(), here, capsys.readouterr().out)
+    assert_is_idle(client)
+
+
+def test_a_fit_goes_on_after_a_loss_in_the_search_and_another_in_the_refit(client, tmp_path):
+    (_, first), (_, second), (_, last) = (process_of(client, rank) for rank in (1, 2, 0))
+
+    class Counting(hb.losses.Loss):
+        def gradients(self, y, margin):
+            with (tmp_path / str(os.getpid())).open("a") as file:
+                file.write(".")
+            return margin - y, 1.0
+
+        def value(self, y, margin):
+            return np.square(margin - y)
+
+    def killing_metric(y, prediction, weight):
+        scored.append(None)
+        if os.getpid() == first and len(scored) == 12:  # only the search holds rows out
+            os.kill(first, signal.SIGKILL)
+        return cases.mean_error(y, prediction, weight)
+
+    settings = {"early_stopping_rounds": 2, "validation_fraction": 0.3, "metric": killing_metric}
+    settings |= {"max_depth": 1, "initial_margin": 0, "derived_features": [], "loss": Counting()}
+    settings |= {"preset": "fast", "learning_rate": 0.6}
+    scored, here, there, frame = [], [], [], spread(client, FRAME, is_pinned=False)
+    callbacks = [slowing(there, 6), killing_at({4: second})]
+    model = hb.dask.train(client, frame, "y", callbacks=callbacks, **settings)
+    expected = hb.train(FRAME, "y", callbacks=slowing(here, 6), **settings)
+    assert (model.to_bytes(), there) == (expected.to_bytes(), here)
+    assert set(client.run(os.getpid).values()) & {first, second, last} == {last}
+    calls, unbroken = ((tmp_path / str(pid)).stat().st_size for pid in (last, os.getpid()))
+    assert calls < unbroken + 30  # for setting up again; to grow the trees again would be far more
+
+
+def test_a_small_table_starts_again_on_another_worker(client):
+    here, there = [], []
+    callbacks = [slowing(there), killing_at({2: process_of(client, 1)[1]})]
+    frame = spread(client, FRAME, cuts=(0, 50, 550, None), is_pinned=False)
+    with dask.config.set({ONE_WORKER: 10**6}):
+        model = hb.dask.train(client, frame, "y", callbacks=callbacks, **cases.PLAIN)
+    expected = hb.train(FRAME, "y", callbacks=slowing(here), **cases.PLAIN)
+    assert (model.to_bytes(), there) == (expected.to_bytes(), here)
+
+
+def test_the_recoveries_are_bounded_and_the_caller_can_go_on(client):
+    (_, first), (doomed, second) = process_of(client, 2), process_of(client, 1)
+    settings = cases.PLAIN | {"n_estimators": 12, "subsample": 0.7, "colsample": 0.7}
+    frame, kill = spread(client, FRAME, is_pinned=False), killing_at({2: first, 5: second})
+    with (
+        dask.config.set({"hornbeam.most-recoveries": 1}),
+        pytest.raises(hb.dask.WorkerLostError, match=doomed) as caught,
+    ):
+        hb.dask.train(client, frame, "y", callbacks=kill, **settings)
     assert caught.value.model.n_rounds == 5
-    resumed = hb.dask.train(
-        client,
-        spread(client, FRAME, 2, (0, 333, None)),
-        "y",
-        init_model=caught.value.model,
-        **settings | {"n_estimators": 7},
-    )
-    unbroken = hb.train(FRAME, "y", **settings)
+    rest = settings | {"n_estimators": 7, "init_model": caught.value.model}
+    resumed, unbroken = hb.dask.train(client, frame, "y", **rest), hb.train(FRAME, "y", **settings)
     np.testing.assert_array_equal(resumed.predict(FRAME), unbroken.predict(FRAME))
+
+
+@pytest.mark.parametrize("is_pinned", [True, False], ids=["pinned", "shuffled anew"])
+def test_rows_that_cannot_be_had_again_end_the_fit(is_pinned, client):
+    kill = killing_at({2: process_of(client, 1)[1]})
+    frame = spread(client, FRAME, is_pinned=is_pinned)
+    frame = frame.map_partitions(
+        lambda rows: rows.sample(frac=1, random_state=os.getpid()), meta=frame._meta
+    )
+    message = "cannot compute its partitions again" if is_pinned else "partition 1 of X had other"
+    with pytest.raises(hb.dask.WorkerLostError, match=message) as caught:
+        hb.dask.train(client, frame, "y", callbacks=kill, **cases.PLAIN)
+    assert caught.value.model.n_rounds == 2
     assert_is_idle(client)
 
 
 @pytest.mark.parametrize("can_recompute", [False, True])
-def test_a_worker_that_restarts_on_its_port_is_lost_all_the_same(can_recompute):
+def test_an_only_worker_that_restarts_on_its_port(can_recompute):
     def kill_and_wait(state):
         if state.round == 3:
             (old,) = alone.run(os.getpid).values()
@@ -348,6 +473,10 @@ def test_a_worker_that_restarts_on_its_port_is_lost_all_the_same(can_recompute):
     with Client(n_workers=1, threads_per_worker=1, set_as_default=False, **loopback) as alone:
         part = alone.submit(FRAME.copy) if can_recompute else alone.scatter(FRAME)
         frame = dd.from_delayed([part], meta=FRAME[:0], verify_meta=False)
-        with pytest.raises(hb.dask.WorkerLostError, match=f":{port}") as caught:
+        if can_recompute:
+            model = hb.dask.train(alone, frame, "y", callbacks=kill_and_wait, **cases.PLAIN)
+            assert model.to_bytes() == hb.train(FRAME, "y", **cases.PLAIN).to_bytes()
+            return
+        with pytest.raises(hb.dask.WorkerLostError, match=f":{port}.*scattered") as caught:
             hb.dask.train(alone, frame, "y", callbacks=kill_and_wait, **cases.PLAIN)
     assert caught.value.model.n_rounds == 3

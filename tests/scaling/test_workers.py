@@ -103,10 +103,30 @@ def test_every_option(option):
     assert_same_model(*cases.for_option(option))
 
 
+def test_the_normal_loss():
+    frame, arguments = cases.for_task("squared_error")
+    assert_same_model(frame, arguments | {"loss": "normal", "offset": None})
+
+
 def test_the_default_recipe():
     frame = cases.awkward_frame()[:400]
     arguments = {"y": "y", "early_stopping_rounds": 2, "max_depth": 2}
     assert_same_model(frame, arguments, [0, 90, 91, 400], [0, 1, 0])
+
+
+@pytest.mark.parametrize("kind", [int, str])
+def test_a_group_in_two_partitions_is_refused_even_on_one_worker(kind):
+    frame = cases.with_grades(cases.awkward_frame())
+    frame.loc[[0, 431], "query"] = 7
+    frame = frame.astype({"query": kind})
+
+    def work(comm, pieces):
+        message = r"id '?7'? in partitions 0 and 4.*shuffle\(on='query'\)"
+        with pytest.raises(ValueError, match=message):
+            hb.train(Batches(lambda: pieces(frame), comm), "y", group="query", loss="lambdarank")
+        return True
+
+    assert all(on_workers(work))
 
 
 def test_a_large_table_with_sampled_bins_packed_sums_and_unsorted_folds(monkeypatch):
@@ -160,6 +180,45 @@ def test_one_message_serves_several_splits():
         return on_workers(work, [0, 2500, 5000], [0, 1])[0]
 
     assert (messages(11) - messages(1)) / 10 < 40  # a tree has 62 splits
+
+
+@pytest.mark.parametrize(("classes", "times"), [(3, 1.5), (12, 3)])
+def test_the_trees_of_a_round_share_their_messages(classes, times):
+    X, y = smooth(5000)
+    grades = np.digitize(y, np.quantile(y, np.arange(1, classes) / classes))
+
+    def messages(target, rounds, **loss):
+        def work(comm, pieces):
+            arguments = cases.PLAIN | loss | {"n_estimators": rounds, "max_leaves": 20}
+            hb.train(Batches(lambda: pieces(X), comm), Pieces(pieces(target)), **arguments)
+            return comm.transport.messages
+
+        return on_workers(work, [0, 2500, 5000], [0, 1])[0]
+
+    alone, together = (
+        messages(target, 6, loss="log_loss") - messages(target, 1, loss="log_loss")
+        for target in (y > 0, grades)
+    )
+    assert together < times * alone
+    assert_same_model(
+        X,
+        cases.PLAIN | {"y": grades, "loss": "log_loss", "subsample": 0.8, "n_jobs": 2},
+        [0, 900, 5000],
+        [0, 1],
+    )
+
+
+def test_an_error_in_one_of_those_trees_ends_them_all():
+    X, y = smooth(900)
+    targets = np.tile(y, (5, 1)).T
+
+    def work(comm, pieces):
+        weights = Pieces(pieces(np.full(900, 1e5)))
+        arguments = cases.PLAIN | {"sample_weight": weights, "initial_margin": [0, 0, 1e305, 0, 0]}
+        hb.train(Batches(lambda: pieces(X), comm), Pieces(pieces(targets)), **arguments)
+
+    with pytest.raises(ValueError, match="gradient of training row 0 is not finite"):
+        on_workers(work, [0, 400, 900], [0, 1])
 
 
 @pytest.mark.parametrize("leaves", [1, 5, 300])

@@ -36,7 +36,7 @@ def later_folds(targets: Targets, shares: Sequence[float]) -> list[Fold]:
     assert time is not None
     starts = time
     if targets.group is not None:
-        earliest = np.full(targets.group.max() + 1, np.inf)
+        earliest = np.full(targets.group.max(initial=0) + 1, np.inf)
         np.minimum.at(earliest, targets.group, time)
         starts = earliest[targets.group]
     latest = targets.maximum(starts)
@@ -79,14 +79,16 @@ class RandomSplitter:
             self.count, self._is_first = rows, _lowest_of_each_class(keys, classes, targets)
             self._places = (keys >> np.uint64(33)).astype(np.int32)
             return
-        units = np.arange(rows) if group is None else np.unique(group, return_inverse=True)[1]
-        self.count = int(units.max()) + 1
-        strata = _strata(units, comm.gather_rows(classes), by_rarity=group is not None)
+        if group is None:
+            units, strata = positions, comm.gather_rows(classes)
+        else:
+            units, strata = _strata_of_groups(group, classes, targets)
+        self.count = len(strata)
         order = np.argsort(random_keys(np.arange(self.count), seed))
         order = order[np.argsort(strata[order], kind="stable")]
         places = np.empty(self.count, np.int32)
         places[order] = np.arange(self.count)
-        self._places = places[units[positions]]
+        self._places = places[units]
         self._is_first = np.r_[True, np.diff(strata[order]) != 0][self._places]
 
     def folds(self, count: int, keep_one: bool = False) -> Array:
@@ -104,11 +106,17 @@ class RandomSplitter:
         return held
 
 
-def _strata(units: Array, classes: Array, by_rarity: bool) -> Array:
-    rarity = np.argsort(np.argsort(-np.bincount(classes), kind="stable"))
-    strata = np.zeros(units.max() + 1, np.intp)
-    np.maximum.at(strata, units, rarity[classes] if by_rarity else classes.astype(np.intp))
-    return strata
+def _strata_of_groups(group: Array, classes: Array, targets: Targets) -> tuple[Array, Array]:
+    """Gives each row's place among all the workers' groups, and each group's rarest class."""
+    comm, class_count = targets.comm, int(targets.maximum(classes)) + 1
+    counts = comm.sum(np.bincount(classes, minlength=class_count))
+    rarity = np.argsort(np.argsort(-counts, kind="stable"))
+    own, units = np.unique(group, return_inverse=True)
+    own_strata = np.zeros(len(own), np.intp)
+    np.maximum.at(own_strata, units, rarity[classes])
+    groups, strata = map(np.concatenate, zip(*comm.allgather((own, own_strata)), strict=True))
+    order = np.argsort(groups)
+    return np.searchsorted(groups[order], own)[units], strata[order]
 
 
 def _lowest_of_each_class(keys: Array, classes: Array, targets: Targets) -> Array:

@@ -39,7 +39,7 @@ class Targets:
         return int(self.comm.positions(len(self.y))[row])
 
     def take(self, rows: Array) -> "Targets":
-        return self._mapped(lambda values: values[rows], Reductions(self.comm.take(rows)))
+        return self._mapped(lambda values: values[rows], self.reductions.take(rows))
 
     def take_in_turn(self, subsets: list[Array]) -> "Targets":
         """Takes the rows of one subset after another, each in the order of the whole table."""

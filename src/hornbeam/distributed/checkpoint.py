@@ -14,7 +14,7 @@ class FinishedRound(NamedTuple):
     number: int
     scores: dict[str, float]
     learning_rate: float
-    # The whole model after the first round, and then only each round's trees.
+    # The whole model in an attempt's first report, and then only each round's trees.
     update: Model | ForestView
 
 
@@ -28,7 +28,7 @@ class Checkpoint:
 
     def add(self, report: FinishedRound) -> None:
         if isinstance(report.update, Model):
-            self._model = report.update
+            self._model, self._rounds, self._scores = report.update, [], []
             return
         self._rounds.append(report.update)
         self._scores.append(report.scores)

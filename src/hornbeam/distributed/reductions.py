@@ -45,6 +45,10 @@ class Reductions:
     def count(self, local_rows: int) -> int:
         return self.comm.total_rows(local_rows)
 
+    def take(self, rows: Array) -> "Reductions":
+        """Narrows these to a subset of the local rows, given in rising order."""
+        return Reductions(self.comm.take(rows))
+
     def total(self, values: Floats, weights: Floats | None = None) -> float:
         return float(self.grouped(weights).sums(values)[0])
 

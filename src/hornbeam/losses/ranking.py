@@ -24,14 +24,22 @@ class Queries:
         self.number = np.unique(group, return_inverse=True)[1].astype(np.int32)
         self.sizes = np.bincount(self.number)
         self.bounds = np.r_[0, np.cumsum(self.sizes)]
-        places = np.arange(self.sizes.max())
+        places = np.arange(self.sizes.max(initial=0))
         self.discounts = np.where(places < k, _LOG_2 / _core.log(places + 2.0), 0)
         whole = np.floor(relevance)
         self.gains = np.ldexp(_core.exp((relevance - whole) * _LOG_2), whole.astype(np.int32)) - 1
         self.best_dcg = self.dcg(relevance)
 
+    def rows_standing_for(self, is_chosen: Array) -> Array:
+        """Picks one row of each chosen query, and lists them in rising order."""
+        rows = np.empty(len(self.sizes), np.intp)
+        rows[self.number] = np.arange(len(self.number))
+        return np.sort(rows[is_chosen])
+
     def dcg(self, scores: Floats) -> Floats:
         """Computes each query's DCG. Rows with equal scores share their places."""
+        if not len(scores):  # a worker may have no rows
+            return np.zeros(0)
         order = np.lexsort((-scores, self.number))
         numbers, ordered = self.number[order], scores[order]
         discounts = self.discounts[np.arange(len(order)) - self.bounds[numbers]]

@@ -21,6 +21,7 @@ from hornbeam.training.callbacks import checked_callbacks
 from hornbeam.training.dataset import Dataset
 from hornbeam.training.eval_sets import unpack_eval_sets
 from hornbeam.training.inputs import DataArguments, Inputs, read_inputs
+from hornbeam.training.journal import NO_JOURNAL, Journal
 from hornbeam.training.options import FitOptions
 from hornbeam.training.outliers import warn_of_outliers
 from hornbeam.training.presets import drop_unused_labels, run_preset
@@ -83,13 +84,14 @@ def fit_model(
     init_model: Any,
     callbacks: Any,
     progress: Progress | None = None,
+    journal: Journal = NO_JOURNAL,
 ) -> Model:
     """Reads the data and trains, for `hb.train`, the estimators and each Dask worker.
 
     `given` holds the caller's parameters. Only an estimator sets `task`; otherwise the loss or `y`
     decides it.
     """
-    callbacks, deadline = checked_callbacks(callbacks), Deadline.from_now(given.time_limit)
+    callbacks, deadline = checked_callbacks(callbacks), Deadline.from_now(given.time_limit, journal)
     inputs, params = read_arguments(arguments, given, task, init_model)
     data, recorded = inputs.training, params_to_record(given, inputs)
     eval_sets = list(map(inputs.read_eval_set, unpack_eval_sets(eval_set, *arguments[:2])))
@@ -98,7 +100,7 @@ def fit_model(
         warn_user(f"y has only the class {data.classes[0]!r}, so predict gives 1, its probability")
     with closing(progress or Progress(params.verbose)) as shown:
         model = run_preset(
-            data, eval_sets, FitOptions(params, recorded, callbacks, shown, deadline)
+            data, eval_sets, FitOptions(params, recorded, callbacks, shown, deadline, journal)
         )
     _warn_if_weights_forbid_splits(data, model)
     warn_of_overshoot(params.learning_rate)

@@ -73,6 +73,7 @@ class Booster:
         self.grower = _core.Grower(
             bins, targets.comm, targets.weight, settings, data.outputs, threads
         )
+        self._bins = bins
         self.routers: list[_core.Router] = []
         for rows in held_out:
             batches = training.batches_of(rows.features)
@@ -110,11 +111,19 @@ class Booster:
 
     def update_margins(self, trees: Round) -> None:
         """Adds the trees' predictions to the margins."""
+        self.grower.add_leaves(self._accept(trees), self._margins)
+
+    def replay(self, trees: Round) -> None:
+        """Updates the margins by trees that an earlier attempt grew on the same table."""
+        _core.Router(self._bins, self._threads).add_leaves(self._accept(trees), self._margins)
+
+    def _accept(self, trees: Round) -> Round:
+        """Makes these the latest trees, and gives them as the margins are to have them."""
         self.latest_trees = trees
         if (weight := self._weight) is not None:
             trees = self.latest_trees = self._as_stored(trees, weight)
             trees = trees if weight == 1 else [tree.rounded(1 / weight) for tree in trees]
-        self.grower.add_leaves(trees, self._margins)
+        return trees
 
     def _as_stored(self, trees: Round, weight: float) -> Round:
         if not self._uses_grid:
@@ -144,7 +153,7 @@ def grow_trees(
 ) -> list[Round]:
     """Grows each booster's next trees from histograms, in the core.
 
-    The way there, in csrc: `grow` in bindings/training.cpp, then `Grower::grow`,
+    The way there, in csrc: `grow` in bindings/training.cpp, then `Grower::grow_tree`,
     `TreeBuilder::build` and `HistogramBuilder` in grow/.
     """
     return _core.grow([booster.grower for booster in boosters], derivatives, round_number, threads)

@@ -21,12 +21,12 @@ from hornbeam.training.api import params_to_record, read_arguments, warn_of_over
 from hornbeam.training.callbacks import checked_callbacks
 from hornbeam.training.dataset import Dataset, add_offset, margins_of
 from hornbeam.training.evaluation import choose_metrics
+from hornbeam.training.groups import read_groups
 from hornbeam.training.inputs import DataArguments
 from hornbeam.training.options import FitOptions
 from hornbeam.training.presets import drop_unused_labels, run_preset
 from hornbeam.training.progress import Progress
 from hornbeam.training.time_limit import Deadline
-from hornbeam.training.weights import read_groups
 from hornbeam.warn import warning_once
 
 

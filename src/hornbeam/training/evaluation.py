@@ -12,6 +12,7 @@ from hornbeam._types import Floats
 from hornbeam.data.targets import by_row, read_only
 from hornbeam.distributed.reductions import metrics_using
 from hornbeam.metric_names import (
+    GROUP_WISE,
     ROW_WISE,
     is_from_sklearn,
     parameters_of,
@@ -50,7 +51,8 @@ def choose_metrics(given: Any, data: Dataset) -> list[Metric]:
 
 def _bind(given: Any, data: Dataset) -> Metric:
     function, targets = parse_metric(given) if isinstance(given, str) else given, data.targets
-    if not targets.comm.is_local and function not in ROW_WISE:
+    adds_up = function in ROW_WISE or (function in GROUP_WISE and targets.group is not None)
+    if not targets.comm.is_local and not adds_up:
         return _on_gathered_rows(partial(_bind, given), data)
     if is_from_sklearn(function):
         from hornbeam.training import sklearn_metrics

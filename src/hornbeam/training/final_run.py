@@ -70,7 +70,8 @@ def carry_out(
         is_done = pace.is_out_of_time() or (scores and scores.stopping.should_stop())
         return boosters if goes_on and not is_done else []
 
-    boost(boosters, data.next_rounds(params["n_estimators"]), after_round, parallel_boosters)
+    rounds = data.next_rounds(params["n_estimators"])
+    boost(boosters, rounds, after_round, parallel_boosters, options.journal)
     if scores and params.early_stopping_rounds:
         scores.stopping.warn_if_stalled(has_eval_set=held_out == "eval_set")
         del ensemble.rounds[scores.stopping.best_rounds :]

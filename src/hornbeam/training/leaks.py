@@ -36,7 +36,8 @@ def warn_of_leaks(
     """Looks for one leak, given the blend's margins for the held-out rows of all the folds."""
     targets, width = data.targets, len(data.schema.columns)
     is_random = targets.time is None and targets.group is None and data.loss.is_row_wise
-    is_at_hand = targets.comm.is_local and data.features.is_in_memory
+    # Not even on one worker, as a warning must not depend on where the partitions lie.
+    is_at_hand = not targets.comm.sizes and data.features.is_in_memory
     if not (is_random and is_at_hand and width <= min(_MOST_COLUMNS, _MOST_CELLS / data.rows)):
         return
     residuals = _residuals(data, data.margins_at(leader.constants))

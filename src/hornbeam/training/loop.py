@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from hornbeam.training.booster import Booster, grow_trees
+from hornbeam.training.journal import NO_JOURNAL, Journal
 
 
 def boost(
@@ -10,6 +11,7 @@ def boost(
     rounds: range,
     after_round: Callable[[int], list[Booster]],
     threads: int = 1,
+    journal: Journal = NO_JOURNAL,
 ) -> None:
     """Runs rounds of gradient boosting on independent boosters, side by side.
 
@@ -19,12 +21,18 @@ def boost(
         after_round: Called with a round's number. It collects the trees, scores the held-out rows
             and runs callbacks. It returns the boosters that are to go on; none ends the loop.
         threads: How many boosters grow their trees at once.
+        journal: Records the trees, and gives back those that an earlier attempt grew.
     """
     for number in rounds:
-        derivatives = [booster.compute_derivatives() for booster in boosters]
-        grown = grow_trees(boosters, derivatives, number, threads)
-        for booster, trees in zip(boosters, grown, strict=True):
-            booster.set_leaf_values(trees)
-            booster.update_margins(trees)
+        if journal.is_replaying:
+            for booster, trees in zip(boosters, journal.replay(), strict=True):
+                booster.replay(trees)
+        else:
+            derivatives = [booster.compute_derivatives() for booster in boosters]
+            grown = grow_trees(boosters, derivatives, number, threads)
+            for booster, trees in zip(boosters, grown, strict=True):
+                booster.set_leaf_values(trees)
+                booster.update_margins(trees)
+            journal.record(grown)
         if not (boosters := after_round(number)):
             break

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from hornbeam.params import Params
 from hornbeam.training.callbacks import Callback
+from hornbeam.training.journal import NO_JOURNAL, Journal
 from hornbeam.training.progress import Progress
 from hornbeam.training.time_limit import Deadline
 
@@ -20,3 +21,4 @@ class FitOptions:
     callbacks: Sequence[Callback]
     progress: Progress
     deadline: Deadline | None
+    journal: Journal = NO_JOURNAL

@@ -108,7 +108,8 @@ def _searches(data: Dataset, given: Params) -> bool:
 
 def _can_hold_out(data: Dataset) -> bool:
     """Whether there are enough rows, or groups, to hold some out for early stopping."""
-    units = data.rows if data.targets.group is None else len(np.unique(data.targets.group))
+    group, comm = data.targets.group, data.targets.comm
+    units = data.rows if group is None else sum(comm.allgather(len(np.unique(group))))
     return data.rows >= _LEAST_ROWS_TO_HOLD_OUT and units >= max(4, 2 * len(data.classes or ()))
 
 

@@ -116,7 +116,7 @@ def _run_trials(
         return active_boosters()
 
     rounds = data.next_rounds(members[0]["n_estimators"])
-    boost(active_boosters(), rounds, after_round, parallel_boosters)
+    boost(active_boosters(), rounds, after_round, parallel_boosters, options.journal)
     for trial in trials:
         trial.boosters.clear()  # the final run needs their memory
     return folds, held_out, trials

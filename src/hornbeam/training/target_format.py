@@ -15,8 +15,9 @@ from hornbeam.losses import LambdaRank, LogLoss, SquaredError
 from hornbeam.losses.base import Objective, Task
 from hornbeam.params import Params
 from hornbeam.spec.model_spec import ModelSpec
+from hornbeam.training.groups import read_groups
 from hornbeam.training.target_columns import TargetColumns
-from hornbeam.training.weights import class_factors, read_groups, require_usable, rows_with_weight
+from hornbeam.training.weights import class_factors, require_usable, rows_with_weight
 
 _USUAL_LOSSES = {
     Task.REGRESSION: SquaredError,

@@ -5,6 +5,7 @@ import time
 from typing import NamedTuple
 
 from hornbeam.distributed.communicator import Communicator
+from hornbeam.training.journal import NO_JOURNAL, Journal
 
 # Past this share of the limit, the search prepares no more folds and keeps to one member.
 _SHARE_TO_PREPARE = 0.06
@@ -22,10 +23,13 @@ class Deadline(NamedTuple):
 
     start: float
     seconds: float
+    # A fit that replays an earlier attempt must read the clock as that one did.
+    journal: Journal = NO_JOURNAL
 
     @classmethod
-    def from_now(cls, seconds: float | None) -> "Deadline | None":
-        return None if seconds is None else cls(time.monotonic(), seconds)
+    def from_now(cls, seconds: float | None, journal: Journal = NO_JOURNAL) -> "Deadline | None":
+        start = time.monotonic() - journal.seconds_spent
+        return None if seconds is None else cls(start, seconds, journal)
 
 
 class Pace:
@@ -42,8 +46,12 @@ class Pace:
         """Gives the share of the limit that is gone. Workers agree on the latest clock."""
         if self._deadline is None:
             return 0.0
-        gone = (time.monotonic() - self._deadline.start) / self._deadline.seconds
-        return max(self._comm.allgather(gone))
+        start, seconds, journal = self._deadline
+        if journal.is_replaying:
+            return float(journal.replay())
+        gone = max(self._comm.allgather((time.monotonic() - start) / seconds))
+        journal.record(gone)
+        return gone
 
     def is_short_of_time(self) -> bool:
         return self._now() - self._began > _SHARE_TO_PREPARE

@@ -1,4 +1,4 @@
-"""The weights and the groups of the rows."""
+"""The weights of the rows."""
 
 import math
 from collections.abc import Mapping
@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam._types import Array, Floats, Label
-from hornbeam.data.columns import NumericColumn
-from hornbeam.data.row_values import as_numbers, first_row, read_column, require_present
+from hornbeam.data.row_values import as_numbers, first_row, read_column
 from hornbeam.data.tables.base import Table
 from hornbeam.data.targets import Targets
 from hornbeam.diagnostics import Diagnostic
@@ -56,16 +55,6 @@ def require_workable_scale(targets: Targets) -> None:
 def rows_with_weight(weights: Floats | None, comm: Communicator) -> Array | None:
     """Lists the rows whose weight is not zero, or gives None if that is all of them."""
     return None if weights is None or comm.all(weights.all()) else np.flatnonzero(weights)
-
-
-def read_groups(table: Table, value: Any, argument: str) -> Array | None:
-    """Reads each row's group, as its position among the sorted ids."""
-    if value is None:
-        return None
-    column = read_column(table, value, argument)
-    require_present(np.where(column.missing_rows(), np.nan, 0), argument)
-    ids = column.values if isinstance(column, NumericColumn) else column.as_labels()[1]
-    return np.unique(ids, return_inverse=True)[1].astype(np.int32)
 
 
 def class_factors(

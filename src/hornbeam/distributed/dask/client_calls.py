@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import wait
+from contextlib import suppress
 from typing import Any
 
 _POLL_SECONDS = 0.5
@@ -13,8 +14,13 @@ def require_open(client: Any) -> None:
         raise RuntimeError("the Dask client was closed during the fit")
 
 
-def call(method: Callable[..., Any], *arguments: Any) -> Any:
-    """Runs one of a client's methods in its event loop, which may stop before it gets to it."""
+def call(
+    method: Callable[..., Any], *arguments: Any, check: Callable[[], None] = lambda: None
+) -> Any:
+    """Runs one of a client's methods in its event loop, which may stop before it gets to it.
+
+    While it waits, it calls `check` now and then, which may raise to end the wait.
+    """
     client = method.__self__  # type: ignore[attr-defined]
 
     async def run() -> Any:
@@ -22,6 +28,12 @@ def call(method: Callable[..., Any], *arguments: Any) -> Any:
 
     require_open(client)
     reply = asyncio.run_coroutine_threadsafe(run(), client.loop.asyncio_loop)
-    while not wait([reply], _POLL_SECONDS).done:
-        require_open(client)
+    try:
+        while not wait([reply], _POLL_SECONDS).done:
+            require_open(client)
+            check()
+    except BaseException:
+        with suppress(RuntimeError):  # the loop may be closed
+            reply.cancel()
+        raise
     return reply.result()

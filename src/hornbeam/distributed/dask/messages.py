@@ -17,6 +17,10 @@ class WorkerLostError(RuntimeError):
     """The error raised when a worker dies, or cannot be reached, during a fit."""
 
 
+class RowsLostError(WorkerLostError):
+    """The loss of a worker whose rows cannot be had again, so that another attempt is of no use."""
+
+
 class StoppedError(Exception):
     """The signal to a worker that the fit has ended elsewhere."""
 
