@@ -20,6 +20,7 @@ import pyarrow.parquet as pq
 from distributed import Client, wait
 
 import hornbeam as hb
+from network import address_of, network
 from synthetic import make_table
 from timing import describe_machine, report, take_turns
 
@@ -126,37 +127,84 @@ def fit_lightgbm(client: Client, X: da.Array, y: da.Array) -> None:
     DaskLGBMClassifier(n_estimators=ROUNDS, client=client, **settings).fit(X, y)
 
 
-def speed(turns: int, rows: int = 4 * 10**6) -> None:
+def speed(two: Client, turns: int, rows: int, is_default: bool) -> None:
+    """Times two workers beside one of them: under the default, or else beside the peers."""
     X, y = make_table(rows)
     # A second cluster would take processor time even while idle.
-    with cluster(2) as two:
-        alone, shared = ([two, spread(two, X, count), spread(two, y, count)] for count in (1, 2))
-        contestants = {
-            "hornbeam": functools.partial(hb.dask.train, *shared, **PLAIN),
-            "hornbeam, one worker": functools.partial(hb.dask.train, *alone, **PLAIN),
-            "XGBoost": functools.partial(fit_xgboost, *shared),
-            "LightGBM": functools.partial(fit_lightgbm, *shared),
-        }
-        report("4M x 28 on two one-thread workers", take_turns(contestants, turns), "s")
-        two.run(count_traffic)
-        hb.dask.train(*shared, **PLAIN)
+    alone, shared = ([two, spread(two, X, count), spread(two, y, count)] for count in (1, 2))
+    params = {} if is_default else PLAIN
+    contestants = {
+        "hornbeam": functools.partial(hb.dask.train, *shared, **params),
+        "hornbeam, one worker": functools.partial(hb.dask.train, *alone, **params),
+    }
+    if not is_default:
+        contestants["XGBoost"] = functools.partial(fit_xgboost, *shared)
+        contestants["LightGBM"] = functools.partial(fit_lightgbm, *shared)
+    two.run(count_traffic)
+    report(f"{rows:,} x 28 on two one-thread workers", take_turns(contestants, turns), "s")
+    if not is_default:
         tally = two.run(lambda: hb.distributed.dask.transport.DaskTransport.tally).popitem()[1]
-        messages, megabytes = tally["messages"] / (ROUNDS - 1), tally["bytes"] / (ROUNDS - 1) / 1e6
-        print(f"  For a tree, a worker sends {messages:.1f} messages and {megabytes:.2f} MB")
+        messages, size = (tally[x] / (ROUNDS - 1) / turns for x in ("messages", "bytes"))
+        print(f"  For a tree, a worker sends {messages:.1f} messages and {size / 1e6:.2f} MB")
+
+
+def across_a_network(delay: float) -> None:
+    """Runs this script again as the client of a scheduler and two workers, on three hosts."""
+    scheduler, quiet = f"tcp://{address_of(0)}:8786", {"stderr": subprocess.DEVNULL}
+    print(f"\nWith {delay * 1000:g} ms of delay each way", flush=True)
+    with network(3, delay) as hosts:
+        hosts.start(
+            0, "-m", "dask", "scheduler", "--host", address_of(0), "--no-dashboard", **quiet
+        )
+        for host in (1, 2):
+            options = ["--host", address_of(host), "--nthreads=1", "--memory-limit=0", "--no-nanny"]
+            hosts.start(
+                host, "-m", "dask", "worker", scheduler, *options, "--no-dashboard", **quiet
+            )
+        if hosts.start(0, *sys.argv, "--scheduler", scheduler).wait():
+            raise SystemExit("the client failed")
+
+
+def small_table(data: Path, turns: int) -> None:
+    frame = pd.read_parquet(data / "flights.parquet").sample(frac=0.75, random_state=0)
+    frame, seconds = frame.reset_index(drop=True), {}
+    for workers in (3, 1) * turns:
+        with cluster(workers) as client:
+            wait(parts := client.persist(dd.from_pandas(frame, npartitions=6)))
+            client.rebalance()
+            name = "hornbeam" if workers == 1 else "hornbeam, three workers"
+            fit = functools.partial(hb.dask.train, client, parts, "target")
+            seconds[name] = min(take_turns({name: fit}, 1)[name], seconds.get(name, np.inf))
+    report("The default on flights, against one worker", seconds, "s")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("case", choices=["same_model", "larger_than_memory", "speed"])
+    cases = ["same_model", "larger_than_memory", "small_table", "speed", "network"]
+    parser.add_argument("case", choices=cases)
     parser.add_argument("--data", type=Path, help="the folder of flights.parquet")
     parser.add_argument("--cache", type=Path, default=Path("build/benchmarks"))
     parser.add_argument("--turns", type=int, default=2)
+    parser.add_argument("--rows", type=int, default=4 * 10**6)
+    parser.add_argument("--default", action="store_true", help="time the default preset")
+    parser.add_argument("--scheduler", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
+    if arguments.case in ("same_model", "small_table") and not arguments.data:
+        parser.error(f"{arguments.case} needs --data")
     print(describe_machine())
+    if arguments.case != "small_table":  # any other is to be spread, whatever its size
+        dask.config.set({"hornbeam.most-values-for-one-worker": 0})
     if arguments.case == "same_model":
-        same_model(arguments.data or parser.error("same_model needs --data"))
-    elif arguments.case == "speed":
-        speed(arguments.turns)
+        same_model(arguments.data)
+    elif arguments.case == "small_table":
+        small_table(arguments.data, arguments.turns)
+    elif arguments.case == "speed" or arguments.scheduler:
+        with Client(arguments.scheduler) if arguments.scheduler else cluster(2) as two:
+            two.wait_for_workers(2)
+            speed(two, arguments.turns, arguments.rows, arguments.default)
+    elif arguments.case == "network":
+        for delay in (0, 0.001):
+            across_a_network(delay)
     else:
         larger_than_memory(arguments.cache)
 

@@ -100,7 +100,8 @@ struct Fit {
 void boost_once(const Dataset& data, uint32_t round, Grower& grower, Fit& fit) {
   std::vector<double> gradients(fit.margins), hessians(gradients.size(), 2);
   for (size_t index = 0; index < gradients.size(); ++index) gradients[index] -= data.targets[index];
-  const std::vector<GrownTree> trees = Grower::grow_in_parallel({&grower}, {{gradients.data(), hessians.data()}}, round, 1)[0];
+  const std::vector<GrownTree> trees =
+      Grower::grow_in_parallel({&grower}, {{gradients.data(), hessians.data()}}, round, 1)[0];
   std::vector<const GrownTree*> pointers;
   for (const GrownTree& grown : trees) {
     check(grown.tree.leaf_count() > 1, "a tree has splits");

@@ -18,7 +18,7 @@ from hornbeam.data.values import Coding, Kind
 from hornbeam.formats import native
 from hornbeam.formats.importers.parsing import canonical_labels, threshold_for_float32
 from hornbeam.formats.importers.pipeline_probes import Prober, Probes, label_probes, number_probes
-from hornbeam.formats.importers.pipeline_steps import RawColumn
+from hornbeam.formats.importers.pipeline_steps import InputColumn
 from hornbeam.formats.options import Refusal
 from hornbeam.spec.forest import (
     CATEGORICAL,
@@ -81,9 +81,9 @@ def _for_sparse_rows(inner: ModelSpec) -> ModelSpec:
 
 def _thresholds_by_column(
     prober: Prober, forest: ForestView, splits_of: dict[int, Array]
-) -> dict[RawColumn, tuple[Array, Floats]]:
+) -> dict[InputColumn, tuple[Array, Floats]]:
     """Lists for each column of numbers the features and values past which a split may turn."""
-    found: dict[RawColumn, list[Floats]] = {}
+    found: dict[InputColumn, list[Floats]] = {}
     for feature, splits in splits_of.items():
         if not (column := prober.sources[feature]).is_category:
             turns = _turning_points(forest, splits)
@@ -109,7 +109,7 @@ def _turning_points(forest: ForestView, splits: Array) -> Floats:
 class _FoldedForest:
     """A forest whose splits are being moved to the raw columns, one feature at a time."""
 
-    def __init__(self, forest: ForestView, columns: list[RawColumn]) -> None:
+    def __init__(self, forest: ForestView, columns: list[InputColumn]) -> None:
         self._source, self._positions = forest, {each: at for at, each in enumerate(columns)}
         self._features, self._flags = forest.split_feature.copy(), forest.split_flags.copy()
         self._thresholds = forest.split_threshold.copy()
@@ -117,7 +117,7 @@ class _FoldedForest:
         self._transforms: list[Piecewise] = []
         self._codings: dict[int, Coding] = {}
 
-    def on_numbers(self, column: RawColumn, splits: Array, edges: Floats, values: Floats) -> None:
+    def on_numbers(self, column: InputColumn, splits: Array, edges: Floats, values: Floats) -> None:
         """Takes a feature's values for `number_probes(edges)`."""
         numbers, gap, flags = values[:-1], values[-1], self._flags[splits]
         if (flags > MISSING_LEFT).any() or not (numbers[:-1] <= numbers[1:]).all():
@@ -129,7 +129,7 @@ class _FoldedForest:
         self._flags[splits] = flags if np.isnan(gap) else (gap <= thresholds) * MISSING_LEFT
         return None
 
-    def on_labels(self, column: RawColumn, splits: Array, values: Floats) -> None:
+    def on_labels(self, column: InputColumn, splits: Array, values: Floats) -> None:
         """Takes a feature's values for `label_probes(column)`."""
         count, position = len(column.labels), self._positions[column]
         if count * len(splits) > _MOST_SET_BITS:
@@ -143,7 +143,7 @@ class _FoldedForest:
         self._features[splits], self._thresholds[splits] = position, 0
         return None
 
-    def _note_others(self, column: RawColumn, answers: Array) -> None:
+    def _note_others(self, column: InputColumn, answers: Array) -> None:
         """Takes what becomes of an unseen label, and then of each way of writing a gap."""
         if len(np.unique(answers[1:])) > 1:
             raise Refusal(
@@ -154,7 +154,7 @@ class _FoldedForest:
             self._codings[self._positions[column]] = Coding.LABELS_AND_UNSEEN
 
     def _through_table(
-        self, column: RawColumn, splits: Array, edges: Floats, values: Floats
+        self, column: InputColumn, splits: Array, edges: Floats, values: Floats
     ) -> None:
         self._features[splits] = len(self._positions) + len(self._transforms)
         self._transforms.append(Piecewise.of(self._positions[column], edges, values))
@@ -177,7 +177,7 @@ class _FoldedForest:
         ).with_sets(self._sets)
 
 
-def _schema_column(column: RawColumn) -> Column:
+def _schema_column(column: InputColumn) -> Column:
     # A category without labels takes any value, as a column that the pipeline drops must.
     if column.is_category or not column.is_read:
         return Column(column.name, Kind.CATEGORY, canonical_labels(column.labels))

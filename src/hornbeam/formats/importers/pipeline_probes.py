@@ -16,7 +16,7 @@ from hornbeam.data.tables.base import is_sparse
 from hornbeam.data.values import Kind, fit_doubles
 from hornbeam.extras import needs_extra
 from hornbeam.formats.importers.parsing import threshold_for_float32
-from hornbeam.formats.importers.pipeline_steps import Origin, RawColumn, Stage, trace
+from hornbeam.formats.importers.pipeline_steps import Origin, InputColumn, Stage, trace
 from hornbeam.formats.options import Refusal
 
 with needs_extra("pipelines", "converting a pipeline"):
@@ -25,7 +25,7 @@ with needs_extra("pipelines", "converting a pipeline"):
     from hornbeam.data.tables.from_pandas import frame_of
     from hornbeam.data.tables.from_scipy import empty_row
 
-Probes = Mapping[RawColumn, Array]
+Probes = Mapping[InputColumn, Array]
 
 _CELLS_AT_ONCE = 2**22
 
@@ -43,7 +43,7 @@ class Prober:
         first = next(filter(lambda step: hasattr(step, "n_features_in_"), steps), None)
         names = getattr(first, "feature_names_in_", None)
         self.has_names, count = names is not None, getattr(first, "n_features_in_", 0)
-        self.columns = list(map(RawColumn, range(count) if names is None else map(str, names)))
+        self.columns = list(map(InputColumn, range(count) if names is None else map(str, names)))
         origins = list(map(Origin, self.columns))
         for step in self._steps:
             origins = trace(step, origins)
@@ -59,9 +59,8 @@ class Prober:
         """Makes rows of each column's probes, which repeat where they run out."""
         cells = {}
         for column in self.columns:
-            values = probes.get(
-                column, label_probes(column)[:1] if column.is_category else np.ones(1)
-            )
+            if (values := probes.get(column)) is None:
+                values = label_probes(column)[:1] if column.is_category else np.ones(1)
             dtype = np.float32 if column.is_float32 and not column.is_category else values.dtype
             cells[column.name] = values[rows % len(values)].astype(dtype)
         return frame_of(cells)
@@ -106,8 +105,8 @@ class Prober:
         }
 
     def find_edges(
-        self, wanted: Mapping[RawColumn, tuple[Array, Floats]]
-    ) -> dict[RawColumn, Floats]:
+        self, wanted: Mapping[InputColumn, tuple[Array, Floats]]
+    ) -> dict[InputColumn, Floats]:
         """Finds for pairs of a feature and a threshold the last raw number that is not above it.
 
         It halves the range of all the doubles 64 times, and so is exact however the steps round.
@@ -135,7 +134,7 @@ class Prober:
         }
 
 
-def label_probes(column: RawColumn) -> Array:
+def label_probes(column: InputColumn) -> Array:
     """Lists a category's labels, then an unseen one, and then a gap in each way that is known."""
     labels = list(column.labels)
     if any(isinstance(label, str) for label in labels):
@@ -157,13 +156,13 @@ def _ordered(bits: Array) -> Array:
     return np.asarray(bits ^ ((bits >> 63) & (2**63 - 1)))
 
 
-def _numeric_labels(column: RawColumn) -> Array:
+def _numeric_labels(column: InputColumn) -> Array:
     if any(isinstance(label, str) for label in column.labels):
         raise Refusal(f"the pipeline takes column {column.name!r} both as text and as a number")
     return np.array(list(column.labels), np.float32 if column.is_float32 else np.float64)
 
 
-def _off_labels(column: RawColumn, values: Floats) -> Array:
+def _off_labels(column: InputColumn, values: Floats) -> Array:
     """Steps past the numbers that are singled out, at which a feature is out of order."""
     labels = _numeric_labels(column)
     narrow = values.astype(labels.dtype)
@@ -172,7 +171,7 @@ def _off_labels(column: RawColumn, values: Floats) -> Array:
     )
 
 
-def _label_edges(column: RawColumn) -> Floats:
+def _label_edges(column: InputColumn) -> Floats:
     labels = _numeric_labels(column)
     ends = np.r_[np.nextafter(labels, labels.dtype.type(-np.inf)), labels]
     return threshold_for_float32(ends) if column.is_float32 else ends

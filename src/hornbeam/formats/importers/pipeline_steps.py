@@ -20,7 +20,7 @@ _SCALERS = ("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler")
 
 
 @dataclass(eq=False)
-class RawColumn:
+class InputColumn:
     """One of a pipeline's inputs, and what its steps show of it."""
 
     name: ColumnName
@@ -63,7 +63,7 @@ class Stage(Enum):
 class Origin(NamedTuple):
     """Where a column between two steps comes from."""
 
-    column: RawColumn
+    column: InputColumn
     stage: Stage = Stage.RAW
 
 
