@@ -28,7 +28,8 @@ NEWEST_ONLY_TESTS := tests/scoring tests/training tests/test_faults.py tests/tes
 	tests/cli/test_process.py tests/cli/test_limits.py tests/explaining/test_shap.py \
 	tests/exporting/test_c_bits.py tests/exporting/test_c_guest.py \
 	tests/exporting/test_c_interface.py tests/scaling/test_workers.py \
-	tests/transforms/test_numbers.py tests/transforms/test_text.py
+	tests/transforms/test_numbers.py tests/transforms/test_text.py \
+	tests/explaining/test_interactions.py
 # The oldest scikit-learn grows a forest in which two classes tie, and rounding picks the label.
 NEWEST_ONLY_TESTS += 'tests/importing/test_sklearn.py::test_forests[Classifier-target3-RandomForest]'
 
@@ -106,7 +107,7 @@ UNSANITIZED_TESTS := tests/test_resources.py tests/test_faults.py tests/test_doc
 	tests/training/test_default_preset.py tests/training/test_presets.py \
 	tests/training/test_validation.py tests/exporting/test_c_bits.py \
 	tests/exporting/test_c_guest.py tests/exporting/test_onnx.py tests/exporting/test_service.py \
-	tests/embedding tests/explaining/test_pictures.py tests/scaling/test_dask.py tests/cli \
+	tests/embedding tests/explaining/test_report.py tests/explaining/test_pictures.py tests/scaling/test_dask.py tests/cli \
 	tests/scaling/test_batches.py tests/exporting/test_lightgbm.py tests/importing/test_pipelines.py \
 	tests/transforms/test_numbers.py tests/training/test_peers.py tests/training/test_losses.py \
 	tests/training/test_cross_validation.py tests/training/test_stopping.py \

@@ -15,7 +15,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-# With the option that keeps its header, a frame of 64 KiB passes whole and with its checksum undone.
+# With the option that keeps a header, a frame of 64 KiB passes whole and with its checksum undone.
 _SOL_PACKET, _PACKET_VNET_HDR, _HEADER_BYTES, _EVERY_PROTOCOL, _FORCE_BUFFER = 263, 15, 10, 3, 33
 
 

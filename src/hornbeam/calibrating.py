@@ -25,7 +25,10 @@ def require_calibratable(spec: ModelSpec) -> None:
     if _is_classifier(spec):
         return
     if spec.classes is not None:
-        raise ValueError(f"this model's {spec.link.name} link gives no probabilities to calibrate")
+        raise ValueError(
+            f"only a sigmoid or a softmax can be calibrated, and this has the {spec.link.name} "
+            "link, as an imported random forest or a model that gives no probabilities does"
+        )
     loss = saved_loss(spec.params.loss)
     is_off_scale = spec.custom_loss_is_off_scale or (loss and not loss.predicts_on_target_scale)
     if not spec.predicts_one_number or is_off_scale:
@@ -42,11 +45,17 @@ def calibrated(spec: ModelSpec, margins: Floats, y: list[RawColumn]) -> ModelSpe
             f"y must be {'one column' if wanted == 1 else f'{wanted} columns'}, not {len(y)}"
         )
     if not _is_classifier(spec):
-        predictions = spec.link.apply(margins)
-        return replace(spec, calibration=calibrate(predictions, as_numbers(y, "y"), spec.link))
+        target = as_numbers(y, "y")
+        if spec.gives_probabilities and np.array_equal(np.unique(target), [0, 1]):
+            spec = _scaled(spec, margins, target)  # it was trained on chances, and these are events
+        return replace(spec, calibration=calibrate(spec.link.apply(margins), target, spec.link))
     target = _chances(y) if is_multilabel else _class_numbers(spec, y[0])
     if spec.link.name == "sigmoid" and target.ndim < margins.ndim and margins.shape[1] > 1:
         target = 1.0 * (target[:, None] == np.arange(margins.shape[1]))  # one against the rest
+    return _scaled(spec, margins, target)
+
+
+def _scaled(spec: ModelSpec, margins: Floats, target: Floats) -> ModelSpec:
     slope, shifts = fit_scaling(np.ascontiguousarray(margins.T) * spec.link.scale, target)
     if slope <= 0:
         raise ValueError("the model does worse than chance on these rows; check that y matches X")

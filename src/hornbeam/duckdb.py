@@ -39,7 +39,9 @@ def register(
 
     def score(*arguments: Any) -> Any:
         if [pa.types.is_struct(each.type) for each in arguments] != [True]:
-            raise TypeError(f"{name} takes a whole row, as in SELECT {name}(t) FROM t")
+            raise TypeError(
+                f"{name} takes a whole row, as in SELECT {name}(t) FROM t, with no column t"
+            )
         columns = pa.RecordBatch.from_struct_array(arguments[0].combine_chunks())
         return to_arrow(model.predict(columns, offset=offset, n_jobs=1))
 

@@ -266,7 +266,10 @@ class HornbeamClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         return probabilities.reshape(-1, len(self.classes_))
 
     def decision_function(self, X: Any, *, offset: Any = None) -> Floats:
-        return self._fitted().predict_margin(X, offset=offset, n_jobs=self.n_jobs)
+        """Predicts the margins, with any calibration applied to them."""
+        margins = self._fitted().predict_margin(X, offset=offset, n_jobs=self.n_jobs)
+        link = self.model_._spec.link
+        return margins * link.scale * link.slope + link.shifts if link.is_calibrated else margins
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -126,7 +126,7 @@ class Model:
         Example:
             >>> model.with_threshold(0.2).save("fraud.hbm")
         """
-        if not (self._spec.has_threshold and self._spec.gives_probabilities):
+        if not self._spec.has_threshold or self._spec.link.name == "step":
             raise ValueError("a threshold needs a model that gives one probability of two classes")
         checked = param_checks.apply(_PROBABILITY, "threshold", threshold)
         return Model(replace(self._spec, decision_threshold=checked))
@@ -293,14 +293,12 @@ class Model:
             given = replace(given, n_estimators=own_rounds)
         return Model(
             replace(
-                spec,
+                spec.uncalibrated(),
                 forest=spec.forest.first_rounds(stop),
                 params=replace(spec.params, n_estimators=own_rounds),
                 given_params=given,
                 history={metric: scores[:own_rounds] for metric, scores in spec.history.items()},
                 inherited_rounds=stop - own_rounds,
-                link=spec.link.calibrated(1, []),
-                calibration=None,
             )
         )
 

@@ -96,6 +96,9 @@ def test_decisions_follow_the_threshold():
     model = fit(X, y, n_estimators=3).calibrate(X, y).with_threshold(0.2)
     report, labels = hb.report(model, X, y), model.predict_label(X)
     assert report.scores["accuracy"]["model"] == pytest.approx(metrics.accuracy_score(y, labels))
+    assert report.scores["accuracy"]["constant"] == pytest.approx(
+        max(np.mean(y == x) for x in set(y))
+    )
     rows, matrix = rows_of(report), metrics.confusion_matrix(y, labels).astype(str).tolist()
     expected = [["early", *matrix[0]], ["late", *matrix[1]], ["Threshold", "0.2"]]
     assert [row for row in [*expected, ["Probabilities", "calibrated"]] if row not in rows] == []

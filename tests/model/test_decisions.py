@@ -9,6 +9,7 @@ import onnxruntime
 import pytest
 import xgboost
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 import hornbeam as hb
@@ -86,6 +87,35 @@ def test_calibrating_again_slicing_and_continuing_drop_the_earlier_calibration()
     )
     assert after[:10].to_bytes() == model[:10].to_bytes()
     assert fit(X, TWO, init_model=after).to_bytes() == fit(X, TWO, init_model=model).to_bytes()
+
+
+def test_a_threshold_that_loses_its_calibration_draws_a_warning():
+    model = calibrated(TWO).with_threshold(0.2)
+    for change in (lambda: model[:10], lambda: fit(X, TWO, init_model=model)):
+        with pytest.warns(UserWarning, match=r"the threshold 0\.2 stays, but the calibration"):
+            change()
+
+
+def test_a_model_of_chances_is_calibrated_by_events():
+    model = fit(X, 1 / (1 + np.exp(-X[:, 0])), loss="log_loss")
+    assert model.calibrate(X, TWO).predict(X).mean() == pytest.approx(TWO.mean())
+    assert_array_equal(model.calibrate(X, TWO / 2).predict(X), model.predict(X))
+
+
+@pytest.mark.parametrize("y", [TWO, MANY], ids=["two", "many"])
+def test_the_estimators_decision_function_agrees_with_its_labels(y):
+    estimator = hb.HornbeamClassifier.from_model(calibrated(y))
+    scores = estimator.decision_function(X)
+    winners = 1 * (scores > 0) if y is TWO else scores.argmax(axis=1)
+    assert_array_equal(estimator.classes_[winners], estimator.predict(X))
+
+
+def test_a_random_forest_takes_a_threshold_and_no_calibration():
+    forest = RandomForestClassifier(5, max_depth=3, random_state=0).fit(X, TWO)
+    labels = hb.convert(forest).with_threshold(0.2).predict_label(X)
+    assert_array_equal(labels, forest.predict_proba(X)[:, 1] > 0.2)
+    with pytest.raises(ValueError, match="random forest"):
+        hb.convert(forest).calibrate(X, TWO)
 
 
 def test_a_threshold_moves_only_the_labels():

@@ -137,3 +137,9 @@ def test_several_outputs_keep_their_names_and_their_numbers(y, loss, names):
     assert explanation.outputs == names
     for output in (names[1], 1):
         assert_array_equal(explanation.for_output(output).values, explanation.values[..., 1])
+
+
+def test_continuing_refuses_the_targets_in_another_order():
+    y = pd.DataFrame({"price": Y, "days": MEAN})
+    with pytest.raises(ValueError, match=r"\['days', 'price'\], but init_model has"):
+        fit(X, y[["days", "price"]], init_model=fit(X, y, n_estimators=1))

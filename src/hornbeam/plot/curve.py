@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hornbeam._types import Floats
+from hornbeam.history import split_key
 from hornbeam.inspection.formatting import rounded
 from hornbeam.inspection.palette import BLUE, GREY, RED
-from hornbeam.history import split_key
 from hornbeam.metric_names import BY_NAME
 from hornbeam.model import Model
 from hornbeam.plot.canvas import PLAIN, axes, literal

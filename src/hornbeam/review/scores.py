@@ -16,7 +16,8 @@ from hornbeam.training.api import train
 
 # By metric, the score of the "model" and that of the "constant".
 Scores: TypeAlias = dict[str, dict[str, float]]
-_OF_LABELS = ("accuracy", "f1")
+# The metrics of labels, each with the threshold that gives a constant share its best label.
+_CONSTANT_THRESHOLDS = {"accuracy": 0.5, "f1": 0.0}
 
 
 def loss_of(spec: ModelSpec, has_groups: bool = False) -> KernelLoss:
@@ -41,9 +42,18 @@ def compare(
     """Scores the predictions for the `test` rows, and the best constant for the `known` rows."""
     if spec.classes and are_probabilities(predictions):
         predictions = predictions.clip(0, 1)
-    guesses = {"model": predictions, "constant": _constant_guess(spec, loss, known, test)}
+    constant = _constant_guess(spec, loss, known, test)
+
+    def measure(name: str, guess: Floats, threshold: float) -> float:
+        if spec.has_threshold and name in _CONSTANT_THRESHOLDS:
+            guess = (guess > threshold).astype(np.float64)
+        return with_options(parse_metric(name), loss, test.group)(test.y, guess, test.weight)
+
     return {
-        name: {who: _measure(spec, name, loss, guess, test) for who, guess in guesses.items()}
+        name: {
+            "model": measure(name, predictions, spec.decision_threshold),
+            "constant": measure(name, constant, _CONSTANT_THRESHOLDS.get(name, 0)),
+        }
         for name in names or usual_metrics(spec, loss, test)
     }
 
@@ -59,12 +69,6 @@ def usual_metrics(spec: ModelSpec, loss: KernelLoss, test: Targets) -> list[str]
         y = test.y if test.weight is None else test.y[test.weight > 0]
         return [first, "accuracy", *(["auc"] if np.ptp(y) else [])]
     return list(dict.fromkeys([first, *loss._other_metrics]))
-
-
-def _measure(spec: ModelSpec, name: str, loss: KernelLoss, guess: Floats, test: Targets) -> float:
-    if spec.has_threshold and name in _OF_LABELS:
-        guess = (guess > spec.decision_threshold).astype(np.float64)
-    return with_options(parse_metric(name), loss, test.group)(test.y, guess, test.weight)
 
 
 def _constant_guess(spec: ModelSpec, loss: KernelLoss, known: Targets, test: Targets) -> Floats:

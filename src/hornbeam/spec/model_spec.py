@@ -1,12 +1,13 @@
 """The parts of a model, which training, the model file and every importer make alike."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from hornbeam._core import Calibration, Forest, Link, Scorer
 from hornbeam._types import Label
 from hornbeam.data.schema import Schema
 from hornbeam.params import Params
+from hornbeam.warn import warn_user
 
 
 class OutputNames(tuple[Label, ...]):
@@ -75,6 +76,15 @@ class ModelSpec:
             if count == 1
             else self.classes or OutputNames(self.output_names) or tuple(range(count))
         )
+
+    def uncalibrated(self) -> "ModelSpec":
+        """Drops any calibration, which other trees would make wrong."""
+        if self.link.is_calibrated and self.decision_threshold != 0.5:
+            warn_user(
+                f"the threshold {self.decision_threshold:g} stays, but the calibration that it was "
+                "chosen for is dropped with a change of trees; calibrate the new model"
+            )
+        return replace(self, link=self.link.calibrated(1, []), calibration=None)
 
     def scorer(self) -> Scorer:
         return Scorer(self.forest, self.schema.transforms)

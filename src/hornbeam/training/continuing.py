@@ -30,9 +30,9 @@ def open_init_model(init_model: Any) -> ModelSpec | None:
     if init_model is None:
         return None
     if isinstance(init_model, str | bytes | os.PathLike):
-        return load(init_model)._spec
+        init_model = load(init_model)
     model = getattr(init_model, "model_", init_model)
-    return (model if isinstance(model, Model) else convert(model))._spec
+    return (model if isinstance(model, Model) else convert(model))._spec.uncalibrated()
 
 
 def inherit(init_model: ModelSpec, given: Params) -> Params:
@@ -81,6 +81,9 @@ def start_from(init_model: ModelSpec, data: Dataset, threads: int) -> Dataset:
                 Argument("loss"),
             )
         )
+    ours, theirs = data.output_names, init_model.output_names
+    if ours != theirs and set(ours) == set(theirs):
+        raise ValueError(f"y has the columns {list(ours)}, but init_model has {list(theirs)}")
     if init_model.schema.offset and data.targets.offset is None:
         raise ValueError("an offset is required, as init_model was trained with one")
     if any(each.has_seen_targets for each in transforms_of(init_model.schema)):

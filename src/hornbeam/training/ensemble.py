@@ -48,8 +48,6 @@ class Ensemble:
             held_out=self.held_out,
             inherited_rounds=data.first_round,
             custom_loss_is_off_scale=is_off_scale and not saved_loss(loss_name),
-            link=before.link.calibrated(1, []),
-            calibration=None,
             output_names=data.output_names or before.output_names,
         )
         return Model(spec)

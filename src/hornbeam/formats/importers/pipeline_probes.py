@@ -16,7 +16,7 @@ from hornbeam.data.tables.base import is_sparse
 from hornbeam.data.values import Kind, fit_doubles
 from hornbeam.extras import needs_extra
 from hornbeam.formats.importers.parsing import threshold_for_float32
-from hornbeam.formats.importers.pipeline_steps import Origin, InputColumn, Stage, trace
+from hornbeam.formats.importers.pipeline_steps import InputColumn, Origin, Stage, trace
 from hornbeam.formats.options import Refusal
 
 with needs_extra("pipelines", "converting a pipeline"):
