@@ -56,7 +56,7 @@ def main() -> None:
             seconds = take_turns({"hornbeam": ours, name: by_peer(booster, X, threads)}, TURNS)
             notes = {name: f"differs by at most {difference:.1g}"}
             report(f"{name}'s model, threads: {threads}", seconds, "s", notes)
-    time_interactions(booster, X[:512])
+    time_interactions(booster, X)
 
 
 if __name__ == "__main__":

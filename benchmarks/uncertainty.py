@@ -7,7 +7,7 @@ import catboost
 import numpy as np
 
 import hornbeam as hb
-from real_tables import THREADS, Split, fit_hornbeam, for_catboost, read_split, timed
+from real_tables import THREADS, Split, for_catboost, read_split, timed
 from timing import describe_machine
 
 REGRESSIONS = ["diamonds", "california_housing", "kc_house", "concrete", "cpu_act", "food_delivery"]
@@ -28,7 +28,7 @@ def with_catboost(split: Split) -> np.ndarray:
 
 def likelihoods(name: str, split: Split) -> None:
     contestants = {
-        "hornbeam": lambda: fit_hornbeam(split, loss="normal").predict(split.test),
+        "hornbeam": lambda: hb.train(split.X, split.y, loss="normal").predict(split.test),
         "CatBoost": lambda: with_catboost(split),
     }
     for title, predict in contestants.items():

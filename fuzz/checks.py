@@ -14,13 +14,14 @@ _ROWS = 12
 _AWKWARD = [np.nan, 0.0, -0.5, 1.0, 2.0, 3.0, 31.0, 32.0, 1e-36, 2.0**31, np.inf, -np.inf]
 _TIMES = {Kind.DATETIME: np.datetime64("1970-01-03"), Kind.DURATION: np.timedelta64(2, "h")}
 _BLOCK_ENGINE_LEAVES = 8191
+_EXPECTED_WARNINGS = (
+    "non-ASCII labels|before you rely on them|without a zone|with a change of trees"
+)
 
 
 def check_file(content: bytes) -> None:
     with warnings.catch_warnings(action="error"):
-        warnings.filterwarnings(
-            "ignore", ".*(non-ASCII labels|before you rely on them)", UserWarning
-        )
+        warnings.filterwarnings("ignore", f".*({_EXPECTED_WARNINGS})", UserWarning)
         try:
             model = hb.load(content)
         except ValueError:
