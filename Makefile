@@ -29,7 +29,7 @@ NEWEST_ONLY_TESTS := tests/scoring tests/training tests/test_faults.py tests/tes
 	tests/exporting/test_c_bits.py tests/exporting/test_c_guest.py \
 	tests/exporting/test_c_interface.py tests/scaling/test_workers.py \
 	tests/transforms/test_numbers.py tests/transforms/test_text.py \
-	tests/explaining/test_interactions.py
+	tests/explaining/test_interactions.py tests/test_extension_objects.py tests/model/test_params.py
 # The oldest scikit-learn grows a forest in which two classes tie, and rounding picks the label.
 NEWEST_ONLY_TESTS += 'tests/importing/test_sklearn.py::test_forests[Classifier-target3-RandomForest]'
 
@@ -111,6 +111,7 @@ UNSANITIZED_TESTS := tests/test_resources.py tests/test_faults.py tests/test_doc
 	tests/scaling/test_batches.py tests/exporting/test_lightgbm.py tests/importing/test_pipelines.py \
 	tests/transforms/test_numbers.py tests/training/test_peers.py tests/training/test_losses.py \
 	tests/training/test_cross_validation.py tests/training/test_stopping.py \
+	tests/model/test_params.py tests/training/test_loss_protocol.py tests/scaling/test_journal.py \
 	tests/importing/test_limits.py::test_a_huge_file tests/importing/test_limits.py::test_millions
 
 build-sanitized: $(VENV)/has-test
