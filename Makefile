@@ -174,7 +174,7 @@ wheel: $(VENV)/has-packaging
 build: $(VENV)/has-tools
 	@$(BIN)/python setup.py --quiet build_ext --inplace
 
-include build_tools/library.mk bindings/bindings.mk
+include build_tools/library.mk build_tools/site.mk bindings/bindings.mk
 
 clean:
 	rm -rf build dist src/*.egg-info src/hornbeam/lib src/hornbeam/include

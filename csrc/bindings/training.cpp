@@ -117,6 +117,7 @@ void bind_settings(py::module_& module) {
       .def_readwrite("reg_gamma", &GrowthSettings::reg_gamma)
       .def_readwrite("threshold_stride", &GrowthSettings::threshold_stride)
       .def_readwrite("split_noise", &GrowthSettings::split_noise)
+      .def_readwrite("draws_by_path", &GrowthSettings::draws_by_path)
       .def_readwrite("symmetric", &GrowthSettings::symmetric)
       .def_readwrite("vector_leaves", &GrowthSettings::vector_leaves)
       .def_readwrite("balances_outputs", &GrowthSettings::balances_outputs)

@@ -11,6 +11,16 @@ class FeatureSampler {
  public:
   FeatureSampler(const GrowthSettings& settings, const Binning& binning, RandomKey key);
 
+  // Returns the key of a node's draws, from its parent's key or else from its own number.
+  size_t key_of_child(size_t parent_key, size_t side, size_t number) const {
+    return settings_.draws_by_path ? RandomKey(parent_key).draw(side) >> 32 : number;
+  }
+  // Returns whether a node's draws depend on how many nodes were made before it.
+  bool depends_on_order() const {
+    return !settings_.draws_by_path &&
+           (settings_.colsample < 1 || settings_.threshold_stride > 1 || settings_.split_noise > 0);
+  }
+
   // Applies colsample to `usable`, which has a 1 for each feature that the constraints allow.
   void sample_features(size_t node_or_level, std::vector<uint8_t>& usable) const;
   // Draws the thresholds that the feature may split at.

@@ -30,10 +30,9 @@ bool few_would_vanish(Terms gradients, double largest, const RowShard& shard, si
   return count_small(gradients, half_unit, shard, threads) <= shard.global_rows / 64;
 }
 
-// Measures the terms, or throws an error that names the first row whose term is not finite.
-Magnitude measure_finite(Terms terms, const char* name, const RowShard& shard, size_t threads) {
-  const Magnitude magnitude = measure(terms, shard, threads);
-  if (std::isfinite(magnitude.largest)) return magnitude;
+// Throws an error that names the first row whose term is not finite, if there is one.
+void require_finite(Terms terms, Magnitude magnitude, const char* name, const RowShard& shard) {
+  if (std::isfinite(magnitude.largest)) return;
   int64_t from_end = 0;  // how far the first such row lies before the end of the table
   shard.for_each(0, shard.local_rows, [&](size_t row, size_t position) {
     double scratch;
@@ -65,14 +64,15 @@ void FixedGradients::prepare(Gradients input, bool unit_hessians, size_t threads
   const bool repeats = weights_.act_as_repeats;
   gradients_ = {input.gradients, repeats ? nullptr : weights_.values};
   hessians_ = {input.hessians, gradients_.weights};
-  const Magnitude gradient = measure_finite(gradients_, "gradient", shard, threads);
-  Magnitude hessian = measure_finite(hessians_, "hessian", shard, threads);
-  largest_gradient_ = gradient.largest * (repeats ? weights_.largest : 1);
-  largest_hessian_ = hessian.largest * (repeats ? weights_.largest : 1);
-  if (unit_hessians && input.hessians) {
-    hessians_.values = nullptr;
-    hessian = measure(hessians_, shard, threads);
-  }
+  const bool drops_hessians = unit_hessians && input.hessians;
+  const Terms units{nullptr, drops_hessians ? hessians_.weights : nullptr};
+  const std::vector<Magnitude> sizes = measure_each({gradients_, hessians_, units}, shard, threads);
+  require_finite(gradients_, sizes[0], "gradient", shard);
+  require_finite(hessians_, sizes[1], "hessian", shard);
+  largest_gradient_ = sizes[0].largest * (repeats ? weights_.largest : 1);
+  largest_hessian_ = sizes[1].largest * (repeats ? weights_.largest : 1);
+  if (drops_hessians) hessians_ = units;
+  const Magnitude gradient = sizes[0], hessian = sizes[drops_hessians ? 2 : 1];
   packed_ = shard.global_rows >= kMinPackedRows && is_light_tailed(gradient) &&
             is_light_tailed(hessian) &&
             few_would_vanish(gradients_, gradient.largest, shard, threads);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <vector>
 
 #include "support/row_shard.hpp"
 
@@ -34,8 +35,13 @@ struct Magnitude {
   double typical;  // near the geometric mean; tiny if many terms are zero
 };
 
-// Measures the terms of all workers.
-Magnitude measure(Terms terms, const RowShard& shard, size_t threads);
+// Measures several series of terms over all workers, in one message.
+std::vector<Magnitude> measure_each(const std::vector<Terms>& series, const RowShard& shard,
+                                    size_t threads);
+
+inline Magnitude measure(Terms terms, const RowShard& shard, size_t threads) {
+  return measure_each({terms}, shard, threads)[0];
+}
 
 // Counts the terms of all workers that are not zero, yet no larger in size than `limit`.
 size_t count_small(Terms terms, double limit, const RowShard& shard, size_t threads);

@@ -22,6 +22,7 @@ struct GrowthSettings {
   bool vector_leaves = false;     // one tree a round for all the outputs
   bool balances_outputs = false;  // whether their gradients may be on unlike scales
   uint64_t seed = 0;
+  bool draws_by_path = false;  // whether a node's draws go by its path from the root, or its number
   // Beyond this, a waiting leaf gives up its histogram, and both its children are summed from rows.
   size_t histogram_bytes = size_t{1} << 30;
   std::vector<int8_t> monotone;            // 1, -1 or 0 for each feature; empty for all 0

@@ -46,6 +46,7 @@ void TreeBuilder::split_level(const std::vector<size_t>& nodes, std::vector<size
       prefetch_histograms(due);
     }
     nodes_[*next].gain = evaluator_->to_loss_units(nodes_[*next].best.gain);
+    ++leaf_count_;
     split(*next);
     waiting.insert(waiting.end(), {nodes_[*next].left, nodes_[*next].left + 1});
   }

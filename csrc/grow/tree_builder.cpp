@@ -24,23 +24,12 @@ std::vector<Node>& TreeBuilder::build(Gradients gradients, RowSample sample, Ran
   evaluator_.emplace(settings_, gradients_.gradient_scale(), gradients_.hessian_scale());
   sampler_.emplace(settings_, table_.binning(), key);
   nodes_.clear();
-  expand_queue_ = {};
+  leaf_count_ = 1;
   reducer_.clear();
   init_root(sample);
   settings_.symmetric ? grow_symmetric() : grow_best_first();
   for (Node& node : nodes_) pool_.give_back(std::move(node.histogram));
   return nodes_;
-}
-
-// Splits the leaf with the highest gain until none is left or the tree is full. A tree of n leaves
-// has 2n - 1 nodes, so a max_leaves of 0 is never reached.
-void TreeBuilder::grow_best_first() {
-  while (!expand_queue_.empty() && nodes_.size() + 1 != 2 * settings_.max_leaves) {
-    const auto node = static_cast<size_t>(-expand_queue_.top().second);
-    if (needs_prefetch(node)) prefetch_histograms(likely_splits());  // only when distributed
-    expand_queue_.pop();
-    split(node);
-  }
 }
 
 size_t TreeBuilder::threads_for(size_t work) const {
@@ -129,6 +118,8 @@ void TreeBuilder::add_children(size_t node) {
   left.total = parent.best.left;
   right.total = parent.total - parent.best.left;
   left.depth = right.depth = parent.depth + 1;
+  left.draw_key = sampler_->key_of_child(parent.draw_key, 0, parent.left);
+  right.draw_key = sampler_->key_of_child(parent.draw_key, 1, parent.left + 1);
   left.interactions = right.interactions =
       parent.interactions.after_split_on(parent.best.test.feature);
   std::tie(left.bounds, right.bounds) =
@@ -214,24 +205,11 @@ void TreeBuilder::subtract_and_search(Node& parent) {
 // Returns whether splitting this node next would wait for other workers' sums.
 bool TreeBuilder::needs_prefetch(size_t index) const {
   const Node& node = nodes_[index];
-  const bool is_last = nodes_.size() + 3 == 2 * settings_.max_leaves;
+  const bool is_last = leaf_count_ + 1 == settings_.max_leaves;
   return reducer_.is_distributed() && !node.left_row_set && !is_last && node.histogram.exists() &&
          node.depth + 1 != settings_.max_depth &&
          (evaluator_->allows_split(node.best.left) ||
           evaluator_->allows_split(node.total - node.best.left));
-}
-
-// Lists the queued nodes that will probably be split, best first. Most of the splits that remain go
-// to nodes that do not exist yet.
-std::vector<size_t> TreeBuilder::likely_splits() const {
-  constexpr size_t kMaxNodes = 256;
-  const size_t remaining = settings_.max_leaves - (nodes_.size() + 1) / 2;
-  const size_t wanted = settings_.max_leaves ? divide_up(remaining, 3) : kMaxNodes;
-  std::vector<size_t> likely;
-  for (auto queue = expand_queue_; !queue.empty() && likely.size() < wanted; queue.pop()) {
-    likely.push_back(static_cast<size_t>(-queue.top().second));
-  }
-  return likely;
 }
 
 // Reduces the sums for the smaller child of the first node, and of as many others as the reducer
@@ -247,9 +225,8 @@ void TreeBuilder::prefetch_histograms(const std::vector<size_t>& nodes) {
 }
 
 bool TreeBuilder::may_split(const Node& node) const {
-  const bool has_room = nodes_.size() + 1 != 2 * settings_.max_leaves;
   const bool is_shallow = settings_.max_depth == 0 || node.depth < settings_.max_depth;
-  return has_room && is_shallow && evaluator_->allows_split(node.total);
+  return has_room() && is_shallow && evaluator_->allows_split(node.total);
 }
 
 SplitQuery TreeBuilder::query(const Node& node, uint32_t feature, HistogramSpan histogram,
@@ -275,7 +252,7 @@ void TreeBuilder::begin_search(size_t side, size_t node) {
   if (settings_.colsample >= 1 && settings_.interactions.empty()) return;
   search.uses_feature.resize(table_.binning().size());
   own.interactions.mark_features(search.uses_feature);
-  sampler_->sample_features(node, search.uses_feature);
+  sampler_->sample_features(own.draw_key, search.uses_feature);
 }
 
 void TreeBuilder::search_feature(size_t side, uint32_t feature, HistogramSpan histogram,
@@ -284,12 +261,12 @@ void TreeBuilder::search_feature(size_t side, uint32_t feature, HistogramSpan hi
   if (!search.wanted || histogram.size < 2) return;
   if (!search.uses_feature.empty() && !search.uses_feature[feature]) return;
   ThreadSearch& own = by_thread_[thread];
-  own.finder.improve(
-      query(nodes_[search.node], feature, histogram, sampler_->thresholds(search.node, feature)),
-      sampler_->noise_factor(search.node, feature), own.best[side]);
+  const Node& node = nodes_[search.node];
+  own.finder.improve(query(node, feature, histogram, sampler_->thresholds(node.draw_key, feature)),
+                     sampler_->noise_factor(node.draw_key, feature), own.best[side]);
 }
 
-// Takes the best of the threads' splits, and queues the node if it has one.
+// Takes the best of the threads' splits.
 void TreeBuilder::finish_search(size_t side) {
   const Search& search = searches_[side];
   Node& node = nodes_[search.node];
@@ -300,15 +277,13 @@ void TreeBuilder::finish_search(size_t side) {
       node.best = std::move(found);
     }
   }
-  if (node.best.exists()) {
-    node.gain = evaluator_->to_loss_units(node.best.gain);
-    expand_queue_.emplace(node.best.noisy_gain, -static_cast<ptrdiff_t>(search.node));
-  }
+  if (node.best.exists()) node.gain = evaluator_->to_loss_units(node.best.gain);
   const bool waits = node.best.exists() || (settings_.symmetric && may_split(node));
   if (!waits || (search.node > 0 && !keeps_histogram(node)))
     pool_.give_back(std::move(node.histogram));
-  // Sparse features fill far less of their room than dense ones.
-  if (!table_.sparse_features().empty()) pool_.compact(node.histogram);
+  // Sparse features fill far less of their room than dense ones. Workers may differ in having any,
+  // but must agree on the memory in use, which decides what they send.
+  if (!table_.sparse_features().empty() || reducer_.is_distributed()) pool_.compact(node.histogram);
 }
 
 }  // namespace hornbeam

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <queue>
+#include <tuple>
 
 #include "collective/histogram_reducer.hpp"
 #include "grow/feature_sampler.hpp"
@@ -18,6 +19,8 @@ struct Node {
   size_t left = 0;          // 0 in a leaf
   size_t row_set = 0;       // the number under which the partitioner keeps its rows
   size_t left_row_set = 0;  // 0 until the rows are partitioned, which may come before the split
+  size_t draw_key = 0;      // of its random draws
+  bool is_chosen = false;   // whether its split is certain, and not just made ahead
   double score = 0;         // as a leaf: G^2 / (H + lambda)
   double gain = 0;          // of `best`, in the loss's own units
   ScoreBound bound{};       // on the scores of its splits
@@ -69,12 +72,28 @@ class TreeBuilder {
     uint32_t feature = 0, last_left_bin = 0;
   };
 
-  void init_root(RowSample sample);
+  // A leaf that can be split. The one that joined the tree first wins a tie.
+  struct QueuedSplit {
+    double noisy_gain;
+    size_t order, node;
+
+    bool operator<(const QueuedSplit& other) const {
+      return std::tie(noisy_gain, other.order) < std::tie(other.noisy_gain, order);
+    }
+  };
+  using SplitQueue = std::priority_queue<QueuedSplit>;
+
   void grow_best_first();
+  void queue_children(size_t parent, size_t leaves, SplitQueue& queue) const;
+  std::vector<size_t> likely_splits(SplitQueue queue) const;
+  void split_ahead(const std::vector<size_t>& nodes);
+
   void grow_symmetric();
   void split_level(const std::vector<size_t>& nodes, std::vector<size_t>& waiting);
   void add_level_gains(const std::vector<size_t>& nodes, const std::vector<uint8_t>& usable);
   LevelTest best_level_test(const std::vector<size_t>& nodes, size_t level);
+
+  void init_root(RowSample sample);
   void split(size_t node);
   void partition_rows(Node& node, bool with_sums);
   void add_children(size_t node);
@@ -89,9 +108,9 @@ class TreeBuilder {
   void visit_histogram(const Node& node, const Visitor& visit);
 
   bool needs_prefetch(size_t node) const;
-  std::vector<size_t> likely_splits() const;
   void prefetch_histograms(const std::vector<size_t>& nodes);
 
+  bool has_room() const { return leaf_count_ != settings_.max_leaves; }
   bool may_split(const Node& node) const;
   SplitQuery query(const Node& node, uint32_t feature, HistogramSpan histogram,
                    AllowedThresholds thresholds) const;
@@ -115,9 +134,8 @@ class TreeBuilder {
   std::optional<SplitEvaluator> evaluator_;
   std::optional<FeatureSampler> sampler_;
   std::vector<Node> nodes_;
-  // The leaves that can be split, as the gain after split_noise and the negated node number, so
-  // that the earliest node wins a tie.
-  std::priority_queue<std::pair<double, ptrdiff_t>> expand_queue_;
+  size_t leaf_count_ = 0;       // without the splits that were made ahead
+  double last_least_gain_ = 0;  // the least noisy gain that the last tree had room for
 };
 
 template <class Visitor>

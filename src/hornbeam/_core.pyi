@@ -229,6 +229,7 @@ class GrowthSettings:
 
     fit_least_squares: bool
     balances_outputs: bool
+    draws_by_path: bool
     seed: int
     histogram_bytes: int
     monotone: list[int]

@@ -168,18 +168,43 @@ def test_histograms_that_are_dropped(budget, shape, monkeypatch):
     assert_same_model(X, arguments)
 
 
-def test_one_message_serves_several_splits():
+# Under "plain", random draws go by the order of the nodes, so only their sums can be had early.
+@pytest.mark.parametrize(
+    ("arguments", "most"),
+    [({}, 20), ({"preset": "auto", "colsample": 0.8}, 20), ({"colsample": 0.8}, 40)],
+)
+def test_one_message_serves_several_splits(arguments, most):
     X, y = smooth(5000)
+    arguments = {"preset": "plain", "max_leaves": 63, "learning_rate": 0.1} | arguments
 
     def messages(rounds):
         def work(comm, pieces):
-            arguments = cases.PLAIN | {"n_estimators": rounds, "max_leaves": 63}
-            hb.train(Batches(lambda: pieces(X), comm), Pieces(pieces(y)), **arguments)
+            rows = Batches(lambda: pieces(X), comm)
+            hb.train(rows, Pieces(pieces(y)), n_estimators=rounds, **arguments)
             return comm.transport.messages
 
         return on_workers(work, [0, 2500, 5000], [0, 1])[0]
 
-    assert (messages(11) - messages(1)) / 10 < 40  # a tree has 62 splits
+    assert (messages(11) - messages(1)) / 10 < most  # a tree has 62 splits
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"preset": "plain"},
+        {"preset": "plain", "reg_gamma": 2.0, "max_depth": 5, "monotone": {0: 1}},
+        {"preset": "plain", "split_noise": 0.5},
+        {"preset": "auto"},
+    ],
+)
+@pytest.mark.parametrize("has_ties", [False, True])
+def test_splits_made_ahead_do_not_change_the_trees(arguments, has_ties):
+    X, y = smooth(3000)
+    if has_ties:  # every node of a level gains the same
+        X = (np.arange(2048)[:, None] >> np.arange(8) & 1).astype(float)
+        y = X @ 2.0 ** np.arange(8)
+    arguments = arguments | {"y": y, "n_estimators": 8, "max_leaves": 27}
+    assert_same_model(X, arguments, [0, 700, len(X)], [0, 1])
 
 
 @pytest.mark.parametrize(("classes", "times"), [(3, 1.5), (12, 3)])

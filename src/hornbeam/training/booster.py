@@ -185,6 +185,8 @@ def _growth_settings(
     for name in _GROWTH_PARAMETERS:
         setattr(settings, name, params[name])
     settings.fit_least_squares, settings.seed = params.method == "gradient", params["random_state"]
+    # That lets workers split ahead, but "plain" promises the same trees in every release.
+    settings.draws_by_path = params.preset != "plain"
     settings.balances_outputs = _has_unlike_outputs(training.data)
     if params.monotone or params.interactions is not None:
         every = training.schema.feature_sources()
