@@ -50,7 +50,8 @@ def calibrated(spec: ModelSpec, margins: Floats, y: list[RawColumn]) -> ModelSpe
             spec = _scaled(spec, margins, target)  # it was trained on chances, and these are events
         return replace(spec, calibration=calibrate(spec.link.apply(margins), target, spec.link))
     target = _chances(y) if is_multilabel else _class_numbers(spec, y[0])
-    if spec.link.name == "sigmoid" and target.ndim < margins.ndim and margins.shape[1] > 1:
+    has_several_classes = target.ndim < margins.ndim and margins.shape[1] > 1
+    if has_several_classes and spec.link_traits.gives_label_probabilities:
         target = 1.0 * (target[:, None] == np.arange(margins.shape[1]))  # one against the rest
     return _scaled(spec, margins, target)
 

@@ -191,7 +191,7 @@ class HornbeamRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     def predict(self, X: Any, *, offset: Any = None, return_std: bool = False) -> Any:
         """Predicts the target. Under the normal loss, `return_std` adds the standard deviation."""
         predictions = super().predict(X, offset=offset)
-        if self.model_._spec.link.name == "normal":
+        if self.model_._spec.link_traits.gives_mean_and_std:
             return tuple(predictions.T) if return_std else predictions[:, 0]
         if return_std:
             raise ValueError("return_std needs a model that was trained with loss='normal'")
@@ -232,7 +232,7 @@ class HornbeamClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def _note_classes(self, data: DataArguments | None) -> None:
         spec, kind = self.model_._spec, type_of_target(data.X, data.y) if data else None
-        if data is None and spec.classes is None and spec.link.name != "sigmoid":
+        if data is None and not spec.has_labels:
             raise ValueError("this model has no classes; use HornbeamRegressor.from_model")
         self.classes_ = label_array(spec.classes or range(max(spec.forest.output_count, 2)))
         flags = kind if kind is not None and kind.kind in "biuf" else np.dtype(int)

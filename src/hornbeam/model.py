@@ -68,14 +68,12 @@ class Model:
     def predict_label(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> Array:
         """Predicts each row's likeliest class, or 0 or 1 for each output that is a probability."""
         spec = self._spec
-        if spec.classes is None and not spec.has_threshold:
+        if not spec.has_labels:
             raise ValueError("this model has no classes; use predict")
-        if spec.has_threshold:
-            winners = self.predict(X, offset=offset, n_jobs=n_jobs) > spec.decision_threshold
-        else:  # margins tell apart what probabilities may round together
-            score = self.predict if spec.link.is_calibrated else self.predict_margin
-            scores = score(X, offset=offset, n_jobs=n_jobs)
-            winners = scores.reshape(-1, spec.forest.output_count).argmax(axis=1)
+        # Margins tell apart what probabilities may round together.
+        by_margin = not (spec.has_threshold or spec.link.is_calibrated)
+        score = self.predict_margin if by_margin else self.predict
+        winners = spec.label_numbers(score(X, offset=offset, n_jobs=n_jobs))
         return label_array(spec.classes or (0, 1)).take(winners)
 
     def predict_leaves(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> Array:
@@ -126,7 +124,7 @@ class Model:
         Example:
             >>> model.with_threshold(0.2).save("fraud.hbm")
         """
-        if not self._spec.has_threshold or self._spec.link.name == "step":
+        if not self._spec.has_threshold or self._spec.link_traits.gives_class_number:
             raise ValueError("a threshold needs a model that gives one probability of two classes")
         checked = param_checks.apply(_PROBABILITY, "threshold", threshold)
         return Model(replace(self._spec, decision_threshold=checked))

@@ -129,7 +129,7 @@ def _outputs(model: Model, name: str, values: Array) -> list[pl.Series]:
     if values.ndim == 1:
         return [pl.Series(name, values)]
     spec = model._spec
-    names = spec.output_names if spec.link.name == "normal" else _class_names(model)
+    names = spec.output_names if spec.link_traits.gives_mean_and_std else _class_names(model)
     suffixes = names or range(1, values.shape[1] + 1)
     columns = zip(suffixes, np.ascontiguousarray(values.T), strict=True)
     return [pl.Series(f"{name}_{suffix}", column) for suffix, column in columns]

@@ -53,26 +53,23 @@ def classes_section(spec: ModelSpec, rows: Outcomes) -> str:
     )
 
 
-def _choices(spec: ModelSpec, rows: Outcomes) -> Array:
-    """Tells for each row and output whether `predict_label` picks it."""
+def _indicators(spec: ModelSpec, numbers: Array) -> Array:
+    """Spreads class numbers over a column for each output. Under a threshold, they have one."""
     if spec.has_threshold:
-        return rows.predictions > spec.decision_threshold
-    return np.asarray(rows.predictions.argmax(axis=1)[:, None] == range(rows.predictions.shape[1]))
-
-
-def _truths(spec: ModelSpec, rows: Outcomes) -> Array:
-    return rows.y if spec.has_threshold else rows.y == np.arange(rows.predictions.shape[1])
+        return numbers
+    return np.asarray(numbers.reshape(-1, 1) == np.arange(spec.forest.output_count))
 
 
 def commonest_outputs(spec: ModelSpec, rows: Outcomes) -> list[int]:
     """Orders the outputs by how common their classes or labels are."""
-    shares = [rows.mean(truth) for truth in _truths(spec, rows).T]
+    shares = [rows.mean(truth) for truth in _indicators(spec, rows.y).T]
     return sorted(range(len(shares)), key=lambda output: -shares[output])
 
 
 def _commonest(spec: ModelSpec, rows: Outcomes) -> list[_Class]:
     labels = spec.output_labels or (spec.classes or (1,))[-1:]
-    truths, choices, found = _truths(spec, rows), _choices(spec, rows), []
+    truths, found = _indicators(spec, rows.y), []
+    choices = _indicators(spec, spec.label_numbers(rows.predictions))
     for k in commonest_outputs(spec, rows)[:_MOST_LISTED]:
         truth, chances = 1.0 * truths[:, k], rows.predictions[:, k]
         ranking = Ranking(truth, chances, rows.weights)
@@ -123,8 +120,7 @@ def _by_class(classes: list[_Class], rows: Outcomes) -> str:
 def _confusion(spec: ModelSpec, rows: Outcomes) -> str:
     if not spec.classes or len(spec.classes) > len(SERIES):
         return ""
-    count, choices = len(spec.classes), _choices(spec, rows)
-    chosen = choices[:, 0] if spec.has_threshold else choices.argmax(axis=1)
+    count, chosen = len(spec.classes), spec.label_numbers(rows.predictions).ravel()
     cells = np.bincount(rows.y[:, 0].astype(np.intp) * count + chosen, rows.weights, count**2)
     lines = [
         [text(label, 60), *map(rounded, totals)]

@@ -111,9 +111,7 @@ def _require_comparable(
 
 
 def _require_probabilities(spec: ModelSpec, predictions: Floats) -> None:
-    if spec.link.name in ("argmax", "step") or (
-        spec.classes and not are_probabilities(predictions)
-    ):
+    if spec.link_traits.gives_class_number or (spec.classes and not are_probabilities(predictions)):
         raise ValueError(
             f"a report needs probabilities, which this model's {spec.link.name} link does not "
             "give; import one that was trained to give them"
@@ -164,7 +162,7 @@ def _fit_section(spec: ModelSpec, loss: KernelLoss, rows: Outcomes) -> str:
     if loss._is_censored:
         has_events = not (isinstance(loss, AFT) and loss.intervals)
         return regression.survival_section(rows) if has_events else ""
-    if spec.link.name == "normal":
+    if spec.link_traits.gives_mean_and_std:
         return regression.normal_coverage_section(rows) + regression.residuals_section(
             spec, rows, [0]
         )

@@ -24,7 +24,7 @@ def loss_of(spec: ModelSpec, has_groups: bool = False) -> KernelLoss:
     """Gives a model's loss. If it is imported or the user's own, the link stands for it."""
     if loss := saved_loss(spec.params.loss):
         return loss
-    if spec.classes or spec.link.name == "sigmoid":
+    if spec.has_labels:
         return LogLoss()
     may_rank = spec.params.loss is None or spec.custom_loss_is_off_scale
     is_score = spec.link.name == "identity" and not spec.output_labels

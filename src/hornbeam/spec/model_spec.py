@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from hornbeam._core import Calibration, Forest, Link, Scorer
-from hornbeam._types import Label
+from hornbeam._types import Array, Floats, Label
 from hornbeam.data.schema import Schema
 from hornbeam.params import Params
+from hornbeam.spec.links import LinkTraits, traits_of
 from hornbeam.warn import warn_user
 
 
@@ -45,21 +47,32 @@ class ModelSpec:
         if self.output_names and len(set(self.output_names)) != self.forest.output_count:
             raise ValueError("invalid model: its names do not match its outputs")
 
+    @cached_property
+    def link_traits(self) -> LinkTraits:
+        return traits_of(self.link)
+
     @property
     def predicts_one_number(self) -> bool:
         """Whether the model is a regression of one target, perhaps with its quantiles or spread."""
-        is_single = self.forest.output_count == 1 or self.link.name in ("sort", "normal")
+        link = self.link_traits
+        is_single = self.forest.output_count == 1 or link.gives_quantiles or link.gives_mean_and_std
         return is_single and self.classes is None
 
     @property
     def gives_probabilities(self) -> bool:
-        return self.link.name == "sigmoid" or (self.link.name == "softmax" and bool(self.classes))
+        link, has_classes = self.link_traits, bool(self.classes)
+        return link.gives_label_probabilities or (link.gives_class_probabilities and has_classes)
+
+    @property
+    def has_labels(self) -> bool:
+        """Whether `predict_label` applies: the model has classes, or gives labels of 0 and 1."""
+        return self.classes is not None or self.link_traits.gives_label_probabilities
 
     @property
     def has_threshold(self) -> bool:
         """Whether a label comes from comparing a prediction with `decision_threshold`."""
         if self.classes is None:
-            return self.link.name == "sigmoid"
+            return self.link_traits.gives_label_probabilities
         return self.forest.output_count < len(self.classes)
 
     @property
@@ -70,12 +83,16 @@ class ModelSpec:
     @property
     def output_labels(self) -> tuple[Label, ...]:
         """The class or the name of each output, or else its number; empty for one output."""
-        count = self.forest.output_count
-        return (
-            ()
-            if count == 1
-            else self.classes or OutputNames(self.output_names) or tuple(range(count))
-        )
+        if (count := self.forest.output_count) == 1:
+            return ()
+        return self.classes or OutputNames(self.output_names) or tuple(range(count))
+
+    def label_numbers(self, scores: Floats) -> Array:
+        """Decides each row's class, or under a threshold each output's 0 or 1, from predictions."""
+        if self.has_threshold:
+            return scores > self.decision_threshold
+        winners: Array = scores.reshape(-1, self.forest.output_count).argmax(axis=1)
+        return winners
 
     def uncalibrated(self) -> "ModelSpec":
         """Drops any calibration, which other trees would make wrong."""

@@ -165,7 +165,7 @@ def trees_a_round(data: Dataset, params: Params) -> int:
 
 def _has_unlike_outputs(data: Dataset) -> bool:
     """Whether there are several outputs, each of which may have a unit of its own."""
-    return data.outputs > 1 and data.link.name in ("identity", "exp", "normal")
+    return data.outputs > 1 and data.link_traits.may_mix_scales
 
 
 def _least_rows(params: Params) -> int:

@@ -26,7 +26,7 @@ def monotone_columns(data: Dataset, params: Params) -> dict[int, int]:
     given, schema = params.monotone or {}, data.schema
     pairs = zip(_positions(schema, given, "monotone") if given else (), given.values(), strict=True)
     directions = {position: direction for position, direction in pairs if direction}
-    if directions and data.link.name == "softmax" and data.outputs > 1:
+    if directions and data.link_traits.gives_class_probabilities and data.outputs > 1:
         raise ValueError(
             "monotone cannot be used with a softmax over several classes, whose probabilities "
             "cannot all move one way"

@@ -59,7 +59,8 @@ def inherit(init_model: ModelSpec, given: Params) -> Params:
                 f"init_model was trained with the loss {name}; pass it again as ", Argument("loss")
             )
         )
-    if given.loss is None and init_model.params.loss is None and init_model.link.name == "sigmoid":
+    has_no_loss = given.loss is None and init_model.params.loss is None
+    if has_no_loss and init_model.link_traits.gives_label_probabilities:
         given = replace(given, loss="log_loss")
     for name in ("monotone", "interactions"):
         if given[name] and given[name] != init_model.params[name] and init_model.forest.tree_count:

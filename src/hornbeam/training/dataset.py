@@ -12,6 +12,7 @@ from hornbeam.data.schema import Schema
 from hornbeam.data.splitting import Fold, RandomSplitter
 from hornbeam.data.targets import Targets, by_output, by_row
 from hornbeam.losses.base import Objective
+from hornbeam.spec.links import LinkTraits, traits_of
 from hornbeam.spec.model_spec import ModelSpec
 
 
@@ -40,6 +41,10 @@ class Dataset:
     def local_rows(self) -> int:
         """The number of rows in this process."""
         return len(self.targets.y)
+
+    @property
+    def link_traits(self) -> LinkTraits:
+        return traits_of(self.link)
 
     @property
     def first_round(self) -> int:

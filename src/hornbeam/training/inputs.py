@@ -20,6 +20,7 @@ from hornbeam.losses.base import Objective, Task
 from hornbeam.losses.links import link_of
 from hornbeam.params import Params
 from hornbeam.runtime import thread_count
+from hornbeam.spec.links import traits_of
 from hornbeam.spec.model_spec import ModelSpec
 from hornbeam.training import continuing
 from hornbeam.training.dataset import Dataset
@@ -147,7 +148,7 @@ def _make_dataset(
     outputs = _output_count(loss, targets.y, classes, init_model)
     _require_offset_shape(targets, outputs)
     link = link_of(loss, len(classes or ()), outputs)
-    if link.name == "exp" and _offset_span(targets) > 700:
+    if traits_of(link).has_log_margins and _offset_span(targets) > 700:
         raise ValueError("offset spans more than exp can hold; give the logarithm of an exposure")
     return Dataset(schema, features, targets, classes, loss._fitted_to(targets), link, outputs)
 

@@ -211,14 +211,14 @@ def _regularisers(data: Dataset, given: Params, recipe: Recipe) -> _Values:
         "min_samples_category": min(max(data.rows // 500, min(data.rows // 20, 10), 2), 100),
         "min_child_weight": 1e-3 * unit,
         "reg_lambda": 0.1 * unit,
-        "max_step": 0.0 if data.link.name in ("identity", "sort", "normal") else 4.0,
+        "max_step": 0.0 if data.link_traits.has_margins_in_target_units else 4.0,
     }
 
 
 def _typical_hessian(data: Dataset, given: Params) -> float:
     """Estimates a row's typical hessian, which under the exp link follows the target's scale."""
     mean_weight = data.targets.total_weight / data.rows
-    if data.link.name != "exp" or given.method == "gradient":
+    if not data.link_traits.has_log_margins or given.method == "gradient":
         return mean_weight
     derivatives = data.loss._derivatives(data.targets, data.outputs, thread_count(given.n_jobs))
     if (hessians := derivatives(data.margins_at(data.best_constants()))[1]) is None:

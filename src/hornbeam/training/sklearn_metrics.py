@@ -59,7 +59,7 @@ def _weights_for(function: Any, data: Dataset) -> dict[str, Floats]:
 
 def _predictions(data: Dataset, margins: Floats) -> Floats:
     predictions = data.link.apply(margins.T).T
-    return by_row(predictions[:1] if data.link.name == "normal" else predictions)
+    return by_row(predictions[:1] if data.link_traits.gives_mean_and_std else predictions)
 
 
 def _winners(data: Dataset, margins: Floats) -> Array:
@@ -69,7 +69,7 @@ def _winners(data: Dataset, margins: Floats) -> Array:
 
 
 def _classifies(data: Dataset) -> bool:
-    return data.classes is not None or data.link.name == "sigmoid"
+    return data.classes is not None or data.link_traits.gives_label_probabilities
 
 
 def _bind_function(given: Any, data: Dataset) -> tuple[_Score, bool]:
