@@ -7,6 +7,7 @@ import shlex
 import socket
 import subprocess
 import sys
+import tomllib
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from hornbeam.peer_names import NAMES
 
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"
-PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(DOCS.glob("*.md"))]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 # bindings/tests has the toolchains to run the last three.
 NOT_RUN = ("text", "cmake", "java", "js", "pyspark")
@@ -144,6 +145,10 @@ def anchors_of(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
+def links_of(page):
+    return re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose_of(page))
+
+
 def leads_somewhere(link, page):
     path, _, anchor = link.partition("#")
     target = page.parent / path if path else page
@@ -152,8 +157,7 @@ def leads_somewhere(link, page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_and_paths_exist(page):
-    links = re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose_of(page))
-    assert [link for link in links if not leads_somewhere(link, page)] == []
+    assert [link for link in links_of(page) if not leads_somewhere(link, page)] == []
     paths = re.findall(
         r"`((?:src|csrc|bindings|tests|examples|benchmarks)/[\w./]+)`", prose_of(page)
     )
@@ -169,7 +173,31 @@ def table_under(heading, page):
 
 def test_the_readme_lists_every_page():
     table = text_of(ROOT / "README.md").partition("\n## Manual\n")[2]
-    assert set(re.findall(r"\(docs/([\w-]+\.md)\)", table)) == {page.name for page in PAGES[1:]}
+    listed = {ROOT / path for path in re.findall(r"\(([\w/-]+\.md)\)", table)}
+    # api.md lists its own parts.
+    assert listed == {page for page in PAGES[1:] if not page.match("api-*.md")}
+
+
+def test_the_site_lists_every_page():
+    menu = tomllib.loads(text_of(ROOT / "zensical.toml"))["project"]["nav"]
+    moved = runpy.run_path(str(ROOT / "build_tools" / "site_pages.py"))["MOVED"]
+    listed = re.findall(r"[\w-]+\.md", str(menu))
+    assert sorted(listed) == sorted(moved.get(page, page.name) for page in PAGES)
+
+
+def test_the_site_keeps_the_links_that_leave_its_folder(tmp_path):
+    runpy.run_path(str(ROOT / "build_tools" / "site_pages.py"))["gather"](tmp_path)
+    for page in tmp_path.glob("*.md"):
+        assert [link for link in links_of(page) if not leads_somewhere(link, page)] == []
+    header = "csrc/runtime/hornbeam.h"
+    assert text_of(ROOT / header) in text_of(tmp_path / "source" / f"{header}.md")
+
+
+def test_the_reference_has_every_public_name():
+    """A module's entry shows all of its `__all__`, and a class's entry all its public members."""
+    text = "".join(text_of(page) for page in DOCS.glob("api*.md"))
+    entries = set(re.findall(r"^::: hornbeam\.(\w+)$", text, re.MULTILINE))
+    assert entries == {*hb.__all__, *hb._LAZY_NAMES, *hb._LAZY_MODULES}
 
 
 def test_the_layout_lists_every_package():
