@@ -6,9 +6,7 @@ import numpy as np
 
 from hornbeam._types import Floats
 from hornbeam.data.columns import RawColumn
-from hornbeam.data.row_values import as_numbers, require_present
-from hornbeam.data.values import is_missing, to_label
-from hornbeam.diagnostics import Diagnostic, Row
+from hornbeam.data.row_values import as_numbers, class_numbers
 from hornbeam.losses import LogLoss
 from hornbeam.losses.names import saved_loss
 from hornbeam.losses.platt_scaling import fit_scaling
@@ -49,7 +47,7 @@ def calibrated(spec: ModelSpec, margins: Floats, y: list[RawColumn]) -> ModelSpe
         if spec.gives_probabilities and np.array_equal(np.unique(target), [0, 1]):
             spec = _scaled(spec, margins, target)  # it was trained on chances, and these are events
         return replace(spec, calibration=calibrate(spec.link.apply(margins), target, spec.link))
-    target = _chances(y) if is_multilabel else _class_numbers(spec, y[0])
+    target = _chances(y) if is_multilabel else _every_class(spec, y[0])
     has_several_classes = target.ndim < margins.ndim and margins.shape[1] > 1
     if has_several_classes and spec.link_traits.gives_label_probabilities:
         target = 1.0 * (target[:, None] == np.arange(margins.shape[1]))  # one against the rest
@@ -71,16 +69,10 @@ def _chances(y: list[RawColumn]) -> Floats:
     return chances
 
 
-def _class_numbers(spec: ModelSpec, y: RawColumn) -> Floats:
-    classes, labels = spec.classes or (), y.as_dictionary()
-    places = {label: place for place, label in enumerate(classes)}
-    numbers = labels.look_up(
-        np.nan if is_missing(each) else places.get(to_label(each), -1) for each in labels.distinct
-    )
-    require_present(numbers, "y")
-    for row in np.flatnonzero(numbers < 0)[:1].tolist():
-        problem = f"y has the class {labels.distinct[labels.codes[row]]!r} at "
-        raise ValueError(Diagnostic(problem, Row(row, "y"), ", which the model lacks"))
+def _every_class(spec: ModelSpec, y: RawColumn) -> Floats:
+    """Reads the rows' class numbers, among which each of the model's must occur."""
+    classes = spec.classes or ()
+    numbers = class_numbers(y, classes, "y")
     for place in np.setdiff1d(range(len(classes)), numbers)[:1].tolist():
         raise ValueError(f"y has no row of the class {classes[place]!r}; calibration needs each")
     return numbers

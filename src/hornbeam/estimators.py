@@ -154,9 +154,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     @property
     def best_score_(self) -> dict[str, dict[str, float]]:
         """The scores of `evals_result_` at `best_iteration_`."""
-        model = self._fitted()
-        rounds, curves = model.n_rounds - model._spec.inherited_rounds, model.history.items()
-        return by_set({key: row[rounds - 1] for key, row in curves if 0 < rounds <= len(row)})
+        return by_set(self._fitted()._spec.final_scores())
 
     @property
     def n_features_in_(self) -> int:

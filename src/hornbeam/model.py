@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from hornbeam.inspection.columns import ColumnSchema
 
 _IDENTITY = _core.Link()
-_PROBABILITY = param_checks.real("a number from 0 to 1", lambda value: 0 <= value <= 1)
 
 
 class Model:
@@ -126,7 +125,7 @@ class Model:
         """
         if not self._spec.has_threshold or self._spec.link_traits.gives_class_number:
             raise ValueError("a threshold needs a model that gives one probability of two classes")
-        checked = param_checks.apply(_PROBABILITY, "threshold", threshold)
+        checked = param_checks.apply(param_checks.ZERO_TO_ONE, "threshold", threshold)
         return Model(replace(self._spec, decision_threshold=checked))
 
     def predict_interval(

@@ -80,6 +80,7 @@ def real(wanted: str, holds: Callable[[float], bool] = math.isfinite) -> Check:
 POSITIVE = real("a finite number above 0", lambda value: 0 < value < math.inf)
 NOT_NEGATIVE = real("a finite number, 0 or more", lambda value: 0 <= value < math.inf)
 SHARE = real("a number above 0 and at most 1", lambda value: 0 < value <= 1)
+ZERO_TO_ONE = real("a number from 0 to 1", lambda value: 0 <= value <= 1)
 FRACTION = real("a number above 0 and below 1", lambda value: 0 < value < 1)
 
 

@@ -5,11 +5,13 @@ import re
 import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import Field, dataclass, field, fields, replace
-from typing import Any, Literal, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args
 
 from hornbeam import param_checks as checks
 from hornbeam._types import ColumnName, Label
-from hornbeam.porting import Call, Caller
+
+if TYPE_CHECKING:
+    from hornbeam.porting import Caller
 
 DERIVED_FEATURES = ("calendar", "arithmetic", "linear")
 _Documented = TypeVar("_Documented", bound=Callable[..., Any])
@@ -90,7 +92,7 @@ class Params(Mapping[str, Any]):
     )
     split_noise: float | None = _parameter(
         "when columns compete for a split, each one's gain is cut at random by up to this share",
-        checks.real("a number from 0 to 1", lambda value: 0 <= value <= 1),
+        checks.ZERO_TO_ONE,
         0.0,
     )
     symmetric: bool | None = _parameter(
@@ -247,8 +249,10 @@ def meaning_of(parameter: "Field[Any]") -> str:
     return re.sub(r"\[(.*?)\]\(.*?\)", r"\1", parameter.metadata["meaning"])
 
 
-def check_names(keywords: Mapping[str, Any], caller: Caller, callbacks: Any = None) -> None:
+def check_names(keywords: Mapping[str, Any], caller: "Caller", callbacks: Any = None) -> None:
     """Raises one TypeError that translates all unknown names, and other libraries' callbacks."""
+    from hornbeam.porting import Call  # which a program that only scores never needs
+
     Call(keywords, caller, _CHECKS).refuse_what_is_foreign(callbacks)
 
 
@@ -268,6 +272,8 @@ def _checked(name: str, value: Any) -> Any:
 
 def hint_for_value(name: str, value: Any) -> str:
     """Ends an error about a value with hornbeam's form of it, if it is another library's."""
+    from hornbeam.porting import Call
+
     params, _ = Call({name: value}, "train", _CHECKS).translated()
     is_new = name in params and params[name] is not value
     return f"; use {name}={params[name]!r}" if is_new else ""

@@ -4,7 +4,7 @@ import functools
 from typing import Any
 
 from hornbeam.extras import needs_extra
-from hornbeam.formats import native
+from hornbeam.loading import load
 from hornbeam.model import Model
 from hornbeam.queries import check_arguments, to_arrow
 
@@ -52,7 +52,8 @@ def predict(
 
 @functools.lru_cache(8)
 def _open(content: bytes) -> Model:
-    return Model(native.read(content))
+    """Loads a model once in each of the executors' processes."""
+    return load(content)
 
 
 def _rehearse(model: Model, fields: list[Any], zone: str, offset: str | float | None) -> None:

@@ -83,12 +83,12 @@ class LabelledData:
 
     def predictions(self, model: Model, n_jobs: int | None) -> Array:
         offset = self.offset
-        return np.concatenate(
-            [
+        with self.naming_lines():
+            parts = [
                 model.predict(X, offset=None if offset is None else offset[rows], n_jobs=n_jobs)
                 for rows, X in self.features.batches()
             ]
-        )
+        return np.concatenate(parts)
 
     @contextmanager
     def naming_lines(self) -> Iterator[None]:

@@ -11,6 +11,7 @@ from hornbeam.cli.output_names import LIGHTGBM, ONNX, OWN_FORMAT, warn_of_mislea
 from hornbeam.cli.writers import check_output
 from hornbeam.loading import load
 from hornbeam.model import Model
+from hornbeam.params import only_given
 
 
 def open_model(path: str, data: str | None = None) -> Model:
@@ -30,7 +31,7 @@ def inspect(model_file: ModelFile, as_json: Json = False) -> None:
     """Describe a model: its size, its columns and its parameters."""
     model = open_model(model_file)
     columns, offset = report.describe_columns(model), model._spec.schema.offset
-    params = {name: value for name, value in model.params.items() if value is not None}
+    params = only_given(model.params)
     facts = {"rounds": model.n_rounds, "trees": model.n_trees, "leaves": model.n_leaves}
     lines = [report.model_line(model)]
     if offset:

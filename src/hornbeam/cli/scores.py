@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from typer import Option
 
-from hornbeam._types import Array, Floats
+from hornbeam._types import Floats
 from hornbeam.cli import report
 from hornbeam.cli.features import expected_names
 from hornbeam.cli.labelled_data import LabelledData, Roles, read_labelled_data
@@ -28,6 +28,8 @@ from hornbeam.cli.parameters import split_commas
 from hornbeam.cli.tables import InputTable
 from hornbeam.cli.writers import check_output
 from hornbeam.data.drift import Finding
+from hornbeam.data.row_values import class_numbers
+from hornbeam.data.tables.from_python import read_vector
 from hornbeam.data.targets import Targets
 from hornbeam.model import Model
 from hornbeam.review.page import build_report
@@ -61,35 +63,41 @@ def evaluate(
     model, roles = open_model(model_file, data), Roles(target, weight, offset, group)
     table = InputTable(data, [*expected_names(model), *target], read_options)
     labelled, names = read_labelled_data(table, roles, model), split_commas(metric or ())
-    scores = score(model, labelled, labelled, names, n_jobs)
+    predictions = labelled.predictions(model, n_jobs)
+    scores = score(model, predictions, labelled, labelled, names)
     facts: report.Facts = {"rows": len(labelled), "scores": scores}
     lines = report.score_lines(f"Scores on {len(labelled):,} rows", scores)
     if report_file is not None:
-        _save_report(model, labelled, names, report_file, n_jobs)
+        _save_report(model, predictions, labelled, names, report_file, n_jobs)
         facts["report"] = report_file
         lines += ["", f"Saved the report to {report_file}"]
     report.show(facts, lines, as_json)
 
 
 def score(
-    model: Model, test: LabelledData, known: LabelledData, names: Sequence[str], n_jobs: int | None
+    model: Model, predictions: Floats, test: LabelledData, known: LabelledData, names: Sequence[str]
 ) -> Scores:
-    """Returns each metric for the model, and for the best constant for the `known` rows."""
+    """Scores the predictions for `test`, and the best constant for the `known` rows."""
     loss = loss_of(model._spec)
     if loss.needs_groups and test.group is None:
         raise ValueError("a ranking is scored within each query; give --group COLUMN")
     targets = _targets(model, test), _targets(model, known)
     with test.naming_lines():
-        return compare(model._spec, loss, test.predictions(model, n_jobs), *targets, names)
+        return compare(model._spec, loss, predictions, *targets, names)
 
 
 def _save_report(
-    model: Model, labelled: LabelledData, names: Sequence[str], path: str, n_jobs: int | None
+    model: Model,
+    predictions: Floats,
+    labelled: LabelledData,
+    names: Sequence[str],
+    path: str,
+    n_jobs: int | None,
 ) -> None:
     X, targets = labelled.features.in_memory(), _targets(model, labelled)
     findings = _with_unseen(model.check(X, n_jobs=n_jobs), labelled.unseen)
     with labelled.naming_lines():
-        build_report(model, X, targets, names, findings, n_jobs).save(path)
+        build_report(model, X, targets, predictions, names, findings, n_jobs).save(path)
     warn_of_misleading_name(path, HTML)
 
 
@@ -104,14 +112,6 @@ def _with_unseen(findings: list[Finding], unseen: Sequence[Finding]) -> list[Fin
 
 
 def _targets(model: Model, rows: LabelledData) -> Targets:
-    return Targets(_as_numbers(model, rows.y), rows.weight, rows.offset, rows.group)
-
-
-def _as_numbers(model: Model, y: Array) -> Floats:
-    if not model.classes:
-        return y.astype(np.float64)
-    places = {label: place for place, label in enumerate(model.classes)}
-    try:
-        return np.array([places[label] for label in y.tolist()], np.float64)
-    except KeyError as error:
-        raise ValueError(f"the model lacks the class {error.args[0]!r}") from None
+    with rows.naming_lines():
+        y = class_numbers(read_vector(rows.y), model.classes, "y") if model.classes else rows.y
+    return Targets(y.astype(np.float64), rows.weight, rows.offset, rows.group)

@@ -167,7 +167,8 @@ def _held_out_scores(job: _Job, model: Model, test: LabelledData | None) -> repo
             known, test = map(known.take, _hold_out(known, bool(model.classes), params))
             with warnings.catch_warnings(action="ignore"):  # the first fit has given them
                 model = job.fit(known)
-        scores = score(model, test, known, params.get("metric", ()), params.get("n_jobs"))
+        predictions = test.predictions(model, params.get("n_jobs"))
+        scores = score(model, predictions, test, known, params.get("metric", ()))
     except ValueError as error:
         warn_user(f"the model is saved, but has no held-out score: {error}")
         return None

@@ -72,6 +72,9 @@ class NumericColumn:
     def missing_rows(self) -> Array:
         return np.asarray(np.isnan(self.as_feature()))
 
+    def holds_booleans(self) -> bool:
+        return self.values.dtype == bool
+
     def is_empty(self) -> bool:
         # The first row alone settles it for nearly every column.
         return all(
@@ -120,6 +123,10 @@ class DictionaryColumn:
 
     def missing_rows(self) -> Array:
         return np.asarray(self.look_up(map(is_missing, self.distinct)) != 0)
+
+    def holds_booleans(self) -> bool:
+        values = self.in_use()
+        return bool(values) and all(isinstance(value, bool | np.bool_) for value in values)
 
     def is_empty(self) -> bool:
         return not self.in_use()

@@ -1,17 +1,17 @@
 """Reads the arguments that hold a value, or a few, for each row of a table."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from hornbeam._types import Array, ColumnName, Floats
+from hornbeam._types import Array, ColumnName, Floats, Label
 from hornbeam.data.columns import DictionaryColumn, NumericColumn, RawColumn, join_columns
 from hornbeam.data.tables.base import Table, is_column_name
 from hornbeam.data.tables.from_python import read_vector
 from hornbeam.data.tables.opening import open_table
-from hornbeam.data.values import Kind, kind_of
+from hornbeam.data.values import Kind, is_missing, kind_of, to_label
 from hornbeam.diagnostics import Diagnostic, Row
 from hornbeam.warn import warn_user
 
@@ -78,6 +78,11 @@ def names_of_columns(table: Table, value: Any) -> tuple[str, ...]:
     return tuple(map(str, names)) if all(isinstance(each, str) for each in names) else ()
 
 
+def is_reordered(names: Sequence[Any], expected: Sequence[Any]) -> bool:
+    """Whether columns have the expected names in another order, which would swap two targets."""
+    return list(names) != list(expected) and set(names) == set(expected)
+
+
 def read_column(table: Table, value: Any, argument: str) -> RawColumn:
     column, *others = read_columns(table, value, argument)
     if others:
@@ -108,6 +113,32 @@ def _as_vector(column: RawColumn, argument: str) -> Floats:
                     Diagnostic(f"{argument} must be numbers, but ", row, f" is {value!r}")
                 )
     return np.ascontiguousarray(column.as_feature(), np.float64)
+
+
+def look_up_classes(
+    column: RawColumn, by_class: Mapping[Label, float], otherwise: float, argument: str
+) -> Floats:
+    """Replaces each row's class by its number in `by_class`. No row may lack a class."""
+    labels = column.as_dictionary()
+    numbers = labels.look_up(
+        np.nan if is_missing(value) else by_class.get(to_label(value), otherwise)
+        for value in labels.distinct
+    )
+    require_present(numbers, argument)
+    return numbers
+
+
+def class_numbers(
+    column: RawColumn, classes: Sequence[Label], argument: str, keep: Array | None = None
+) -> Floats:
+    """Finds each row's place among a model's classes. Only a row outside `keep` may have none."""
+    labels, places = column.as_dictionary(), {label: at for at, label in enumerate(classes)}
+    numbers = look_up_classes(labels, places, -1, argument)
+    unseen = np.flatnonzero(numbers < 0)
+    for row in (unseen if keep is None else np.intersect1d(unseen, keep))[:1].tolist():
+        problem = f"{argument} has the class {labels.distinct[labels.codes[row]]!r} at "
+        raise ValueError(Diagnostic(problem, Row(row, argument), ", which the model lacks"))
+    return numbers
 
 
 def require_present(values: Array, argument: str) -> None:

@@ -5,9 +5,6 @@ from dataclasses import replace
 from math import inf
 from typing import Any
 
-import numpy as np
-
-from hornbeam.data.columns import NumericColumn, RawColumn
 from hornbeam.data.encoding import Encoder
 from hornbeam.data.schema import Column, Schema
 from hornbeam.data.tables.base import is_sparse
@@ -33,17 +30,10 @@ def with_booleans(schema: Schema, encoder: Encoder, X: Any) -> list[Column]:
         table = encoder.open(X)
         positions = encoder.locate(table)
         for at in candidates:
-            if _holds_booleans(table.column(positions[at])):
+            if table.column(positions[at]).holds_booleans():
                 columns[at] = replace(columns[at], kind=Kind.CATEGORY, labels=(False, True))
     return columns
 
 
 def is_boolean(column: Column) -> bool:
     return bool(column.labels) and all(isinstance(label, bool) for label in column.labels)
-
-
-def _holds_booleans(raw: RawColumn) -> bool:
-    if isinstance(raw, NumericColumn):
-        return raw.values.dtype == bool
-    values = raw.in_use()
-    return bool(values) and all(isinstance(value, bool | np.bool_) for value in values)

@@ -9,6 +9,7 @@ from typing import Any
 from hornbeam.inspection.formatting import column_title, counted, rounded, shortened
 from hornbeam.inspection.importance import importance
 from hornbeam.inspection.palette import BLUE
+from hornbeam.params import only_given
 from hornbeam.spec.model_spec import ModelSpec
 
 _MOST_LISTED = 8
@@ -30,7 +31,7 @@ def one_line(spec: ModelSpec) -> str:
 def card(spec: ModelSpec) -> str:
     """Writes the HTML card."""
     table = _table((name, escape(text)) for name, text in facts(spec).items())
-    given = [(name, value) for name, value in spec.params.items() if value is not None]
+    given = only_given(spec.params).items()
     parameters = _table((name, escape(shortened(value, 80))) for name, value in given)
     # The two classes stop MathJax 2 and 3 from reading dollar signs as formulas.
     return (
@@ -68,13 +69,7 @@ def _size(spec: ModelSpec) -> str:
 
 
 def _scores(spec: ModelSpec) -> list[str]:
-    """Formats each metric at the last round kept, as the history goes on past an early stop."""
-    rounds = spec.forest.round_count - spec.inherited_rounds
-    return [
-        f"{shortened(metric)} {rounded(scores[rounds - 1])}"
-        for metric, scores in spec.history.items()
-        if 0 < rounds <= len(scores)
-    ]
+    return [f"{shortened(name)} {rounded(score)}" for name, score in spec.final_scores().items()]
 
 
 def _rows(spec: ModelSpec) -> str:

@@ -46,7 +46,7 @@ def feature_effects(forest: ForestView, schema: Schema) -> Floats:
     if not _has_covers(forest):
         raise ValueError("this model lacks the weights of its nodes; use kind='splits'")
     effects = np.zeros((forest.feature_count, len(forest.initial_margins)))
-    splits = _splits_by_feature(forest)
+    splits = forest.splits_by_feature()
     variables = _variables(forest, schema, splits)
     if not variables:
         return effects
@@ -61,12 +61,6 @@ def feature_effects(forest: ForestView, schema: Schema) -> Floats:
     firsts = [variable.features[0] for variable in variables]
     effects[firsts] = np.abs(np.add.reduceat(values, numbers[firsts], axis=1) / len(rows)).sum(0)
     return effects
-
-
-def _splits_by_feature(forest: ForestView) -> dict[int, Array]:
-    order = np.argsort(forest.split_feature, kind="stable")
-    features, starts = np.unique(forest.split_feature[order], return_index=True)
-    return dict(zip(features.tolist(), np.split(order, starts[1:]), strict=False))
 
 
 def _variables(forest: ForestView, schema: Schema, splits: dict[int, Array]) -> list[_Variable]:

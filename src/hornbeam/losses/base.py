@@ -73,6 +73,10 @@ class Objective(Loss):
     def _describe(self) -> str:
         """Names the loss for the saved parameters, as in `tweedie(1.2)`."""
 
+    def _bare_name(self) -> str:
+        """Names the loss without its arguments, as in `tweedie`."""
+        return self._describe().partition("(")[0]
+
     @abstractmethod
     def _user_method(self, name: str) -> Any:
         """Finds a method that the user wrote, and did not inherit from a built-in; or None."""

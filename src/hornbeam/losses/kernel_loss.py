@@ -65,6 +65,14 @@ class KernelLoss(Objective):
     def _metric_options(self) -> dict[str, Any]:
         return vars(self)
 
+    def _quantile_levels(self) -> tuple[float, ...]:
+        """Lists the rising levels of the quantiles that it predicts, if it does."""
+        return ()
+
+    def _has_events(self) -> bool:
+        """Whether `y` is a time, and whether the event was seen then."""
+        return self._is_censored
+
     def _step_limit(self, has_classes: bool) -> float:
         return self._largest_step
 
@@ -185,7 +193,7 @@ def checked_number(value: Any, name: str, wanted: str, holds: Callable[[float], 
 
 
 def checked_positive(value: Any, name: str) -> float:
-    return checked_number(value, name, "a finite number above 0", lambda x: 0 < x < math.inf)
+    return float(param_checks.apply(param_checks.POSITIVE, name, value))
 
 
 def add_outputs(values: Floats) -> Floats:

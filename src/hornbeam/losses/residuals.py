@@ -86,6 +86,9 @@ class Quantile(LineSearchLoss):
             raise ValueError("Quantile takes several levels or several columns of y, but not both")
         return max(len(self.levels), super()._output_count(y))
 
+    def _quantile_levels(self) -> tuple[float, ...]:
+        return self.levels
+
     def _output_names(self) -> tuple[Label, ...]:
         return self.levels if len(self.levels) > 1 else ()
 

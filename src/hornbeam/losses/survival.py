@@ -94,6 +94,9 @@ class AFT(SurvivalLoss):
     def _other_metrics(self) -> tuple[str, ...]:  # type: ignore[override]
         return () if self.intervals else ("concordance",)
 
+    def _has_events(self) -> bool:
+        return not self.intervals
+
     def _metric_options(self) -> dict[str, Any]:
         return {**vars(self), "risk": False}
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from hornbeam.data.offsets import offsets_of_table
-from hornbeam.data.row_values import warn_of_other_order
+from hornbeam.data.row_values import is_reordered, warn_of_other_order
 from hornbeam.model import Model, require_model
 from hornbeam.review.page import Report, build_report
 from hornbeam.review.scores import loss_of
@@ -61,9 +61,11 @@ def report(
     offsets = None
     if offset is not None or spec.schema.offset:
         offsets = offsets_of_table(spec.schema.offset, table, offset, spec.forest.output_count)
-    reading = TargetFormat(loss_of(spec, group is not None), spec.classes, {}, False)
+    target_format = TargetFormat(loss_of(spec, group is not None), spec.classes, {}, False)
     columns, expected = TargetColumns(table, y, "y"), list(spec.output_names)
-    if list(columns.names) != expected and set(columns.names) == set(expected):
+    if is_reordered(columns.names, expected):
         raise ValueError(f"y has the columns {list(columns.names)}, not in the order {expected}")
-    targets = reading.read(table, columns, weights, offsets, group)
-    return build_report(model, X, targets, names, model.check(X, n_jobs=n_jobs), n_jobs)
+    targets = target_format.read(table, columns, weights, offsets, group)
+    findings = model.check(X, n_jobs=n_jobs)
+    predictions = model.predict(X, offset=targets.offset, n_jobs=n_jobs)
+    return build_report(model, X, targets, predictions, names, findings, n_jobs)

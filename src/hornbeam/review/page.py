@@ -16,7 +16,6 @@ from hornbeam.inspection.booleans import with_booleans
 from hornbeam.inspection.formatting import counted, rounded
 from hornbeam.inspection.palette import SERIES
 from hornbeam.inspection.sampling import affordable_rows, sample_rows
-from hornbeam.losses import AFT, Quantile
 from hornbeam.losses.base import Task
 from hornbeam.losses.kernel_loss import KernelLoss
 from hornbeam.losses.names import saved_loss
@@ -62,15 +61,15 @@ def build_report(
     model: Model,
     X: Any,
     targets: Targets,
+    predictions: Floats,
     metrics: Sequence[str],
     findings: Sequence[Finding],
     n_jobs: int | None,
 ) -> Report:
-    """Makes the report from targets that are read already."""
+    """Makes the report from the rows, their targets and the model's predictions for them."""
     spec, encoder, threads = model._spec, model._predictor.encoder, thread_count(n_jobs)
     loss = loss_of(spec, targets.group is not None)
     _require_comparable(spec, loss, targets, metrics)
-    predictions = model.predict(X, offset=targets.offset, n_jobs=n_jobs)
     _require_probabilities(spec, predictions)
     names = metrics or [*usual_metrics(spec, loss, targets), *["brier"] * spec.gives_probabilities]
     scores = compare(spec, loss, predictions, targets, targets, names)
@@ -160,14 +159,13 @@ def _fit_section(spec: ModelSpec, loss: KernelLoss, rows: Outcomes) -> str:
     if loss.needs_groups:
         return regression.ranking_section(rows)
     if loss._is_censored:
-        has_events = not (isinstance(loss, AFT) and loss.intervals)
-        return regression.survival_section(rows) if has_events else ""
+        return regression.survival_section(rows) if loss._has_events() else ""
     if spec.link_traits.gives_mean_and_std:
         return regression.normal_coverage_section(rows) + regression.residuals_section(
             spec, rows, [0]
         )
-    if isinstance(loss, Quantile) and rows.y.shape[1] == 1:
-        quantiles = dict(zip(sorted(loss.levels), rows.predictions.T, strict=True))
+    if (levels := loss._quantile_levels()) and rows.y.shape[1] == 1:
+        quantiles = dict(zip(levels, rows.predictions.T, strict=True))
         middle = int(np.abs(np.array(list(quantiles)) - 0.5).argmin())
         coverage = regression.coverage_section(rows, quantiles)
         return coverage + regression.residuals_section(spec, rows, [middle])

@@ -4,6 +4,7 @@ import numpy as np
 
 from hornbeam.inspection.card import facts
 from hornbeam.model import Model
+from hornbeam.params import only_given
 from hornbeam.review import markup, scales
 from hornbeam.review.chart import Chart
 
@@ -32,7 +33,7 @@ def training_section(model: Model) -> str:
 
 def _parameters(model: Model) -> str:
     given = {name: _described(value) for name, value in model.given_params.items()}
-    resolved = {k: _described(x) for k, x in model.params.items() if x is not None}
+    resolved = {name: _described(value) for name, value in only_given(model.params).items()}
     if not resolved:
         return ""
     is_known = model._spec.given_params is not None

@@ -126,6 +126,12 @@ class ForestView:
     def _words_of(self, split: int) -> Array:
         return self.set_words[self._first_words[split] : self._first_words[split + 1]]
 
+    def splits_by_feature(self) -> dict[int, Array]:
+        """Lists the splits of each feature that has any, both in rising order."""
+        order = np.argsort(self.split_feature, kind="stable")
+        features, starts = np.unique(self.split_feature[order], return_index=True)
+        return dict(zip(features.tolist(), np.split(order, starts)[1:], strict=True))
+
     def split_test(self, split: int) -> SplitTest:
         feature, threshold = int(self.split_feature[split]), float(self.split_threshold[split])
         codes, flags = codes_in_bitset(self._words_of(split)), int(self.split_flags[split])

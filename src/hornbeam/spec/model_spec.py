@@ -94,6 +94,11 @@ class ModelSpec:
         winners: Array = scores.reshape(-1, self.forest.output_count).argmax(axis=1)
         return winners
 
+    def final_scores(self) -> dict[str, float]:
+        """Gives each metric at the last round kept, as the history goes on past an early stop."""
+        rounds, curves = self.forest.round_count - self.inherited_rounds, self.history.items()
+        return {metric: curve[rounds - 1] for metric, curve in curves if 0 < rounds <= len(curve)}
+
     def uncalibrated(self) -> "ModelSpec":
         """Drops any calibration, which other trees would make wrong."""
         if self.link.is_calibrated and self.decision_threshold != 0.5:

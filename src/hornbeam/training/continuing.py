@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam._types import Array
+from hornbeam.data.row_values import is_reordered
 from hornbeam.data.schema import Column, Schema
 from hornbeam.data.values import Coding, Kind
 from hornbeam.diagnostics import Argument, Diagnostic
@@ -83,7 +84,7 @@ def start_from(init_model: ModelSpec, data: Dataset, threads: int) -> Dataset:
             )
         )
     ours, theirs = data.output_names, init_model.output_names
-    if ours != theirs and set(ours) == set(theirs):
+    if is_reordered(ours, theirs):
         raise ValueError(f"y has the columns {list(ours)}, but init_model has {list(theirs)}")
     if init_model.schema.offset and data.targets.offset is None:
         raise ValueError("an offset is required, as init_model was trained with one")

@@ -121,7 +121,7 @@ def _metric_of_loss(data: Dataset) -> Metric:
             return float(values)
         return targets.mean(values.sum(axis=tuple(range(1, values.ndim)))) / columns
 
-    return Metric(loss._describe().partition("(")[0], score)
+    return Metric(loss._bare_name(), score)
 
 
 class _LossChange:

@@ -10,7 +10,13 @@ from hornbeam._types import Array, ColumnName, Label
 from hornbeam.data.encoding import Encoder, read_texts
 from hornbeam.data.inference import ColumnChoices, infer_schema
 from hornbeam.data.matrix import FeatureMatrix
-from hornbeam.data.row_values import named_columns, offset_by_row, read_time, warn_of_other_order
+from hornbeam.data.row_values import (
+    is_reordered,
+    named_columns,
+    offset_by_row,
+    read_time,
+    warn_of_other_order,
+)
 from hornbeam.data.schema import Offset, Schema
 from hornbeam.data.tables.base import Table, is_column_name, is_stored_index
 from hornbeam.data.tables.batched import BatchedTable, open_for_training
@@ -186,7 +192,7 @@ def _require_offset_shape(targets: Targets, outputs: int) -> None:
 
 def _require_same_order(given: Any, training: Any, owner: str) -> None:
     names, expected = (list(getattr(y, "columns", ())) for y in (given, training))
-    if all(isinstance(n, str) for n in names) and names != expected and set(names) == set(expected):
+    if all(isinstance(n, str) for n in names) and is_reordered(names, expected):
         raise ValueError(
             f"{owner}y has the columns {names}, but they must be in the order {expected}"
         )

@@ -8,9 +8,16 @@ import numpy as np
 
 from hornbeam._types import Array, Floats, Label
 from hornbeam.data.columns import DictionaryColumn, NumericColumn, RawColumn
-from hornbeam.data.row_values import as_numbers, names_of_columns, read_columns, require_present
+from hornbeam.data.row_values import (
+    as_numbers,
+    class_numbers,
+    look_up_classes,
+    names_of_columns,
+    read_columns,
+    require_present,
+)
 from hornbeam.data.tables.base import Table, is_column_name
-from hornbeam.data.values import Kind, is_missing, to_label
+from hornbeam.data.values import Kind
 from hornbeam.diagnostics import Argument, Diagnostic, Row
 from hornbeam.distributed.communicator import Communicator
 from hornbeam.losses.base import Objective, Task
@@ -38,7 +45,8 @@ class TargetColumns:
 
     def as_numbers(self, loss: Objective) -> Floats:
         columns = self.columns
-        if loss._is_censored and len(columns) == 2 and self._all(_is_boolean, 1):
+        is_pair = loss._is_censored and len(columns) == 2
+        if is_pair and self._all(lambda event: event.holds_booleans(), 1):
             columns = columns[::-1]  # scikit-survival puts the event first
         y = as_numbers(columns, self._argument, finite=not loss._is_censored)
         loss._check_target(y, self._argument)
@@ -71,25 +79,15 @@ class TargetColumns:
 
     def look_up(self, by_class: Mapping[Label, float], otherwise: float) -> Floats:
         """Replaces each row's class by its number in `by_class`."""
-        if len(self.columns) > 1:
-            raise ValueError(f"{self._argument} must be one column of classes")
-        dictionary = self.columns[0].as_dictionary()
-        numbers = dictionary.look_up(
-            np.nan if is_missing(value) else by_class.get(to_label(value), otherwise)
-            for value in dictionary.distinct
-        )
-        require_present(numbers, self._argument)
-        return numbers
+        return look_up_classes(self._only_column(), by_class, otherwise, self._argument)
 
     def as_class_numbers(self, classes: tuple[Label, ...], keep: Array | None) -> Floats:
-        numbers = self.look_up({label: number for number, label in enumerate(classes)}, -1)
-        unseen = np.flatnonzero(numbers < 0)
-        for row in (unseen if keep is None else np.intersect1d(unseen, keep))[:1]:
-            dictionary = self.columns[0].as_dictionary()
-            label, place = dictionary.distinct[dictionary.codes[row]], Row(int(row), self._argument)
-            problem = f"{self._argument} has the class {label!r} at "
-            raise ValueError(Diagnostic(problem, place, ", which the model lacks"))
-        return numbers
+        return class_numbers(self._only_column(), classes, self._argument, keep)
+
+    def _only_column(self) -> RawColumn:
+        if len(self.columns) > 1:
+            raise ValueError(f"{self._argument} must be one column of classes")
+        return self.columns[0]
 
     def _all(self, holds: Callable[[RawColumn], bool], count: int | None = None) -> bool:
         """Whether a test holds for the first `count` columns, on every worker that has rows."""
@@ -102,7 +100,7 @@ class TargetColumns:
         return self.comm.any(values.dtype.kind == "f" and (values > np.floor(values)).any())
 
     def has_type_of_classes(self) -> bool:
-        return self._all(lambda column: column.kind is Kind.CATEGORY or _is_boolean(column))
+        return self._all(lambda column: column.kind is Kind.CATEGORY or column.holds_booleans())
 
     def is_binary(self) -> bool:
         return self._all(lambda column: bool(np.isin(column.as_feature(), (0, 1)).all()))
@@ -124,12 +122,6 @@ class TargetColumns:
         if len(self.columns) == 1:
             return _task_of_numbers(self.columns[0].as_feature(), self.comm, warn)
         return Task.CLASSIFICATION if self.is_binary() else Task.REGRESSION
-
-
-def _is_boolean(column: RawColumn) -> bool:
-    if isinstance(column, NumericColumn):
-        return column.values.dtype == bool
-    return all(isinstance(value, bool | np.bool_) for value in column.in_use())
 
 
 def _task_of_numbers(values: Array, comm: Communicator, warn: bool) -> Task:

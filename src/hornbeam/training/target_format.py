@@ -58,7 +58,7 @@ class TargetFormat:
             values = y.as_class_numbers(self.classes, rows_with_weight(weights, table.comm))
         groups = read_groups(table, group, f"{owner}group")
         if groups is None and self.loss.needs_groups:
-            name = self.loss._describe().partition("(")[0]
+            name = self.loss._bare_name()
             raise ValueError(f"the {name} loss needs {owner}group, a query id for each row")
         offsets = read_offset(table, offset, f"{owner}offset")
         return Targets(values, weights, offsets, groups, Reductions(table.comm))
@@ -92,7 +92,7 @@ def _choose_task(
 ) -> Task:
     if loss and loss.task:
         if required not in (None, loss.task):
-            name = loss._describe().partition("(")[0]
+            name = loss._bare_name()
             problem = f"{name!r} is for {loss.task.value}, not this estimator"
             raise ValueError(Diagnostic(Argument("loss"), problem))
         return loss.task

@@ -79,7 +79,7 @@ def _refuse_what_needs_all_rows(params: Params, init_model: Model | None) -> Non
     # The workers report an unknown name.
     loss = saved_loss(given) if given is None or isinstance(given, str) else as_objective(given)
     if loss and not (loss.is_row_wise or loss.needs_groups):
-        what = f"the {loss._describe().partition('(')[0]} loss, whose rows depend on each other"
+        what = f"the {loss._bare_name()} loss, whose rows depend on each other"
     elif params.max_bins == "exact":
         what = "max_bins='exact', which needs every distinct value"
     else:

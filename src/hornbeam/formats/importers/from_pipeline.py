@@ -46,9 +46,7 @@ def fold_steps(steps: list[Any], inner: ModelSpec) -> ModelSpec:
     prober = Prober(steps, inner.schema)
     inner = _for_sparse_rows(inner) if prober.is_sparse() else inner
     forest = ForestView.of(inner.forest)
-    order = np.argsort(forest.split_feature, kind="stable")
-    features, starts = np.unique(forest.split_feature[order], return_index=True)
-    splits_of = dict(zip(features.tolist(), np.split(order, starts)[1:], strict=True))
+    splits_of = forest.splits_by_feature()
     edges = prober.find_edges(_thresholds_by_column(prober, forest, splits_of))
     probes = {column: number_probes(each) for column, each in edges.items()}
     probes |= {column: label_probes(column) for column in prober.columns if column.is_category}

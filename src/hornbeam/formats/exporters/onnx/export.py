@@ -28,7 +28,7 @@ def export(spec: ModelSpec) -> bytes:
     if signature.offset:
         graph.add_input(signature.offset, DOUBLE, 1 if outputs == 1 else "offset_width")
         margins = graph.apply("Add", margins, signature.offset)
-    prediction, width = add_link(graph, margins, spec.link), spec.link.width(outputs)
+    prediction, width = add_link(graph, margins, spec.link), spec.prediction_width
     shape: Shape = ["n", width]
     if width == 1:
         prediction, shape = graph.apply("Squeeze", prediction, np.array([1], np.int64)), ["n"]
