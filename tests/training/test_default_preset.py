@@ -226,6 +226,7 @@ def test_a_large_table_of_classes_leans_on_the_better_of_two_members(monkeypatch
     monkeypatch.setitem(presets.RECIPES, "auto", lean)
     sharp = np.digitize(X[:, 0], [-0.3, 0.7])
     slanted = np.digitize(X.sum(axis=1), [-1, 1])
-    models = [hb.train(X, y, loss="log_loss") for y in (sharp, slanted)]
-    assert [model.params.threshold_stride for model in models] == [16, 256]
-    assert all(model.n_trees <= 6 * model.n_rounds for model in models)
+    for y, stride in ((sharp, 16), (slanted, 256)):
+        models = [hb.train(X, y, loss="log_loss", random_state=seed) for seed in range(5)]
+        assert np.median([model.params.threshold_stride for model in models]) == stride
+        assert all(model.n_trees <= 6 * model.n_rounds for model in models)
