@@ -9,7 +9,7 @@ _FOLDER = os.path.dirname(os.path.abspath(__file__))
 def get_include() -> str:
     """Returns the folder that holds `hornbeam.h`, for a C compiler's `-I`.
 
-    Example:
+    Examples:
         >>> flags = ["-I", hb.get_include(), hb.get_library()]
     """
     return os.path.join(_FOLDER, "include")

@@ -1,4 +1,4 @@
-"""A model as a function of DuckDB's SQL; see docs/embedding.md."""
+"""A model as a function of DuckDB's SQL."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ def register(
     *,
     offset: str | float | None = None,
 ) -> None:
-    """Makes `SELECT name(t) FROM t` score each row of the table `t`.
+    """Registers a model as a function, so that `SELECT name(t) FROM t` scores each row of `t`.
 
     The function takes any struct that has the model's columns, and gives a `DOUBLE`, or a list of
     them for several outputs. A NULL in a column is a missing value. DuckDB's threads do the work.
@@ -31,7 +31,7 @@ def register(
         model: The model.
         offset: A number or the name of a column, as for `Model.predict`.
 
-    Example:
+    Examples:
         >>> hb.duckdb.register(connection, "late", model)
         >>> connection.sql("SELECT *, late(f) AS chance FROM flights f")
     """

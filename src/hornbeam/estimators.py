@@ -66,7 +66,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     )
 
     def set_params(self, **params: Any) -> Self:
-        """Sets parameters, as in scikit-learn. The error translates another library's names."""
+        """Sets parameters, as in scikit-learn. An error translates another library's names."""
         try:
             check_names({name: x for name, x in params.items() if "__" not in name}, "constructor")
         except TypeError as error:
@@ -90,7 +90,22 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     ) -> Self:
         """Trains as `hb.train` does, and keeps the result in `model_`.
 
-        Any other argument raises a TypeError, which translates those of other libraries.
+        Args:
+            X: An array, a frame or a list of rows. Categories and missing values need no
+                preparation.
+            y: The target, or the name of its column.
+            sample_weight: Row weights, or the name of their column.
+            offset: A known part of each row's margin, or the name of its column.
+            group: Each row's query, or any other id whose rows must be held out together.
+            time: Each row's time, or the name of a column that stays a feature.
+            eval_set: Rows to score after each round, such as `[(X_valid, y_valid)]`.
+            init_model: A model or an estimator to continue, or a model's file.
+            callbacks: Functions of a `State`, called after each round.
+            **unknown: Any other argument raises a TypeError, which translates those of other
+                libraries.
+
+        Returns:
+            The estimator itself.
         """
         check_names(unknown, "fit", callbacks)
         if _is_column_vector(y) and self._task is not Task.REGRESSION:
@@ -107,7 +122,14 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def from_model(cls, model: Model) -> Self:
         """Makes a fitted estimator around a trained, loaded or converted `Model`.
 
-        Example:
+        Args:
+            model: A model with classes or labels for the classifier, and otherwise one without
+                classes.
+
+        Returns:
+            An estimator whose parameters are the model's `given_params`.
+
+        Examples:
             >>> HornbeamClassifier.from_model(hb.convert(pipeline)).predict_proba(X)
         """
         if not isinstance(model, Model):
@@ -121,6 +143,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return estimator
 
     def predict(self, X: Any, *, offset: Any = None) -> Array:
+        """Predicts as `Model.predict` does. For a ranker, a query's highest score comes first."""
         return self._fitted().predict(X, offset=offset, n_jobs=self.n_jobs)
 
     def explain(self, X: Any, *, offset: Any = None, **options: Any) -> Explanation:
@@ -139,7 +162,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     @property
     def best_iteration_(self) -> int:
-        """The rounds that the model has, which after early stopping end at the best."""
+        """The number of rounds in the model, which after early stopping ends at the best."""
         return self._fitted().n_rounds
 
     @property
@@ -158,10 +181,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     @property
     def n_features_in_(self) -> int:
+        """The number of columns that the model reads."""
         return len(self._fitted().columns)
 
     @property
     def feature_names_in_(self) -> Array:
+        """The names of the columns that the model reads; absent unless they are all text."""
         names = self._fitted().columns
         if not all(isinstance(name, str) for name in names):
             raise AttributeError("the training table had no column names")
@@ -182,12 +207,31 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
 @documents_parameters
 class HornbeamRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
-    """A scikit-learn regressor of gradient-boosted trees."""
+    """A scikit-learn regressor of gradient-boosted trees.
+
+    It takes the parameters of `hb.train` as keywords.
+
+    Attributes:
+        model_: The fitted `Model`.
+
+    Examples:
+        >>> hb.HornbeamRegressor(loss="huber").fit(X, y).predict(new_rows)
+    """
 
     _task = Task.REGRESSION
 
     def predict(self, X: Any, *, offset: Any = None, return_std: bool = False) -> Any:
-        """Predicts the target. Under the normal loss, `return_std` adds the standard deviation."""
+        """Predicts the target of each row.
+
+        Args:
+            X: A table, as for `Model.predict`.
+            offset: The rows' offsets, as for `Model.predict`.
+            return_std: Whether to give the standard deviations too, which needs `loss="normal"`.
+
+        Returns:
+            `(n,)` predictions, or `(n, K)` for K targets or quantiles. With `return_std`, a pair of
+            the means and the standard deviations.
+        """
         predictions = super().predict(X, offset=offset)
         if self.model_._spec.link_traits.gives_mean_and_std:
             return tuple(predictions.T) if return_std else predictions[:, 0]
@@ -207,14 +251,23 @@ class HornbeamRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 
 @documents_parameters
 class HornbeamRanker(_Estimator):
-    """A scikit-learn ranker, whose `fit` needs each row's query as `group`. Higher is first."""
+    """A scikit-learn estimator that ranks the rows of each query, by gradient-boosted trees.
+
+    It takes the parameters of `hb.train` as keywords. Its `fit` needs each row's query as `group`.
+
+    Attributes:
+        model_: The fitted `Model`.
+
+    Examples:
+        >>> hb.HornbeamRanker().fit(X, relevance, group=query).predict(candidates)
+    """
 
     _task = Task.RANKING
 
     def score(
         self, X: Any, y: Any, sample_weight: Any = None, *, group: Any, offset: Any = None
     ) -> float:
-        """Computes the mean NDCG@10 of the queries."""
+        """Computes the mean NDCG@10 of the queries. `group` is each row's query."""
         table = open_table(X)
         relevance = as_numbers([read_column(table, y, "y")], "y")
         weights = read_weights(table, sample_weight, "sample_weight")
@@ -224,7 +277,17 @@ class HornbeamRanker(_Estimator):
 
 @documents_parameters
 class HornbeamClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
-    """A scikit-learn classifier of gradient-boosted trees."""
+    """A scikit-learn classifier of gradient-boosted trees.
+
+    It takes the parameters of `hb.train` as keywords.
+
+    Attributes:
+        model_: The fitted `Model`.
+        classes_: The class labels, in the order of the columns of `predict_proba`.
+
+    Examples:
+        >>> hb.HornbeamClassifier(class_weight="balanced").fit(X, y).predict_proba(new_rows)
+    """
 
     _task = Task.CLASSIFICATION
 
@@ -250,11 +313,19 @@ class HornbeamClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         return self.classes_.take([numbers[label] for label in labels.tolist()])
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, *, offset: Any = None) -> float:
-        """Computes the accuracy."""
+        """Computes the accuracy: the share of the rows whose class is predicted rightly."""
         return float(accuracy_score(y, self.predict(X, offset=offset), sample_weight=sample_weight))
 
     def predict_proba(self, X: Any, *, offset: Any = None) -> Floats:
-        """Predicts probabilities, with a column for each of `classes_`."""
+        """Predicts the probability of each class.
+
+        Args:
+            X: A table, as for `Model.predict`.
+            offset: The rows' offsets, as for `Model.predict`.
+
+        Returns:
+            `(n, classes)` probabilities, with a column for each of `classes_`.
+        """
         model = self._fitted()
         # XGBoost's multi:softmax predicts only the winner's number.
         link = Link("softmax") if model._spec.link.name == "argmax" else model._spec.link

@@ -31,7 +31,7 @@ class Explanation:
         interactions: If they were asked for, `(n, columns, columns[, K])` SHAP interaction values.
             They are symmetric, and add up over either axis of columns to `values`.
 
-    Example:
+    Examples:
         >>> explanation = model.explain(X)
         >>> explanation[0].plot()
     """
@@ -50,6 +50,7 @@ class Explanation:
         return [column.name for column in self._columns]
 
     def __len__(self) -> int:
+        """Counts the rows."""
         return len(self.values)
 
     def __getitem__(self, rows: Any) -> "Explanation":
@@ -73,7 +74,7 @@ class Explanation:
         Returns:
             An explanation whose `values` are `(n, columns)`.
 
-        Example:
+        Examples:
             >>> model.explain(X).for_output("setosa").values
         """
         return self._select((..., output_position(self.outputs, output)), outputs=())
@@ -106,7 +107,7 @@ class Explanation:
     def to_shap(self) -> Any:
         """Converts to a `shap.Explanation`, for the plots of the shap package.
 
-        Example:
+        Examples:
             >>> shap.plots.beeswarm(model.explain(X).to_shap())
         """
         with needs_extra("shap", "Explanation.to_shap"):

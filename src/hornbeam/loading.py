@@ -24,10 +24,22 @@ def load(
     JSON. Its content says which, and those libraries need not be installed.
 
     Args:
-        rounds: keep only this many rounds. By default, those that the source predicts with.
-        missing: the `missing=` that an XGBoost model was trained with, if its file omits it.
-        categories: labels in the order of their codes, by column name or position, where a
-            file lacks them.
+        source: A path, or the file's bytes.
+        rounds: How many of the first rounds to keep; by default, those that the source predicts
+            with.
+        missing: The `missing=` that an XGBoost model was trained with, if it does not record that.
+        categories: Labels in the order of their codes, by column name or position, where the model
+            lacks them.
+
+    Returns:
+        The `Model`.
+
+    Raises:
+        ValueError: If the file is damaged, or its predictions cannot be reproduced.
+
+    Examples:
+        >>> hb.load("model.hbm").predict(X)
+        >>> hb.load("xgboost.json", rounds=100)
     """
     options = Options(rounds, missing, categories)
     content = _read_source(source)
@@ -49,10 +61,24 @@ def convert(
 ) -> Model:
     """Makes a model that predicts as a fitted model of another library does.
 
-    It takes XGBoost's, LightGBM's and CatBoost's boosters and estimators, and scikit-learn's
-    HistGradientBoosting, GradientBoosting, RandomForest and ExtraTrees. It also takes a Pipeline
-    of encoders, imputers and scalers that ends in one, and the model then reads the raw columns.
-    The options are those of `load`.
+    Args:
+        peer_model: A booster or an estimator of XGBoost, LightGBM or CatBoost; scikit-learn's
+            HistGradientBoosting, GradientBoosting, RandomForest or ExtraTrees; or a Pipeline of
+            encoders, imputers and scalers that ends in one, whose model then reads the raw columns.
+        rounds: How many of the first rounds to keep; by default, those that the source predicts
+            with.
+        missing: The `missing=` that an XGBoost model was trained with, if it does not record that.
+        categories: Labels in the order of their codes, by column name or position, where the model
+            lacks them.
+
+    Returns:
+        The `Model`.
+
+    Raises:
+        ValueError: If its predictions cannot be reproduced.
+
+    Examples:
+        >>> hb.convert(lightgbm.LGBMRegressor().fit(X, y)).save("model.hbm")
     """
     from hornbeam.formats.importers.recognise import read_object
 

@@ -1,6 +1,12 @@
-"""Scores of predictions. Each is `f(y, prediction, weight=None) -> float`.
+"""Metrics that score predictions. Each is `f(y, prediction, weight=None) -> float`.
 
-Lower is better, unless the function has `higher_is_better`. Classes are numbers from 0.
+`prediction` is what `Model.predict` gives, and `weight` has a weight for each row. Classes are
+numbers from 0, in the order of `model.classes`. Lower is better, unless a metric says otherwise.
+Each one's name is also a value of the parameter `metric`.
+
+Examples:
+    >>> hb.metrics.rmse(y, model.predict(X))
+    >>> hb.train(X, y, metric=["auc", "log_loss"])
 """
 
 import functools
@@ -48,7 +54,17 @@ _Arguments = ParamSpec("_Arguments")
 
 
 def higher_is_better(metric: Callable[_Arguments, float]) -> Callable[_Arguments, float]:
-    """Wraps a metric, so that early stopping looks for its highest value."""
+    """Marks a metric of your own as one that early stopping should maximise.
+
+    Args:
+        metric: A function `f(y, prediction, weight)` that returns a number.
+
+    Returns:
+        A wrapper that gives the same scores.
+
+    Examples:
+        >>> hb.train(X, y, metric=hb.metrics.higher_is_better(profit))
+    """
 
     @functools.wraps(metric)
     def wrapper(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> float:
@@ -59,53 +75,81 @@ def higher_is_better(metric: Callable[_Arguments, float]) -> Callable[_Arguments
 
 
 def rmse(y: Any, prediction: Any, weight: Any = None) -> float:
-    """Root mean squared error, over all outputs."""
+    """Computes the root mean squared error, over all the outputs."""
     target, predicted, weights = _read(y, prediction, weight, alike=True)
     return METRIC_REDUCTIONS.get().root_mean_square(by_output(predicted - target), weights)
 
 
 def mae(y: Any, prediction: Any, weight: Any = None) -> float:
-    """Mean absolute error."""
+    """Computes the mean absolute error, over all the outputs."""
     target, predicted, weights = _read(y, prediction, weight, alike=True)
     return _mean(np.abs(predicted - target), weights)
 
 
 def mape(y: Any, prediction: Any, weight: Any = None) -> float:
-    """Mean absolute error as a share of `y`, which must not be 0; 0.05 is 5%."""
+    """Computes the mean absolute error as a share of `y`, which must not be 0; 0.05 is 5%."""
     target, predicted, weights = _read(y, prediction, weight, alike=True)
     _require(target != 0, "mape divides by y, which is 0")
     return _mean(np.abs((predicted - target) / target), weights)
 
 
 def huber(y: Any, prediction: Any, weight: Any = None, *, delta: float | None = None) -> float:
-    """The mean of `losses.Huber`."""
+    """Computes the mean Huber loss, which is squared for small errors and linear for large.
+
+    Args:
+        y: The targets.
+        prediction: The predicted targets.
+        weight: Row weights.
+        delta: The error at which it turns linear; by default, twice the median absolute deviation
+            of `y`.
+    """
     return _mean_loss(losses.Huber(delta), *_read(y, prediction, weight, alike=True))
 
 
 def pinball(
     y: Any, prediction: Any, weight: Any = None, *, levels: float | Sequence[float] = 0.5
 ) -> float:
-    """The mean of `losses.Quantile`, over its levels too."""
+    """Computes the mean pinball loss of predicted quantiles, over the rows and the levels.
+
+    Args:
+        y: The targets.
+        prediction: The quantiles, with a column for each level.
+        weight: Row weights.
+        levels: One level, or several that rise, between 0 and 1.
+    """
     return _mean_loss(losses.Quantile(levels), *_read(y, prediction, weight))
 
 
 def tweedie_deviance(y: Any, prediction: Any, weight: Any = None, *, power: float = 1.5) -> float:
-    """Mean deviance, which is twice `losses.Tweedie`."""
+    """Computes the mean Tweedie deviance, which is twice `losses.Tweedie`.
+
+    Args:
+        y: Amounts of 0 or more.
+        prediction: Their predicted means, above 0.
+        weight: Row weights.
+        power: From 1, for Poisson, to 2, for gamma.
+    """
     return 2 * _mean_loss(losses.Tweedie(power), *_read(y, prediction, weight, alike=True))
 
 
 def poisson_deviance(y: Any, prediction: Any, weight: Any = None) -> float:
-    """Mean deviance, which is twice `losses.Poisson`."""
+    """Computes the mean Poisson deviance of counts, which is twice `losses.Poisson`."""
     return 2 * _mean_loss(losses.Poisson(), *_read(y, prediction, weight, alike=True))
 
 
 def gamma_deviance(y: Any, prediction: Any, weight: Any = None) -> float:
-    """Mean deviance, which is twice `losses.Gamma`."""
+    """Computes the mean gamma deviance of positive amounts, which is twice `losses.Gamma`."""
     return 2 * _mean_loss(losses.Gamma(), *_read(y, prediction, weight, alike=True))
 
 
 def normal(y: Any, prediction: Any, weight: Any = None) -> float:
-    """The mean of `losses.Normal`, for rows of a mean and a standard deviation."""
+    """Computes the mean negative log-likelihood of predicted normal distributions.
+
+    Args:
+        y: The targets.
+        prediction: `(n, 2)` means and standard deviations, as under `loss="normal"`.
+        weight: Row weights.
+    """
     target, predicted, weights = _read(y, prediction, weight)
     if target.ndim != 1 or predicted.shape[1:] != (2,):
         raise ValueError(f"the prediction has shape {predicted.shape}, not 2 for each row of y")
@@ -114,7 +158,13 @@ def normal(y: Any, prediction: Any, weight: Any = None) -> float:
 
 
 def cox(y: Any, prediction: Any, weight: Any = None) -> float:
-    """The mean of `losses.Cox`, for relative hazards."""
+    """Computes the mean of Cox's negative log partial likelihood.
+
+    Args:
+        y: `(n, 2)` times, each with 1 if the event was seen then, or else 0.
+        prediction: Relative hazards, above 0.
+        weight: Row weights.
+    """
     target, hazards, weights = _read(y, prediction, weight)
     losses.Cox()._check_target(target, "y")
     return _mean(losses.Cox().value(target, _logs(hazards), weights), weights)
@@ -123,12 +173,26 @@ def cox(y: Any, prediction: Any, weight: Any = None) -> float:
 def aft(
     y: Any, prediction: Any, weight: Any = None, *, scale: float = 1.0, intervals: bool = False
 ) -> float:
-    """The mean of `losses.AFT`, for median times."""
+    """Computes the mean negative log-likelihood of an accelerated failure time model.
+
+    Args:
+        y: `(n, 2)` times, each with 1 if the event was seen then, or else 0.
+        prediction: Median times, above 0.
+        weight: Row weights.
+        scale: The scale of the logistic noise on the log time.
+        intervals: Whether the columns of `y` are instead the earliest and the latest time.
+    """
     return _mean_loss(losses.AFT(scale, intervals), *_read(y, prediction, weight))
 
 
 def log_loss(y: Any, prediction: Any, weight: Any = None) -> float:
-    """Cross-entropy, against a column for each class, or the probability of each 1 in `y`."""
+    """Computes the log loss, or cross-entropy, of predicted probabilities.
+
+    Args:
+        y: Class numbers from 0, a column of 0 and 1 for each label, or probabilities.
+        prediction: A column for each class, or the probability of a 1 for each value of `y`.
+        weight: Row weights.
+    """
     target, predicted, weights = _read(y, prediction, weight)
     _require_probabilities(predicted)
     truth, least = _indicators(target, predicted, soft=True), np.finfo(np.float64).eps
@@ -139,7 +203,10 @@ def log_loss(y: Any, prediction: Any, weight: Any = None) -> float:
 
 
 def brier(y: Any, prediction: Any, weight: Any = None) -> float:
-    """The Brier score: the mean squared error of probabilities, summed over 3 classes or more."""
+    """Computes the Brier score: the mean squared error of probabilities.
+
+    With three classes or more, a row's errors are added up.
+    """
     target, predicted, weights = _read(y, prediction, weight)
     _require_probabilities(predicted)
     errors = np.square(predicted - _indicators(target, predicted, soft=True))
@@ -149,9 +216,10 @@ def brier(y: Any, prediction: Any, weight: Any = None) -> float:
 
 @higher_is_better
 def f1(y: Any, prediction: Any, weight: Any = None) -> float:
-    """The F1 score of the second of two classes; otherwise its mean over the classes or labels.
+    """Computes the F1 score of the second of two classes, or its mean over classes or labels.
 
-    A class that is neither in `y` nor predicted is left out, and such a label scores 0.
+    Higher is better. A row is given its likeliest class, or each label that is above 0.5. A class
+    that is neither in `y` nor predicted is left out, and such a label scores 0.
     """
     target, predicted, weights = _read(y, prediction, weight)
     has_classes, total = target.ndim < predicted.ndim, METRIC_REDUCTIONS.get().total
@@ -172,7 +240,10 @@ def f1(y: Any, prediction: Any, weight: Any = None) -> float:
 
 @higher_is_better
 def accuracy(y: Any, prediction: Any, weight: Any = None) -> float:
-    """The share of rows whose likeliest class is right, or whose labels all are."""
+    """Computes the share of rows whose likeliest class is right, or whose labels all are.
+
+    Higher is better.
+    """
     target, predicted, weights = _read(y, prediction, weight)
     truth = _indicators(target, predicted)
     if target.ndim < predicted.ndim:
@@ -182,7 +253,16 @@ def accuracy(y: Any, prediction: Any, weight: Any = None) -> float:
 
 @higher_is_better
 def auc(y: Any, prediction: Any, weight: Any = None) -> float:
-    """The area under the ROC curve; the mean over classes or labels, each against the rest."""
+    """Computes the area under the ROC curve.
+
+    Higher is better. With several classes or labels it is the mean of their areas, each against the
+    rest.
+
+    Args:
+        y: Class numbers from 0, or a column of 0 and 1 for each label.
+        prediction: Probabilities, or any scores that rise with them.
+        weight: Row weights.
+    """
 
     def area(positives: Floats, negatives: Floats) -> float:
         ahead = (np.cumsum(positives) - positives / 2) / LOCAL_REDUCTIONS.total(positives)
@@ -193,7 +273,11 @@ def auc(y: Any, prediction: Any, weight: Any = None) -> float:
 
 @higher_is_better
 def average_precision(y: Any, prediction: Any, weight: Any = None) -> float:
-    """The mean precision at each positive row; the mean over classes or labels."""
+    """Computes the average precision: the mean of the precision at each positive row.
+
+    Higher is better. With several classes or labels it is the mean over them, each against the
+    rest.
+    """
 
     def area(positives: Floats, negatives: Floats) -> float:
         return LOCAL_REDUCTIONS.mean(
@@ -205,10 +289,20 @@ def average_precision(y: Any, prediction: Any, weight: Any = None) -> float:
 
 @higher_is_better
 def ndcg(y: Any, prediction: Any, weight: Any = None, *, group: Any = None, k: int = 10) -> float:
-    """Mean NDCG of each query's first `k`, with gains of 2^y - 1.
+    """Computes the mean NDCG of each query's first `k` rows, with gains of `2**y - 1`.
 
-    A query weighs the mean of its rows' weights, and is left out if none of them is relevant.
-    Without `group`, the rows are one query.
+    Higher is better. A query weighs the mean of its rows' weights, and is left out if none of them
+    is relevant.
+
+    Args:
+        y: Each row's relevance, from 0.
+        prediction: Scores, of which the highest comes first.
+        weight: Row weights.
+        group: Each row's query. Without it, the rows are one query.
+        k: How many places count.
+
+    Examples:
+        >>> hb.metrics.ndcg(relevance, model.predict(X), group=query, k=5)
     """
     relevance, scores, weights = _read(y, prediction, weight, alike=True)
     losses.LambdaRank()._check_target(relevance, "y")
@@ -227,9 +321,15 @@ def ndcg(y: Any, prediction: Any, weight: Any = None, *, group: Any = None, k: i
 
 @higher_is_better
 def concordance(y: Any, prediction: Any, weight: Any = None, *, risk: bool = True) -> float:
-    """Harrell's C of `(time, event)`: the share of comparable pairs that are put in order.
+    """Computes Harrell's C: the share of comparable pairs of rows that are put in order.
 
-    The prediction is a hazard, as from Cox's loss, or with `risk=False` a time, as from AFT.
+    Higher is better.
+
+    Args:
+        y: `(n, 2)` times, each with 1 if the event was seen then, or else 0.
+        prediction: Hazards, as from Cox's loss, or times, as from AFT.
+        weight: Row weights.
+        risk: True if the predictions are hazards, and False if they are times.
     """
     target, predicted, weights = _read(y, prediction, weight)
     losses.Cox()._check_target(target, "y")

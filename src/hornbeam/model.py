@@ -32,6 +32,11 @@ class Model:
 
     A model never changes, and is safe to share between threads. Frames and mappings match its
     columns by name, and arrays by position.
+
+    Examples:
+        >>> model = hb.train(frame, "price")
+        >>> model.predict(new_rows)
+        >>> model.save("price.hbm")
     """
 
     __slots__ = ("__weakref__", "_predictor", "_spec")
@@ -55,17 +60,46 @@ class Model:
             `(n,)` for one output, the second class's probability for two classes, and otherwise
             `(n, K)`.
 
-        Example:
+        Examples:
             >>> model.predict([{"size": 70, "city": "Oslo"}])
         """
         return self._predictor.predict(X, offset, self._spec.link, thread_count(n_jobs))
 
     def predict_margin(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> Floats:
-        """Predicts each row's margin: its raw score, with the offset and before the link."""
+        """Predicts each row's margin: its raw score, with the offset and before the link.
+
+        Args:
+            X: A table, as for `predict`.
+            offset: The rows' offsets, as for `predict`.
+            n_jobs: Threads; by default, all usable.
+
+        Returns:
+            `(n,)` for one output, as with two classes, and otherwise `(n, K)`.
+
+        Examples:
+            >>> log_odds = classifier.predict_margin(X)
+        """
         return self._predictor.predict(X, offset, _IDENTITY, thread_count(n_jobs))
 
     def predict_label(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> Array:
-        """Predicts each row's likeliest class, or 0 or 1 for each output that is a probability."""
+        """Predicts each row's class, or 0 or 1 for each output that is a probability.
+
+        Of two classes, the second wins above `threshold`. Of more, the likeliest does.
+
+        Args:
+            X: A table, as for `predict`.
+            offset: The rows' offsets, as for `predict`.
+            n_jobs: Threads; by default, all usable.
+
+        Returns:
+            `(n,)` labels from `classes`, or `(n, K)` of 0 and 1 for K labels.
+
+        Raises:
+            ValueError: If the model has no classes, and predicts no probabilities.
+
+        Examples:
+            >>> model.with_threshold(0.2).predict_label(X)
+        """
         spec = self._spec
         if not spec.has_labels:
             raise ValueError("this model has no classes; use predict")
@@ -76,21 +110,47 @@ class Model:
         return label_array(spec.classes or (0, 1)).take(winners)
 
     def predict_leaves(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> Array:
-        """Finds the leaf that each row reaches in each tree, as `(n, trees)`."""
+        """Finds the leaf that each row reaches in each tree.
+
+        Args:
+            X: A table, as for `predict`.
+            offset: Accepted as for `predict`, but it has no effect on the leaves.
+            n_jobs: Threads; by default, all usable.
+
+        Returns:
+            `(n, trees)` leaf numbers, as `dump_tree` shows them. An imported model gives its
+            source's own.
+        """
         return self._predictor.find_leaves(X, thread_count(n_jobs))
 
     def predict_one(self, row: Any, *, offset: Any = None) -> float | tuple[float, ...]:
-        """Scores one row: a mapping, a sequence in column order, or an object with attributes."""
+        """Predicts for one row, with less overhead than `predict`.
+
+        Args:
+            row: A mapping, a sequence in the order of `columns`, or an object with an attribute for
+                each column.
+            offset: A number, one for each output, or the name of the row's field that holds it.
+
+        Returns:
+            A float, or a tuple of them for several outputs.
+
+        Examples:
+            >>> model.predict_one({"size": 70, "city": "Oslo"})
+        """
         return self._predictor.predict_row(row, offset)
 
     def features(self, X: Any, *, n_jobs: int | None = None) -> Floats:
         """Computes what the trees test: the columns as numbers, and then the derived features.
 
+        Args:
+            X: A table, as for `predict`.
+            n_jobs: Threads; by default, all usable.
+
         Returns:
             A float64 matrix, with a column for each of `feature_names`. A category is its code,
             a time is its seconds since 1970, and a missing value is NaN.
 
-        Example:
+        Examples:
             >>> pd.DataFrame(model.features(X), columns=model.feature_names)
         """
         return self._predictor.features(X, thread_count(n_jobs))
@@ -103,7 +163,16 @@ class Model:
         A classifier's copy has probabilities that hold for rows like these, whatever weights it was
         trained with. A regression's has `predict_interval`. The margins stay as they were.
 
-        Example:
+        Args:
+            X: A table in memory, of rows that training has not seen.
+            y: Their targets, or the name of their column.
+            offset: The rows' offsets, as for `predict`.
+            n_jobs: Threads; by default, all usable.
+
+        Returns:
+            The calibrated model, in which any earlier calibration is replaced.
+
+        Examples:
             >>> model = hb.train(train, "fraud", class_weight="balanced").calibrate(fresh, "fraud")
         """
         from hornbeam.calibrating import calibrated, require_calibratable
@@ -120,7 +189,13 @@ class Model:
     def with_threshold(self, threshold: float) -> "Model":
         """Makes a copy whose `predict_label` gives the second class above this probability.
 
-        Example:
+        Args:
+            threshold: A probability from 0 to 1. With several labels, it holds for each.
+
+        Returns:
+            The new model, whose file keeps the threshold.
+
+        Examples:
             >>> model.with_threshold(0.2).save("fraud.hbm")
         """
         if not self._spec.has_threshold or self._spec.link_traits.gives_class_number:
@@ -131,9 +206,22 @@ class Model:
     def predict_interval(
         self, X: Any, coverage: float = 0.9, *, offset: Any = None, n_jobs: int | None = None
     ) -> Floats:
-        """Predicts `(n, 2)` bounds that hold the target with the probability `coverage`.
+        """Predicts bounds that hold the target with the probability `coverage`.
 
-        That holds for rows like those that were given to `calibrate`.
+        The model must come from `calibrate`, and the coverage holds on average over rows like those
+        that it was given.
+
+        Args:
+            X: A table, as for `predict`.
+            coverage: A probability above 0 and below 1.
+            offset: The rows' offsets, as for `predict`.
+            n_jobs: Threads; by default, all usable.
+
+        Returns:
+            `(n, 2)` lower and upper bounds.
+
+        Examples:
+            >>> low, high = model.calibrate(fresh, "price").predict_interval(X, 0.9).T
         """
         if self._spec.calibration is None:
             raise ValueError(
@@ -146,11 +234,23 @@ class Model:
         return self._spec.calibration.intervals(by_row, self._spec.link, coverage)
 
     def check(self, X: Any, *, offset: Any = None, n_jobs: int | None = None) -> "list[Finding]":
-        """Lists the ways in which rows, or one row, differ from the training data.
+        """Lists the ways in which rows differ from the training data.
 
-        Each record is `(column, problem, count, example)`. The problems are `"unseen_category"`,
-        `"missing_value"` where training had none, `"out_of_range"`, and `"time_zone"` for times
-        that lack a zone where training's had one other than UTC, or the reverse.
+        The problems are `"unseen_category"`, `"missing_value"` where training had none,
+        `"out_of_range"`, and `"time_zone"` for times that lack a zone where training's had one
+        other than UTC, or the reverse.
+
+        Args:
+            X: A table in memory, or one row.
+            offset: Accepted as for `predict`, but not checked.
+            n_jobs: Threads; by default, all usable.
+
+        Returns:
+            A record `(column, problem, count, example)` for each problem of each column.
+
+        Examples:
+            >>> for column, problem, count, example in model.check(new_rows):
+            ...     print(column, problem, count, example)
         """
         from hornbeam.data.drift import find_drift
 
@@ -161,9 +261,17 @@ class Model:
     ) -> "Explanation":
         """Computes exact path-dependent SHAP values: each column's part in each row's margin.
 
-        With `interactions`, it also divides each value between its column alone and the pairs.
+        Args:
+            X: A table, as for `predict`.
+            interactions: Whether also to divide each value between its column alone and the pairs.
+            offset: The rows' offsets, as for `predict`.
+            n_jobs: Threads; by default, all usable.
 
-        Example:
+        Returns:
+            An `Explanation`, in which a row's `values` and base value add up to its margin.
+
+        Examples:
+            >>> model.explain(X).plot()
             >>> model.explain(X, interactions=True).interactions[0]
         """
         from hornbeam.explanation import Explanation
@@ -180,18 +288,39 @@ class Model:
     def importance(
         self, kind: Literal["gain", "splits", "effect"] = "gain", *, output: Label | None = None
     ) -> dict[ColumnName, float]:
-        """Adds up each column's gain, counts its splits, or estimates its effect on the margin.
+        """Measures how much the model relies on each column.
 
-        A feature that is derived from two columns credits each with half, and a linear
-        feature credits its columns by their weights.
-        With `output`, a class or an output's name or number, only the trees that add to it count.
+        A feature that is derived from two columns credits each with half, and a linear feature
+        credits its columns by their weights.
+
+        Args:
+            kind: `"gain"` for the total gain of its splits, `"splits"` for their number, or
+                `"effect"` for an estimate of its mean absolute SHAP value.
+            output: A class, or an output's name or number, to count only the trees that add to it.
+
+        Returns:
+            The amounts by column, in the order of `columns`.
+
+        Examples:
+            >>> model.importance("effect")
         """
         from hornbeam.inspection.importance import importance
 
         return importance(self._spec, kind, output)
 
     def dump_tree(self, number: int = 0, *, max_labels: int | None = 20) -> str:
-        """Writes a tree as text, in terms of the columns. `max_labels=None` lists sets in full."""
+        """Writes a tree as text, in terms of the columns.
+
+        Args:
+            number: The tree's number, from 0.
+            max_labels: The most labels to list of a set; None for all of them.
+
+        Returns:
+            A heading, and a line for each node.
+
+        Examples:
+            >>> print(model.dump_tree(0))
+        """
         from hornbeam.inspection.dump import dump
         from hornbeam.inspection.trees import Tree
 
@@ -200,9 +329,14 @@ class Model:
     def with_metadata(self, metadata: Mapping[str, str]) -> "Model":
         """Makes a copy of the model with your own text by key, which its file keeps.
 
-        It takes the place of any that the model has; pass `model.metadata | {...}` to add some.
+        Args:
+            metadata: Text by key, in place of any that the model has. Pass `model.metadata | {...}`
+                to add some.
 
-        Example:
+        Returns:
+            The new model.
+
+        Examples:
             >>> model.with_metadata({"data": "2026-11", "owner": "pricing"}).save("model.hbm")
         """
         return Model(replace(self._spec, metadata=checked_metadata(metadata)))
@@ -226,14 +360,14 @@ class Model:
 
     @property
     def feature_names(self) -> list[str]:
-        """The names of `features`: the columns, and then such as `weekday(start)`."""
+        """The names of `features`: the columns, then derived ones such as `weekday(start)`."""
         from hornbeam.inspection.feature_names import feature_names
 
         return feature_names(self._spec.schema)
 
     @property
     def classes(self) -> list[Label] | None:
-        """The class labels in the order of the outputs, or None."""
+        """The class labels, as `predict` orders them; None if `y` was not classes."""
         return None if self._spec.classes is None else list(self._spec.classes)
 
     @property
@@ -266,19 +400,25 @@ class Model:
 
     @property
     def n_rounds(self) -> int:
+        """The number of boosting rounds, with those of any `init_model`."""
         return self._spec.forest.round_count
 
     @property
     def n_trees(self) -> int:
+        """The number of trees. A round may have one for each output, or for each blended member."""
         return self._spec.forest.tree_count
 
     @property
     def n_leaves(self) -> int:
-        """The leaves of all the trees together."""
+        """The number of leaves in all the trees together."""
         return self._spec.forest.leaf_count
 
     def __getitem__(self, rounds: slice) -> "Model":
-        """Makes `model[:k]`, the model after its first k rounds, without any calibration."""
+        """Makes `model[:k]`, the model after its first k rounds, without any calibration.
+
+        Examples:
+            >>> model[:50].predict(X)
+        """
         if not isinstance(rounds, slice):
             raise TypeError(f"a model takes a slice of its first rounds, model[:k], not {rounds!r}")
         start, stop, step = rounds.indices(self.n_rounds)
@@ -300,17 +440,34 @@ class Model:
         )
 
     def to_bytes(self) -> bytes:
-        """Gives the contents of the model's file."""
+        """Gives the contents of the model's file, which `hb.load` opens too."""
         return native.write(self._spec)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the model's file. If that fails, any file already there stays as it was."""
+        """Writes the model's file, for `hb.load` or the C library.
+
+        Args:
+            path: Where to write. If that fails, any file already there stays as it was.
+
+        Examples:
+            >>> model.save("model.hbm")
+        """
         write_atomically(path, self.to_bytes())
 
     def to_onnx(self, path: str | os.PathLike[str]) -> None:
         """Writes the whole model as an ONNX graph, whose output `prediction` is `predict`'s.
 
-        Where onnxruntime is installed, a graph that disagrees with the model is not written.
+        It needs the extra `onnx`. Where onnxruntime is installed, a graph that disagrees with the
+        model is not written.
+
+        Args:
+            path: Where to write.
+
+        Raises:
+            ValueError: If ONNX cannot hold the model, such as one that reads free text.
+
+        Examples:
+            >>> model.to_onnx("model.onnx")
         """
         with needs_extra("onnx", "to_onnx"):
             from hornbeam.formats.exporters.onnx.export import export
@@ -320,9 +477,15 @@ class Model:
     def to_lightgbm(self, path: str | os.PathLike[str]) -> None:
         """Writes the trees as a LightGBM text model, which reads `features(X)`.
 
-        Treelite and shap load that format too. What it cannot hold raises a ValueError.
+        Treelite and shap load that format too.
 
-        Example:
+        Args:
+            path: Where to write.
+
+        Raises:
+            ValueError: If the format cannot hold the model, such as one that needs an offset.
+
+        Examples:
             >>> model.to_lightgbm("model.txt")
             >>> lightgbm.Booster(model_file="model.txt").predict(model.features(X))
         """

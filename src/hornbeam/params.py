@@ -24,9 +24,14 @@ def _parameter(meaning: str, check: checks.Check, plain: Any = None, accepts: st
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Params(Mapping[str, Any]):
-    """The parameters of a fit. One left at None comes from the preset.
+    """The parameters of a fit, as `model.params` gives them. One that is None is unset.
 
-    It is also a read-only mapping from their names. `help(hb.train)` explains each.
+    Each is an attribute, and the whole is also a read-only mapping from their names.
+    `help(hb.train)` and the manual's page of parameters explain them.
+
+    Examples:
+        >>> model.params.learning_rate
+        >>> dict(model.params)
     """
 
     preset: Literal["auto", "plain", "fast", "best"] | None = _parameter(

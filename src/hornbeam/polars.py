@@ -1,4 +1,4 @@
-"""Predictions as a polars expression; see docs/embedding.md."""
+"""Predictions as a polars expression."""
 
 from hornbeam.extras import needs_extra
 from hornbeam.model import Model
@@ -23,7 +23,7 @@ def predict(
     Returns:
         The column `prediction`: `Float64`, or an `Array` of them for several outputs.
 
-    Example:
+    Examples:
         >>> pl.scan_parquet("flights.parquet").with_columns(hb.polars.predict(model))
     """
     check_arguments(model, offset, n_jobs)

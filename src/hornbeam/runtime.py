@@ -16,7 +16,12 @@ _OCTAL = re.compile(r"\\([0-7]{3})")  # how mountinfo writes a space or a backsl
 
 
 def runtime_info() -> dict[str, str | int]:
-    """Reports the instruction set in use, the default number of threads, and the version."""
+    """Reports how hornbeam runs in this process.
+
+    Returns:
+        A dict of the instruction set in use as `"isa"`, the default number of `"threads"`, and the
+        `"version"`.
+    """
     return {"isa": _core.active_isa(), "threads": usable_threads(), "version": VERSION}
 
 

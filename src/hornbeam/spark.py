@@ -1,4 +1,4 @@
-"""Predictions for Spark's data frames; see docs/embedding.md."""
+"""Predictions for Spark's data frames."""
 
 import functools
 from typing import Any
@@ -27,7 +27,10 @@ def predict(
         offset: A number or the name of a column, as for `Model.predict`.
         n_jobs: Threads for each task.
 
-    Example:
+    Returns:
+        The frame with the column `prediction`.
+
+    Examples:
         >>> hb.spark.predict(model, spark.read.parquet("flights")).write.parquet("scored")
     """
     check_arguments(model, offset, n_jobs)

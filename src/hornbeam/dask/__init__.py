@@ -1,4 +1,4 @@
-"""Training and scoring on a Dask cluster; see docs/scaling.md."""
+"""Training and scoring on a Dask cluster."""
 
 from hornbeam.extras import needs_extra
 

@@ -18,7 +18,14 @@ Problem = Literal["out_of_range", "unseen_category", "missing_value", "time_zone
 
 
 class Finding(NamedTuple):
-    """A way in which a column differs from training: in `count` rows, the first with `example`."""
+    """A way in which a column differs from the training data, from `Model.check`.
+
+    Attributes:
+        column: The column's name, or its position.
+        problem: `"out_of_range"`, `"unseen_category"`, `"missing_value"` or `"time_zone"`.
+        count: How many rows have the problem.
+        example: The value in the first of those rows; None if it is missing.
+    """
 
     column: ColumnName
     problem: Problem

@@ -12,16 +12,17 @@ KindName = Literal["number", "category", "datetime", "duration", "text"]
 
 
 class ColumnSchema(NamedTuple):
-    """One of the columns that a model reads.
+    """One of the columns that a model reads, from `Model.schema`.
 
     Attributes:
         name: Its name, or its position if the model was trained on an array.
         kind: `"number"`, `"category"`, `"datetime"`, `"duration"` or `"text"`.
-        labels: A category's labels, in the order of their codes; otherwise empty. Text has
-            labels only if it is a category too.
-        lowest, highest: The range in training, as floats, datetimes or timedeltas. Times are in
-            UTC, and have no zone if training's had none. None for a category, and where the model
+        labels: A category's labels, in the order of their codes; otherwise empty. Text has labels
+            only if it is a category too.
+        lowest: The lowest value in training, as a float, a datetime or a timedelta. A time is in
+            UTC, and has no zone if training's had none. None for a category, and where the model
             does not know.
+        highest: The highest value in training, likewise.
     """
 
     name: ColumnName

@@ -1,4 +1,11 @@
-"""The losses that boosting minimises. Subclass `Loss` for your own."""
+"""The losses that boosting minimises.
+
+Pass one as `loss`, by its name or as an object. Subclass `Loss` for your own.
+
+Examples:
+    >>> hb.train(X, y, loss="poisson")
+    >>> hb.train(X, y, loss=hb.losses.Quantile([0.1, 0.5, 0.9]))
+"""
 
 from hornbeam.losses.base import Loss, Task
 from hornbeam.losses.classes import LogLoss

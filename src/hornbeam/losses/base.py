@@ -23,7 +23,9 @@ class Task(Enum):
 
 
 class Loss(ABC):
-    """The base class of losses. A subclass needs only `gradients`, and may also define:
+    """The base class of losses, which you subclass for one of your own.
+
+    A subclass needs only `gradients`, and may also define:
 
     - `link`: "identity", "sigmoid", "softmax", "exp" or "softplus", or a method of the margin
       that equals one of them. The default is the identity, or probabilities for classes.
@@ -42,6 +44,12 @@ class Loss(ABC):
             to find out by trying the loss.
         predicts_on_target_scale: Whether a prediction can be compared with `y`, as `calibrate`
             requires. A hazard or a ranking's score cannot.
+
+    Examples:
+        >>> class LogCosh(hb.losses.Loss):
+        ...     def gradients(self, y, margin):
+        ...         return np.tanh(margin - y), 1 / np.cosh(margin - y) ** 2
+        >>> hb.train(X, y, loss=LogCosh())
     """
 
     task: Task | None = None
@@ -52,7 +60,15 @@ class Loss(ABC):
 
     @abstractmethod
     def gradients(self, y: Floats, margin: Floats) -> tuple[Floats, Floats]:
-        """Computes each row's first and second derivative by its margin, without its weight."""
+        """Computes each row's first and second derivative by its margin, without its weight.
+
+        Args:
+            y: The targets, with classes as numbers from 0.
+            margin: The raw scores so far, before the link.
+
+        Returns:
+            The gradients and the hessians, each in the shape of `margin`.
+        """
 
 
 class Objective(Loss):

@@ -45,6 +45,7 @@ class LogLoss(KernelLoss):
         self._require((y >= 0) & (y <= 1), y, argument, domain)
 
     def value(self, y: Floats, margin: Floats) -> Floats:
+        """Computes each row's loss at its margin."""
         margins, targets = by_output(margin), by_output(y)
         if _is_softmax(np.asarray(y), len(margins)):
             if not 0 <= targets.min() <= targets.max() < len(margins):
@@ -58,6 +59,7 @@ class LogLoss(KernelLoss):
         return add_outputs(values.reshape(-1, len(y)))
 
     def best_constant(self, y: Floats, weight: Floats | None = None) -> Any:
+        """Finds the one margin, or one for each class or label, that fits these rows best."""
         if np.ndim(y) == 1 and np.max(y) > 1:
             return self._best_margins(Targets(np.asarray(y), weight), int(np.max(y)) + 1)
         return super().best_constant(y, weight)

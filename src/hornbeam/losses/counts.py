@@ -27,6 +27,7 @@ class _PowerVariance(KernelLoss):
         self._require(y >= 0, y, argument, "0 or more")
 
     def value(self, y: Floats, margin: Floats) -> Floats:
+        """Computes half of each row's deviance at its margin."""
         targets, margins, power = by_output(y), by_output(margin), self.power
         # The logarithm of a zero is only ever multiplied by that zero.
         logs = _core.log(np.where(targets == 0, 1, targets))
@@ -77,7 +78,14 @@ class Gamma(_PowerVariance):
 
 @built_in
 class Tweedie(_PowerVariance):
-    """Tweedie's loss, for amounts that are often 0. `power` is from 1 (Poisson) to 2 (gamma)."""
+    """Tweedie's loss, for amounts that are often 0, such as the cost of claims.
+
+    Args:
+        power: From 1, for Poisson, to 2, for gamma.
+
+    Examples:
+        >>> hb.train(X, cost, loss=hb.losses.Tweedie(1.2))
+    """
 
     name = "tweedie"
     _default_metric = "tweedie_deviance"

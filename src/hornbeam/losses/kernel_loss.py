@@ -41,6 +41,7 @@ class KernelLoss(Objective):
     _kernel: ClassVar[object]
 
     def gradients(self, y: Floats, margin: Floats) -> tuple[Floats, Floats]:
+        """Computes each row's first and second derivative by its margin, without its weight."""
         return self._gradients_of(self._targets_of(y), margin)
 
     def best_constant(self, y: Floats, weight: Floats | None = None) -> Any:

@@ -25,6 +25,7 @@ class Normal(KernelLoss):
     link = "normal"
 
     def value(self, y: Floats, margin: Floats) -> Floats:
+        """Computes each row's negative log-likelihood at its two margins."""
         means, logs = by_output(margin)
         return np.asarray(
             np.square((y - means) * _core.exp(-logs)) / 2 + logs + _HALF_LOG_OF_TWO_PI

@@ -58,7 +58,13 @@ class LambdaRank(KernelLoss):
     """The pairwise ranking loss of LambdaMART (Burges, 2010).
 
     It is the logistic loss of each pair of a query's rows, weighted by the change in NDCG if they
-    swapped places. A pair counts if either row is in the first `k`.
+    swapped places. `y` is a relevance from 0, and training needs `group`.
+
+    Args:
+        k: A pair counts if either row is in the first `k` of its query.
+
+    Examples:
+        >>> hb.train(X, relevance, group=query, loss=hb.losses.LambdaRank(5))
     """
 
     name = "lambdarank"

@@ -26,7 +26,7 @@ def _residuals(y: Floats, margin: Floats) -> Floats:
 
 @built_in
 class SquaredError(KernelLoss):
-    """Half the squared residual: ½(y - F)²."""
+    """Half the squared residual, ½(y - F)², under which a model predicts the mean."""
 
     name = "squared_error"
     _default_metric = "rmse"
@@ -35,6 +35,7 @@ class SquaredError(KernelLoss):
     _kernel = _kernels.SQUARED_GRADIENTS
 
     def value(self, y: Floats, margin: Floats) -> Floats:
+        """Computes each row's loss at its margin."""
         return add_outputs(np.square(_residuals(y, margin)) / 2)
 
     def _best_margins(self, targets: Targets, outputs: int) -> Floats:
@@ -43,13 +44,14 @@ class SquaredError(KernelLoss):
 
 @built_in
 class AbsoluteError(LineSearchLoss):
-    """The absolute residual: |y - F|."""
+    """The absolute residual, |y - F|, under which a model predicts the median."""
 
     name = "absolute_error"
     _default_metric = "mae"
     _kernel = _kernels.PINBALL_GRADIENTS
 
     def value(self, y: Floats, margin: Floats) -> Floats:
+        """Computes each row's loss at its margin."""
         return add_outputs(np.abs(_residuals(y, margin)))
 
     def _best_shifts(self, residuals: Floats, leaves: GroupedRows, output: int) -> Floats:
@@ -61,7 +63,14 @@ class AbsoluteError(LineSearchLoss):
 
 @built_in
 class Quantile(LineSearchLoss):
-    """The pinball loss at one level, or at several rising levels, whose predictions never cross."""
+    """The pinball loss, under which a model predicts quantiles that never cross.
+
+    Args:
+        levels: One level, or several that rise, between 0 and 1. Each gets an output.
+
+    Examples:
+        >>> low, high = hb.train(X, y, loss=hb.losses.Quantile([0.05, 0.95])).predict(X).T
+    """
 
     name = "quantile"
     _default_metric = "pinball"
@@ -79,6 +88,7 @@ class Quantile(LineSearchLoss):
 
     @property
     def link(self) -> str:
+        """The link, which sorts the predictions if there are several levels."""
         return "sort" if len(self.levels) > 1 else "identity"
 
     def _output_count(self, y: Floats) -> int:
@@ -93,6 +103,7 @@ class Quantile(LineSearchLoss):
         return self.levels if len(self.levels) > 1 else ()
 
     def value(self, y: Floats, margin: Floats) -> Floats:
+        """Computes each row's loss at its margin."""
         residuals, levels = _residuals(y, margin), np.array(self.levels)[:, None]
         return add_outputs(np.maximum(levels * residuals, (levels - 1) * residuals))
 
@@ -106,10 +117,11 @@ class Quantile(LineSearchLoss):
 
 @built_in
 class Huber(LineSearchLoss):
-    """Squared error for residuals up to `delta`, and linear beyond.
+    """Huber's loss, which is squared for small residuals and linear for outliers.
 
-    By default `delta` is twice the median absolute deviation of the target, which for a normal
-    target is Huber's 1.345 standard deviations.
+    Args:
+        delta: The residual at which it turns linear. By default it is twice the median absolute
+            deviation of the target, which for a normal target is Huber's 1.345 standard deviations.
     """
 
     name = "huber"
@@ -132,6 +144,7 @@ class Huber(LineSearchLoss):
         return type(self)(2 * max(spreads) or 1.0)
 
     def value(self, y: Floats, margin: Floats) -> Floats:
+        """Computes each row's loss at its margin."""
         (delta,) = self._fitted_to(Targets(np.asarray(y, np.float64)))._parameters(0)
         sizes = np.abs(_residuals(y, margin))
         clipped = np.minimum(sizes, delta)

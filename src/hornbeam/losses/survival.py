@@ -55,7 +55,13 @@ class SurvivalLoss(KernelLoss):
 
 @built_in
 class Cox(SurvivalLoss):
-    """Cox's partial likelihood, with Breslow's rule for ties. It predicts relative hazards."""
+    """Cox's partial likelihood, with Breslow's rule for ties. It predicts relative hazards.
+
+    `y` has two columns: the time, and 1 if the event was seen then, or else 0.
+
+    Examples:
+        >>> hb.train(patients, ["days", "died"], loss="cox")
+    """
 
     name = "cox"
     is_row_wise = False
@@ -79,10 +85,15 @@ class Cox(SurvivalLoss):
 
 @built_in
 class AFT(SurvivalLoss):
-    """Accelerated failure time: log time is the margin plus logistic noise of this `scale`.
+    """The accelerated failure time loss, under which a model predicts median times.
 
-    It predicts median times. With `intervals`, the columns of `y` are the earliest and the latest
-    time at which the event can have been, which may be 0 and infinity.
+    The log time is the margin plus logistic noise. `y` has two columns: the time, and 1 if the
+    event was seen then, or else 0.
+
+    Args:
+        scale: The scale of the noise.
+        intervals: Whether the columns of `y` are instead the earliest and the latest time at which
+            the event can have been, which may be 0 and infinity.
     """
 
     name = "aft"

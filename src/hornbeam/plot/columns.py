@@ -49,7 +49,7 @@ def importance(
     Returns:
         The matplotlib Axes.
 
-    Example:
+    Examples:
         >>> hb.plot.importance(model, "splits")
     """
     amounts = np.array(list(model.importance(kind, output=output).values()))
@@ -86,7 +86,7 @@ def summary(
     Returns:
         The matplotlib Axes.
 
-    Example:
+    Examples:
         >>> hb.plot.summary(model.explain(X))
     """
     explanation, suffix = one_output(explanation, output)

@@ -37,7 +37,7 @@ def learning_curve(
     Returns:
         The matplotlib Axes.
 
-    Example:
+    Examples:
         >>> hb.plot.learning_curve(model)
     """
     metric, scores = _scores(model, metric)

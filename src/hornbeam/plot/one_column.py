@@ -47,7 +47,7 @@ def dependence(
     Returns:
         The matplotlib Axes.
 
-    Example:
+    Examples:
         >>> hb.plot.dependence(model.explain(X), "size", color="city")
     """
     require_positive(max_labels=max_labels)

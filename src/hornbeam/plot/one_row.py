@@ -36,7 +36,7 @@ def waterfall(
     Returns:
         The matplotlib Axes.
 
-    Example:
+    Examples:
         >>> hb.plot.waterfall(model.explain(X), row=3)
     """
     if not -len(explanation) <= operator.index(row) < len(explanation):

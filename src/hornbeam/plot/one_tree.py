@@ -50,7 +50,7 @@ def tree(
     Returns:
         The matplotlib Axes.
 
-    Example:
+    Examples:
         >>> hb.plot.tree(model, 0, max_depth=3)
     """
     require_positive(max_depth=max_depth)

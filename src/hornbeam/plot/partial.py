@@ -57,7 +57,7 @@ def partial_dependence(
     Returns:
         The matplotlib Axes.
 
-    Example:
+    Examples:
         >>> hb.plot.partial_dependence(model, X, "size")
     """
     require_model(model)

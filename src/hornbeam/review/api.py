@@ -42,7 +42,7 @@ def report(
     Returns:
         A report, which shows itself in a notebook, and has `save(path)` and `scores`.
 
-    Example:
+    Examples:
         >>> hb.report(model, test, "price").save("report.html")
     """
     require_model(model)

@@ -44,7 +44,7 @@ def train(
     callbacks: Any = None,
     **params: Unpack[Keywords],
 ) -> Model:
-    """Fits a model to a table.
+    """Fits a model of gradient-boosted trees to a table.
 
     Args:
         X: An array, a pandas, polars or Arrow frame, or a list of rows. Text, categories and
@@ -62,12 +62,13 @@ def train(
             stop, and the others are only scored.
         init_model: A model to continue, or its file, or another library's.
         callbacks: Functions of a `State`, called after each round.
-        **params: Those below. Any that is not given comes from the preset.
+        **params: Any of the training parameters, such as `learning_rate`. One that is not given
+            comes from the preset.
 
     Returns:
         The fitted `Model`.
 
-    Example:
+    Examples:
         >>> model = hb.train(frame, "price", monotone={"size": 1})
         >>> model.predict(new_rows)
     """

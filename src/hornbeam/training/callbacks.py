@@ -12,9 +12,13 @@ class State:
     """The state of a fit, which each callback is given after each round.
 
     Attributes:
-        round: how many rounds the model has, counting those of `init_model`.
-        scores: the latest held-out scores, keyed as `model.history`; empty if no rows are held out.
-        learning_rate: that of the next round, which the callback may set.
+        round: How many rounds the model has, counting those of `init_model`.
+        scores: The latest held-out scores, keyed as `model.history`; empty if no rows are held out.
+
+    Examples:
+        >>> def slow_down(state):
+        ...     state.learning_rate *= 0.99
+        >>> hb.train(X, y, callbacks=[slow_down])
     """
 
     __slots__ = ("_learning_rate", "_snapshot", "_stopped", "_trees", "round", "scores")
@@ -27,6 +31,7 @@ class State:
 
     @property
     def learning_rate(self) -> float:
+        """The learning rate of the next round, which a callback may set."""
         return self._learning_rate
 
     @learning_rate.setter
@@ -38,7 +43,7 @@ class State:
         return self._snapshot()
 
     def stop(self) -> None:
-        """Makes this round the last."""
+        """Ends the fit after this round."""
         self._stopped = True
 
 

@@ -34,8 +34,12 @@ from hornbeam.warn import warning_once
 class CrossValidation:
     """The result of `hb.cross_validate`.
 
-    It has each fold's score by `metric` and its model, and each row's out-of-fold prediction.
-    A row that several folds hold out gets their mean, and one that none does gets NaN.
+    Attributes:
+        metric: The name of the metric.
+        scores: Each fold's score on the rows that it held out.
+        predictions: Each row's out-of-fold prediction. A row that several folds hold out gets their
+            mean, and one that none does gets NaN.
+        models: Each fold's model.
     """
 
     metric: str
@@ -59,17 +63,30 @@ def cross_validate(
     callbacks: Any = None,
     **params: Unpack[Keywords],
 ) -> CrossValidation:
-    """Trains as `hb.train` does once for each fold, without that fold's rows.
+    """Scores a fit on rows that it has not seen, by training once without each fold.
 
     Args:
+        X: A table in memory, as for `hb.train`.
+        y: The target, or the name of its column.
         folds: A number of random folds, which never part a group; each row's fold; pairs of
             training and test positions; or a scikit-learn splitter. With `time`, a number cuts the
             rows into one more period than that, and tests on each after training on those before.
         stratify: Whether random folds keep the shares of the classes.
-        **params: Those below. The other arguments are as for `hb.train`.
+        sample_weight: Row weights, or the name of their column.
+        offset: A known part of each row's margin, or the name of its column.
+        group: Each row's query, or any other id whose rows must be held out together.
+        time: Each row's time, or the name of a column that stays a feature.
+        init_model: A model that every fold continues.
+        callbacks: Functions of a `State`, called after each round of each fold.
+        **params: Any of the training parameters, such as `learning_rate`. One that is not given
+            comes from the preset.
 
     Returns:
         A `CrossValidation`, with the `scores`, the `models` and the out-of-fold `predictions`.
+
+    Examples:
+        >>> result = hb.cross_validate(frame, "price", folds=5, metric="mae")
+        >>> result.scores.mean()
     """
     given = parse_params(params, callbacks)
     if isinstance(folds, str):

@@ -39,13 +39,35 @@ def train(
 ) -> Model:
     """Fits a model to a Dask frame or array: the very model that `hb.train` would give.
 
-    The other data arguments are collections with X's partitions, or names of its columns. Callbacks
-    run in this process. `n_jobs` is each worker's threads; by default, those that Dask gave it.
-    Each `group` must lie within one partition. A small table is moved to one worker.
+    Each data argument is a collection with X's partitions, or names columns of X. A small table is
+    moved to one worker.
 
-    If a worker is lost, the fit goes on without it, up to three times, and then raises
-    `WorkerLostError`. Any exception from the fit has an attribute `model`: the model up to the last
-    finished round, to pass as `init_model`, or None.
+    If a worker is lost, the fit goes on without it. Any exception from the fit has an attribute
+    `model`: the model up to the last finished round, to pass as `init_model`, or None.
+
+    Args:
+        client: A `distributed.Client` that is not asynchronous.
+        X: A Dask frame, or a Dask array of two dimensions.
+        y: The target.
+        sample_weight: Row weights.
+        offset: A known part of each row's margin.
+        group: Each row's query or other id. Each group must lie within one partition.
+        time: Each row's time. The rows that are held out are then the latest.
+        eval_set: Dask collections to score after each round, in the forms that `hb.train` takes.
+        init_model: A model to continue, or its file, or another library's.
+        callbacks: Functions of a `State`, which run in this process.
+        **params: Any of the training parameters. `n_jobs` is each worker's threads; by default,
+            those that Dask gave it.
+
+    Returns:
+        The fitted `Model`.
+
+    Raises:
+        WorkerLostError: If a lost worker's rows cannot be had again, or the fit has recovered three
+            times already.
+
+    Examples:
+        >>> model = hb.dask.train(client, dd.read_parquet("flights"), "late")
     """
     given = parse_params(params, callbacks)
     if not isinstance(client, distributed.Client) or client.asynchronous:

@@ -14,8 +14,18 @@ from hornbeam.model import Model, require_model
 def predict(model: Model, X: Any, *, offset: Any = None, n_jobs: int | None = 1) -> Any:
     """Predicts lazily: each partition goes through `model.predict` when it is computed.
 
-    An array gives an array. A frame gives a series with its index, or a frame for several outputs.
-    `offset` may be a collection with X's partitions.
+    Args:
+        model: The model, which is sent once to each worker.
+        X: A Dask frame, or a Dask array of two dimensions.
+        offset: A number, the name of a column, or a collection with X's partitions.
+        n_jobs: Threads for each task.
+
+    Returns:
+        A Dask array for an array. For a frame, a series with its index, or a frame for several
+        outputs.
+
+    Examples:
+        >>> hb.dask.predict(model, dd.read_parquet("flights")).compute()
     """
     if not is_collection(X) or X.ndim != 2:
         raise TypeError(f"X must be a Dask frame or matrix, not {type(X).__name__}")
