@@ -311,12 +311,14 @@ def ndcg(y: Any, prediction: Any, weight: Any = None, *, group: Any = None, k: i
         raise ValueError(f"group has shape {ids.shape}, but y has {np.shape(y)}")
     ids = ids if weight is None else ids[np.asarray(weight) > 0]
     queries = Queries(ids, relevance, checked_cutoff(k))
-    judged = queries.best_dcg > 0
-    over_queries = METRIC_REDUCTIONS.get().take(queries.rows_standing_for(judged))
-    if not over_queries.count(int(judged.sum())):
+    has_relevant = queries.best_dcg > 0
+    over_queries = METRIC_REDUCTIONS.get().take(queries.rows_standing_for(has_relevant))
+    if not over_queries.count(int(has_relevant.sum())):
         return 1.0
-    ratios = queries.dcg(scores)[judged] / queries.best_dcg[judged]
-    return over_queries.mean(ratios, (np.bincount(queries.number, weights) / queries.sizes)[judged])
+    ratios = queries.dcg(scores)[has_relevant] / queries.best_dcg[has_relevant]
+    return over_queries.mean(
+        ratios, (np.bincount(queries.number, weights) / queries.sizes)[has_relevant]
+    )
 
 
 @higher_is_better

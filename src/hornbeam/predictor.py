@@ -25,7 +25,7 @@ _WIDE = 2048
 
 
 class Predictor:
-    """The part of a model that scores."""
+    """Scores any input for a model: it holds the model's encoder and the core's scorer."""
 
     def __init__(self, spec: ModelSpec) -> None:
         self._spec, self._offset = spec, spec.schema.offset
@@ -37,7 +37,7 @@ class Predictor:
         if offset is None and own._offset is None:
             parts = own._map(X, threads, own.scorer.predict, link, threads, _AUTOMATIC)
         else:
-            batches = own._open(X, offset)
+            batches = own.open_batches(X, offset)
             parts = [
                 own.scorer.predict(
                     own.encoder.encode(table, threads), link, threads, _AUTOMATIC, shift
@@ -78,7 +78,7 @@ class Predictor:
         """Computes the arrays of an `Explanation`, and reads any text."""
         encoder, schema, parts, texts = self.encoder, self._spec.schema, [], []
         unlisted = schema.text_columns() + schema.coded_by(Coding.HASHES, Coding.LABELS_AND_UNSEEN)
-        for table, offsets in self._open(X, offset):
+        for table, offsets in self.open_batches(X, offset):
             parts.append(
                 self._explain_batch(encoder.encode(table, threads), offsets, with_pairs, threads)
             )
@@ -114,7 +114,7 @@ class Predictor:
             return [score(X, *options)]
         return [score(encoder.encode(x, threads), *options) for x in encoder.open_batches(X)]
 
-    def _open(self, X: Any, offset: Any) -> Iterable[_Batch]:
+    def open_batches(self, X: Any, offset: Any) -> Iterable[_Batch]:
         """Opens each batch, and reads any offsets that it has."""
         encoder, trained = self.encoder, self._offset
         if offset is None and trained is None:

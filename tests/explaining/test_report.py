@@ -44,10 +44,10 @@ def headings_of(report):
 
 
 def test_roc_with_ties_and_weights():
-    ranking = curves.Ranking(TRUTH, scores := CHANCES.round(1), WEIGHTS)
+    curve = curves.RocCurve(TRUTH, scores := CHANCES.round(1), WEIGHTS)
     expected = metrics.roc_curve(TRUTH, scores, sample_weight=WEIGHTS, drop_intermediate=False)
-    np.testing.assert_allclose(ranking.roc(), expected[:2])
-    assert ranking.auc() == pytest.approx(metrics.auc(*expected[:2]))
+    np.testing.assert_allclose(curve.rates(), expected[:2])
+    assert curve.auc() == pytest.approx(metrics.auc(*expected[:2]))
 
 
 def test_calibration_and_lift():
@@ -55,7 +55,7 @@ def test_calibration_and_lift():
     ones = np.ones(500)
     np.testing.assert_allclose(curves.binned_means(CHANCES, TRUTH, ones), [predicted, actual])
     lifts = [TRUTH[np.argsort(-CHANCES)[:top]].mean() / TRUTH.mean() for top in (50, 250, 500)]
-    found = curves.Ranking(TRUTH, CHANCES, ones).lift(np.array([0.1, 0.5, 1]))
+    found = curves.RocCurve(TRUTH, CHANCES, ones).lift(np.array([0.1, 0.5, 1]))
     np.testing.assert_allclose(found, lifts)
 
 

@@ -35,7 +35,7 @@ def warn_of_text_target(classes: Sequence[Label], name: str) -> None:
 
 
 def _why_not_numbers(labels: Sequence[Label]) -> str | None:
-    """Tells why labels that look like amounts are none. Text of digits alone passes for ids."""
+    """Explains why labels that look like amounts were not read so. Digits alone pass for ids."""
     if len(labels) < _LEAST_LABELS or _share_matching(labels, _NUMBER) < _LEAST_SHARE:
         return None
     texts = [label for label in labels if isinstance(label, str)]

@@ -46,7 +46,7 @@ class Reductions:
         return self.comm.total_rows(local_rows)
 
     def take(self, rows: Array) -> "Reductions":
-        """Narrows these to a subset of the local rows, given in rising order."""
+        """Makes the reductions over a subset of the local rows, given in rising order."""
         return Reductions(self.comm.take(rows))
 
     def total(self, values: Floats, weights: Floats | None = None) -> float:
@@ -64,7 +64,7 @@ class Reductions:
         return self.comm.any(holds)
 
     def root_mean_square(self, columns: Floats, weights: Floats | None) -> float:
-        """Reduces `(columns, rows)` values, at any scale."""
+        """Computes the root mean square of `(columns, rows)` values, at any scale."""
         # Scaling by a power of two is exact, and keeps the squares from overflow and underflow.
         exponent = math.frexp(self.maximum(np.abs(columns)))[1]
         means = [self.mean(each * each, weights) for each in np.ldexp(columns, -exponent)]

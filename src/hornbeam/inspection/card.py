@@ -73,7 +73,7 @@ def _scores(spec: ModelSpec) -> list[str]:
 
 
 def _rows(spec: ModelSpec) -> str:
-    """Says which rows the scores are of."""
+    """Says which rows the held-out scores are of, if the model records that."""
     return f" on {shortened(spec.held_out)}" if spec.held_out and _scores(spec) else ""
 
 

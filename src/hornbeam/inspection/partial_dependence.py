@@ -68,7 +68,7 @@ def partial_dependence(
     max_points: int,
     threads: int,
 ) -> PartialDependence:
-    """Computes it for the column at `position`. The scorer derives its features from each value."""
+    """Computes the partial dependence on the column at `position`. Its derived features follow."""
     column, inputs = sample.columns[position], sample.inputs.copy()
     if position in spec.schema.text_columns():
         raise ValueError(f"column {column.name!r} is free text, which has no partial dependence")

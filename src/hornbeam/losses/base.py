@@ -82,7 +82,7 @@ class Objective(Loss):
     _default_metric: str | None = None
     # Whether `y` is a survival time and an event, or an interval that may be endless.
     _is_censored = False
-    # Whether a residual pulls in proportion to its size, so that one wild target can decide a fit.
+    # Whether the gradient grows with the residual, so that one wild target can decide a fit.
     _follows_outliers = False
 
     @abstractmethod

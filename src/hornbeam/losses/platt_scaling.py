@@ -6,7 +6,8 @@ from hornbeam._types import Floats
 from hornbeam.data.targets import Targets, by_row
 from hornbeam.losses.classes import LogLoss
 
-# The pull of the slope towards 1, in rows, which keeps it finite where the classes do not overlap.
+# The penalty on the slope's distance from 1, in rows. It keeps the slope finite where the classes
+# do not overlap.
 _PRIOR = 1.0
 _MOST_STEPS, _TOLERANCE = 200, 1e-10
 
@@ -33,8 +34,8 @@ def fit_scaling(margins: Floats, y: Floats) -> tuple[float, Floats]:
         # About these centres, the slope and the shifts hardly depend on each other.
         centres = totals(hessians * margins) / curvatures
         centred = margins - centres[:, None]
-        pull = sum(totals(gradients * centred)) + _PRIOR * (point[0] - 1)
-        slope = -pull / (sum(totals(hessians * centred * centred)) + _PRIOR)
+        gradient = sum(totals(gradients * centred)) + _PRIOR * (point[0] - 1)
+        slope = -gradient / (sum(totals(hessians * centred * centred)) + _PRIOR)
         return np.append(slope, -totals(gradients) / curvatures - slope * centres)
 
     point = np.r_[1.0, np.zeros(len(margins))]

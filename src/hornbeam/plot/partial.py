@@ -66,7 +66,7 @@ def partial_dependence(
     position = column_position(model.columns, column, "the model")
     chosen = None if output is None else [output_position(spec.output_labels, output)]
     link = _core.Link() if margin else computing.prediction_link(spec)
-    batches, most = predictor._open(X, offset), rows_in_memory(spec.forest, max_rows)
+    batches, most = predictor.open_batches(X, offset), rows_in_memory(spec.forest, max_rows)
     columns = with_booleans(spec.schema, predictor.encoder, X)
     sample = sample_rows(spec.schema, columns, predictor.encoder, batches, most, threads)
     found = computing.partial_dependence(

@@ -1,1 +1,1 @@
-"""Judges a model on rows whose targets are known: its scores, and the page of `hb.report`."""
+"""Evaluates a model on rows whose targets are known: its scores, and the page of `hb.report`."""

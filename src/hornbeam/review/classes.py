@@ -9,7 +9,7 @@ from hornbeam.inspection.formatting import rounded
 from hornbeam.inspection.palette import SERIES
 from hornbeam.review import markup, scales
 from hornbeam.review.chart import Chart
-from hornbeam.review.curves import Ranking, binned_means
+from hornbeam.review.curves import RocCurve, binned_means
 from hornbeam.review.markup import text
 from hornbeam.review.outcomes import Outcomes
 from hornbeam.spec.model_spec import ModelSpec
@@ -26,12 +26,12 @@ class _Class:
     truth: Floats
     chances: Floats
     is_chosen: Array
-    ranking: Ranking
+    curve: RocCurve
 
 
 def classes_section(spec: ModelSpec, rows: Outcomes) -> str:
     classes, count = _commonest(spec, rows), rows.predictions.shape[1]
-    drawn = [each for each in classes if each.ranking.has_both_sides][: len(SERIES)]
+    drawn = [each for each in classes if each.curve.has_both_sides][: len(SERIES)]
     about = "Dashed lines show perfect calibration, and a constant guess."
     if count > 1:
         some = "Each" if len(drawn) == count else f"Each of {len(drawn)} common ones, of {count:,},"
@@ -72,8 +72,8 @@ def _commonest(spec: ModelSpec, rows: Outcomes) -> list[_Class]:
     choices = _indicators(spec, spec.label_numbers(rows.predictions))
     for k in commonest_outputs(spec, rows)[:_MOST_LISTED]:
         truth, chances = 1.0 * truths[:, k], rows.predictions[:, k]
-        ranking = Ranking(truth, chances, rows.weights)
-        found.append(_Class(labels[k], truth, chances, choices[:, k], ranking))
+        curve = RocCurve(truth, chances, rows.weights)
+        found.append(_Class(labels[k], truth, chances, choices[:, k], curve))
     return found
 
 
@@ -91,12 +91,12 @@ def _roc(classes: list[_Class]) -> Chart:
     x, y = scales.of_shares("false positive rate"), scales.of_shares("true positive rate")
     chart = Chart("ROC", x, y).guide([0, 1], [0, 1])
     for each, colour in zip(classes, SERIES, strict=False):
-        chart.line(*each.ranking.roc(), colour)
+        chart.line(*each.curve.rates(), colour)
     return chart
 
 
 def _lift(classes: list[_Class]) -> Chart:
-    lifts = [each.ranking.lift(_TOP_SHARES) for each in classes]
+    lifts = [each.curve.lift(_TOP_SHARES) for each in classes]
     y = scales.of_numbers(np.r_[0, np.max(lifts)], "times the overall rate")
     chart = Chart("Lift", scales.of_shares("top share of the rows"), y)
     for lift, colour in zip(lifts, SERIES, strict=False):
@@ -110,7 +110,7 @@ def _by_class(classes: list[_Class], rows: Outcomes) -> str:
         hits = rows.mean(each.truth * each.is_chosen)
         ratios = (f"{hits / total:.1%}" if total else "n/a" for total in (chosen, actual))
         shares = (f"{100 * share:.3g}%" for share in (actual, rows.mean(each.chances), chosen))
-        auc = f"{each.ranking.auc():.3f}" if each.ranking.has_both_sides else "n/a"
+        auc = f"{each.curve.auc():.3f}" if each.curve.has_both_sides else "n/a"
         return [text(each.label), *shares, *ratios, auc]
 
     headings = ["", "Actual", "Mean probability", "Chosen", "Precision", "Recall", "AUC"]

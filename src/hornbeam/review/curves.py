@@ -14,14 +14,14 @@ def equal_bins(scores: Floats, weights: Floats, count: int) -> Array:
 
 
 def binned_means(x: Floats, y: Floats, weights: Floats, count: int = 10) -> tuple[Array, Array]:
-    """Averages both in bins of `x`. For probabilities and outcomes, it is the calibration curve."""
+    """Averages `x` and `y` in bins of `x`. For probabilities, that is the calibration curve."""
     bins = equal_bins(x, weights, count)
     shares = weights / np.bincount(bins, weights)[bins]
     return np.bincount(bins, x * shares), np.bincount(bins, y * shares)
 
 
-class Ranking:
-    """The weight of the positives and of the negatives at or above each score, from the highest."""
+class RocCurve:
+    """The ROC curve: the weight of the positives and of the negatives at or above each score."""
 
     def __init__(self, truth: Floats, scores: Floats, weights: Floats) -> None:
         places = np.unique(-scores, return_inverse=True)[1]
@@ -30,18 +30,19 @@ class Ranking:
         )
         self.has_both_sides = bool(self._positives[-1] and self._negatives[-1])
 
-    def roc(self) -> tuple[Floats, Floats]:
+    def rates(self) -> tuple[Floats, Floats]:
         """Gives the rates of false positives and of true positives."""
         return self._negatives / self._negatives[-1], self._positives / self._positives[-1]
 
     def auc(self) -> float:
-        false, true = self.roc()
+        """Computes the area under the curve. Unlike `metrics.auc`, it takes soft targets too."""
+        false, true = self.rates()
         return float(np.diff(false) @ (true[1:] + true[:-1]) / 2)
 
     def lift(self, shares: Floats) -> Floats:
         """Gives the rate of positives in the top shares of the rows, over that in all of them."""
         rows = self._positives + self._negatives
-        return np.asarray(np.interp(shares, rows / rows[-1], self.roc()[1]) / shares)
+        return np.asarray(np.interp(shares, rows / rows[-1], self.rates()[1]) / shares)
 
 
 def kaplan_meier(times: Floats, events: Floats, weights: Floats) -> tuple[Array, Array]:

@@ -118,7 +118,7 @@ class Booster:
         _core.Router(self._bins, self._threads).add_leaves(self._accept(trees), self._margins)
 
     def _accept(self, trees: Round) -> Round:
-        """Makes these the latest trees, and gives them as the margins are to have them."""
+        """Records a round's trees as `latest_trees`, and gives those to add to the margins."""
         self.latest_trees = trees
         if (weight := self._weight) is not None:
             trees = self.latest_trees = self._as_stored(trees, weight)

@@ -18,7 +18,7 @@ class LeafGrid:
     """
 
     def __init__(self, initial_margins: Floats, largest_leaves: Floats) -> None:
-        """Takes the size of each output's largest leaf in the model's first round."""
+        """Sets the grid by the size of each output's largest leaf in the model's first round."""
         with np.errstate(over="ignore"):
             bounds = np.abs(initial_margins) + _HEADROOM * largest_leaves
         self._finest_steps = np.spacing(np.minimum(bounds, 2.0**1023))

@@ -17,7 +17,7 @@ _LEAST_GAP = 50
 
 
 def without_outliers(data: Dataset) -> Dataset:
-    """Draws each outlying target in to the extreme of the others."""
+    """Clips each outlying target to the range of the others."""
     if (found := _find_outliers(data, data.targets)) is None:
         return data
     return replace(data, targets=replace(data.targets, y=found))
@@ -45,7 +45,7 @@ def with_capped_weights(data: Dataset) -> Dataset:
 
 
 def _find_outliers(data: Dataset, targets: Targets) -> Floats | None:
-    """Gives the targets with their outliers drawn in, or None if they have none."""
+    """Gives the targets with their outliers clipped, or None if they have none."""
     if not data.loss._follows_outliers or targets.y.ndim > 1:
         return None
     (values,), has_weight = targets.less_offset(1), targets.weights_or_ones() > 0

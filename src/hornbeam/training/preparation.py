@@ -20,7 +20,7 @@ from hornbeam.training.dataset import Dataset
 from hornbeam.training.loop import boost
 from hornbeam.training.training_set import TrainingSet
 from hornbeam.transforms.base import FitContext, Fitted
-from hornbeam.transforms.derivatives import Derivatives
+from hornbeam.transforms.derivatives import InitialDerivatives
 from hornbeam.transforms.pilot import Pilot
 from hornbeam.transforms.registry import transform_classes, transforms_of
 
@@ -55,11 +55,11 @@ def _fit_context(data: Dataset, initial: Floats, params: Params, threads: int) -
     rows, monotone = (data.schema, data.features, data.targets), monotone_columns(data, params)
 
     @cache
-    def derivatives() -> Derivatives:
+    def derivatives() -> InitialDerivatives:
         loss, margins = data.loss, data.margins_at(initial)
         uses_line_search = loss._needs_line_search(data.targets, margins, params["method"])
         gradients, hessians = loss._derivatives(data.targets, data.outputs, threads)(margins)
-        return Derivatives(data.targets, gradients, None if uses_line_search else hessians)
+        return InitialDerivatives(data.targets, gradients, None if uses_line_search else hessians)
 
     @cache
     def pilot() -> Pilot:

@@ -32,7 +32,7 @@ _STEADY_DISTANCE, _QUICKEST, _MOST_QUICKENING = 15.0, 0.4, 2.5
 
 
 class Effort(NamedTuple):
-    """The search's folds; the final run's rounds for each of the search's, and their least."""
+    """How much work a preset spends: on the search's folds, and on the final run's rounds."""
 
     folds: int
     rounds_factor: float
@@ -123,7 +123,7 @@ def _run_trials(
 
 
 def _quickened(rate: float, rounds: int) -> float:
-    """Lengthens the steps of a search that goes on long: its target has little noise to fit."""
+    """Raises the learning rate of a long search, whose target has little noise to fit."""
     return rate * min(
         max(rate * rounds / _STEADY_DISTANCE, 1), max(_QUICKEST / rate, 1), _MOST_QUICKENING
     )

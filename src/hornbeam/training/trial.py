@@ -20,8 +20,8 @@ class Trial:
 
     Attributes:
         constants: The first fold's initial margin for each output.
-        initial_margins: Where they start.
-        best_margins: Where they were at the best round so far.
+        initial_margins: The margins before the first round.
+        best_margins: The margins at the best round so far.
         rates: The learning rate of each round so far.
     """
 

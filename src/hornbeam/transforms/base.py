@@ -15,7 +15,7 @@ from hornbeam.data.targets import Targets
 from hornbeam.params import Params
 from hornbeam.spec.condition import Condition
 from hornbeam.spec.forest import SplitTest
-from hornbeam.transforms.derivatives import Derivatives
+from hornbeam.transforms.derivatives import InitialDerivatives
 from hornbeam.transforms.pilot import Pilot
 
 
@@ -28,7 +28,7 @@ class FitContext:
     targets: Targets
     params: Params
     # These two are computed when a transform first asks, and then shared.
-    derivatives: Callable[[], Derivatives]
+    derivatives: Callable[[], InitialDerivatives]
     pilot: Callable[[], Pilot]
     # The columns with a monotone constraint, which a feature derived from them would break.
     monotone: Collection[int]
@@ -97,7 +97,7 @@ class Transform(ABC):
     def describe(
         self, test: SplitTest, feature: int, columns: tuple[Column, ...]
     ) -> Condition | None:
-        """Words a split on a feature, counted from 0, if more can be said than its threshold."""
+        """Describes a split on one of its features, from 0; None if the threshold says it all."""
         return None
 
     def column_shares(self) -> Floats:

@@ -39,7 +39,7 @@ class Combination(Transform):
 
     @classmethod
     def of_table(cls, items: Sequence[Item], keys: Array, levels: Array) -> Self:
-        """Makes one of rising keys, and a row of bytes for any other key and then for each."""
+        """Makes a transform from rising keys, and rows of levels: for other keys, then for each."""
         return cls.from_arrays(
             shape=np.array([len(items), len(keys), levels.shape[1]], np.uint32),
             columns=np.array([item.column for item in items], np.uint32),
@@ -68,13 +68,13 @@ class Combination(Transform):
     def feature_names(self, inputs: Sequence[str]) -> list[str]:
         arrays = self.operator.arrays()
         items = zip(inputs, arrays["items"].tolist(), arrays["operands"].tolist(), strict=True)
-        return numbered(f"level({', '.join(_word(*item) for item in items)})", self.width)
+        return numbered(f"level({', '.join(_item_name(*item) for item in items)})", self.width)
 
     def to_onnx(self, graph: OnnxGraph, columns: str) -> str:
         graph.refuse(self.columns[0], "is known by CatBoost's hashes, which ONNX cannot compute")
 
 
-def _word(name: str, kind: int, operand: float) -> str:
+def _item_name(name: str, kind: int, operand: float) -> str:
     if kind == ItemKind.HASH:
         return name
     return f"hash({name}) = {operand:.0f}" if kind == ItemKind.EQUAL else f"{name} > {operand:.6g}"

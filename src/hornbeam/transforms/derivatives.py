@@ -10,7 +10,7 @@ from hornbeam.data.targets import Targets
 _MOST_OUTPUTS = 8
 
 
-class Derivatives:
+class InitialDerivatives:
     """The training rows' `(outputs, rows)` gradients and hessians; hessians of None are all 1."""
 
     def __init__(self, targets: Targets, gradients: Floats, hessians: Floats | None) -> None:

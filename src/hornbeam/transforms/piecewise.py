@@ -16,7 +16,7 @@ class Piecewise(Transform):
 
     @classmethod
     def of(cls, column: int, edges: Floats, values: Floats) -> Self:
-        """Takes a value for up to each rising edge, for above the last, and for a missing one."""
+        """Makes a transform from rising edges, and values: up to each, above all, and for NaN."""
         shape, columns = np.array([len(edges)], np.uint32), np.array([column], np.uint32)
         return cls.from_arrays(shape=shape, columns=columns, edges=edges, values=values)
 

@@ -15,7 +15,7 @@ from hornbeam.data.splitting import random_keys
 from hornbeam.data.targets import Targets, by_row
 from hornbeam.data.values import Kind
 from hornbeam.spec.forest import ForestView
-from hornbeam.transforms.derivatives import Derivatives
+from hornbeam.transforms.derivatives import InitialDerivatives
 
 # Boosts squared error with these parameters. Training provides it, as it lies above this layer.
 Trainer: TypeAlias = Callable[[Schema, FeatureMatrix, Targets, Mapping[str, Any]], _core.Forest]
@@ -39,7 +39,7 @@ class Pilot:
         schema: Schema,
         features: FeatureMatrix,
         targets: Targets,
-        derivatives: Derivatives,
+        derivatives: InitialDerivatives,
         left_out: Collection[int],
         trainer: Trainer,
     ) -> None:

@@ -85,7 +85,7 @@ class _Ridge:
         )
 
     def solve(self, residuals: Floats, hessians: Floats, penalties: Sequence[float]) -> _Solution:
-        """Takes the penalty whose cross-fitted scores do best. Without signal, all is 0."""
+        """Fits one output, under the penalty that cross-fits best. Without signal, all is 0."""
         sums = self._groups.sums(residuals), self._groups.sums(hessians)
 
         def solution(penalty: float) -> _Solution:

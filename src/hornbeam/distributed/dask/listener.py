@@ -1,4 +1,4 @@
-"""The client's ear on a fit: its progress bar, its callbacks and its checkpoint."""
+"""Takes the workers' reports to the client's progress bar, callbacks and checkpoint."""
 
 import time
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ class Listener:
             self._progress.advance(stage.scores)
 
     def decide(self, report: FinishedRound) -> Decision:
-        """Keeps a round, and gives what the callbacks make of it."""
+        """Adds a round to the checkpoint, runs the callbacks, and gives their decision."""
         self._checkpoint.add(report)
         state = State(report.learning_rate, self._checkpoint.model)  # type: ignore[arg-type]
         run_callbacks(self._callbacks, state, report.number - 1, [], report.scores)

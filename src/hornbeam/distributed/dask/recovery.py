@@ -1,4 +1,4 @@
-"""Sees a fit through: after a worker is lost, it makes another attempt on those that are left."""
+"""Runs a fit to its end: after a worker is lost, it makes another attempt on the others."""
 
 import time
 import uuid

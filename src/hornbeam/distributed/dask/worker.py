@@ -41,7 +41,7 @@ class Checksums:
 
 @dataclass(frozen=True)
 class Decision:
-    """What the callbacks made of a round."""
+    """The learning rate that the callbacks set after a round, and whether they ended the fit."""
 
     learning_rate: float
     stops: bool
@@ -49,7 +49,7 @@ class Decision:
 
 @dataclass(frozen=True)
 class Heard:
-    """What the client has had from earlier attempts, and is not to be told again."""
+    """The reports that the client has from earlier attempts, which workers must not repeat."""
 
     checksums: Checksums | None = None
     stages: int = 0
@@ -63,7 +63,7 @@ class Job:
     """All that a worker needs for an attempt at a fit, apart from its rows."""
 
     fit: str
-    # That of the training rows, and then that of each eval set.
+    # The layout of the training rows, and then of each eval set.
     layouts: Sequence[Layout]
     # Whether each eval set was a pair (X, y), which need not have the named weights.
     are_pairs: Sequence[bool]

@@ -116,7 +116,7 @@ class _FoldedForest:
         self._codings: dict[int, Coding] = {}
 
     def on_numbers(self, column: InputColumn, splits: Array, edges: Floats, values: Floats) -> None:
-        """Takes a feature's values for `number_probes(edges)`."""
+        """Moves splits to a numeric column, by their feature's values at `number_probes`."""
         numbers, gap, flags = values[:-1], values[-1], self._flags[splits]
         if (flags > MISSING_LEFT).any() or not (numbers[:-1] <= numbers[1:]).all():
             return self._through_table(column, splits, edges, values)
@@ -128,7 +128,7 @@ class _FoldedForest:
         return None
 
     def on_labels(self, column: InputColumn, splits: Array, values: Floats) -> None:
-        """Takes a feature's values for `label_probes(column)`."""
+        """Moves splits to a category column, by their feature's values at `label_probes`."""
         count, position = len(column.labels), self._positions[column]
         if count * len(splits) > _MOST_SET_BITS:
             self._note_others(column, values[count:])
@@ -142,7 +142,7 @@ class _FoldedForest:
         return None
 
     def _note_others(self, column: InputColumn, answers: Array) -> None:
-        """Takes what becomes of an unseen label, and then of each way of writing a gap."""
+        """Notes if unseen labels differ from gaps. `answers` are for one, then for each gap."""
         if len(np.unique(answers[1:])) > 1:
             raise Refusal(
                 f"the pipeline tells None from NaN in column {column.name!r}, which is not "
@@ -183,7 +183,7 @@ def _schema_column(column: InputColumn) -> Column:
 
 
 def _require_agreement(spec: ModelSpec, inner: ModelSpec, prober: Prober, probes: Probes) -> None:
-    """Mixes the probes, lest another release of scikit-learn has laid its outputs out anew."""
+    """Checks the folded model against the pipeline, as scikit-learn may lay outputs out anew."""
     random = np.random.default_rng(0)
     # Only so may an indicator's threshold let a number through, and the steps refuse it.
     usable = {x: each if x.is_category else each[each != -np.inf] for x, each in probes.items()}
