@@ -1,6 +1,7 @@
 """Prints the public interface. It leaves out all that varies with Python's or a library's version:
 annotations, and the members that come from other packages."""
 
+import ast
 import dataclasses
 import enum
 import inspect
@@ -11,13 +12,16 @@ import hornbeam as hb
 from hornbeam.cli.app import _application
 from hornbeam.data.drift import Finding
 from hornbeam.explanation import Explanation
+from hornbeam.inspection.columns import ColumnSchema
 from hornbeam.params import Params
+from hornbeam.review.page import Report
 from hornbeam.training.callbacks import State
 from hornbeam.training.cross_validation import CrossValidation
 
+BINDINGS = Path(__file__).parents[2] / "bindings"
 ESTIMATORS = ["HornbeamClassifier", "HornbeamRanker", "HornbeamRegressor"]
 # Users are given these, and never make them.
-RESULTS = [hb.Model, Explanation, CrossValidation, Finding, State]
+RESULTS = [hb.Model, Explanation, CrossValidation, Finding, State, ColumnSchema, Report]
 OPERATORS = ["__getitem__", "__len__"]
 
 
@@ -71,6 +75,19 @@ def python():
             yield from describe(f"hb.{name}", value)
     for result in RESULTS[1:]:
         yield from describe(result.__name__, result)
+    for name in ESTIMATORS:
+        yield f"hb.{name}.from_model{signature(getattr(hb, name).from_model)}"
+    yield from spark()
+
+
+def spark():
+    """Read from the source, since importing it needs pyspark."""
+    module = ast.parse(Path(hb.__file__).with_name("spark.py").read_text("utf-8"))
+    for node in module.body:
+        if isinstance(node, ast.FunctionDef) and not node.name.startswith("_"):
+            for argument in (*node.args.args, *node.args.kwonlyargs):
+                argument.annotation = None
+            yield f"hb.spark.{node.name}({ast.unparse(node.args)})"
 
 
 def parameters():
@@ -102,6 +119,24 @@ def c_header():
     code = re.sub(r"/\*.*?\*/", "", header, flags=re.DOTALL)
     for declaration in re.findall(r"^(?:HORNBEAM_API |(?=enum |typedef ))([^;]*;)", code, re.M):
         yield " ".join(declaration.split())
+    for name, fields in re.findall(r"^typedef struct (\w+) (\{.*?\})", code, re.M | re.DOTALL):
+        yield f"struct {name} {' '.join(fields.split())};"
+    yield from re.findall(r"^#define HORNBEAM_(?:VERSION\b|(?!API )\w+ .+)", code, re.M)
+
+
+def java():
+    for name in ("Model", "Reason"):
+        source = (BINDINGS / "java" / "hornbeam" / f"{name}.java").read_text("utf-8")
+        for declaration in re.findall(r"^ *public ([^{]*) \{", source, re.M):
+            yield " ".join(declaration.split())
+
+
+def javascript():
+    """The exported types and functions, the fields, and the methods that have a comment."""
+    source = (BINDINGS / "javascript" / "index.ts").read_text("utf-8")
+    declared = r"^export (?!type \{)(.*)|\*/\n(  (?!constructor)\w.*)|^(  \w+: \w+;)$"
+    for groups in re.findall(declared, source, re.M):
+        yield "".join(groups).removesuffix(" {").removesuffix(";")
 
 
 def interface():
@@ -110,6 +145,8 @@ def interface():
         "PARAMETERS": parameters(),
         "Command line": command_line(),
         "hornbeam.h": c_header(),
+        "Java": java(),
+        "JavaScript": javascript(),
     }
     return "\n\n".join("\n".join([f"# {title}", *lines]) for title, lines in sections.items())
 

@@ -105,6 +105,12 @@ def test_every_link_has_a_model(stored):
     assert {arrays["link_name"].tobytes().decode() for arrays in stored} == set(links)
 
 
+def test_every_kind_of_transform_has_a_model_of_version_2():
+    schemas = [hb.load(path)._spec.schema for path in FILES if path.parent.name == "version_2"]
+    kinds = {transform.kind for schema in schemas for transform in schema.transforms}
+    assert kinds == set(_core.transform_kinds())
+
+
 def test_every_column_kind_and_type_of_label_has_a_model(stored):
     assert items_of("column_kind", stored) == set(Kind)
     assert items_of("category_types", stored) == {0, 1, 2, 3}
