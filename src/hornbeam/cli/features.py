@@ -11,6 +11,7 @@ import polars as pl
 from hornbeam._types import ColumnName
 from hornbeam.cli.columns import stored_numbers
 from hornbeam.cli.errors import quoted
+from hornbeam.cli.hashed_labels import HashedLabels
 from hornbeam.cli.header import LINE, is_unnamed
 from hornbeam.cli.labels import LabelMatcher
 from hornbeam.cli.spellings import DAY_ZERO, as_text, clean_text
@@ -47,12 +48,14 @@ class FeatureReader:
         names = _find_columns(model, table, {*others, self.offset})
         self.columns = dict(zip(names, schema.columns, strict=True))
         self._texts = {names[position] for position in schema.text_columns()}
-        self._hashed = {names[position] for position in schema.coded_by(Coding.HASHES)}
+        self._hashed = {
+            names[at]: HashedLabels(schema, at) for at in schema.coded_by(Coding.HASHES)
+        }
         self._keeps_unseen = {names[at] for at in schema.coded_by(Coding.LABELS_AND_UNSEEN)}
         self._labels = {
             name: LabelMatcher(column.labels)
             for name, column in self.columns.items()
-            if column.kind is Kind.CATEGORY and name not in self._texts | self._hashed
+            if column.kind is Kind.CATEGORY and name not in self._texts.union(self._hashed)
         }
         self._with_every_label = {
             name
@@ -124,7 +127,8 @@ class FeatureReader:
     def _read_values(self, batch: pl.DataFrame, name: str, column: Column) -> pl.Series:
         if name in self._hashed:  # any text is a label, and a space would change its hash
             cells, missing = batch[name], self._table.options.missing or []
-            return cells.set(as_text(cells).is_in(missing).fill_null(False), None)
+            cells = cells.set(as_text(cells).is_in(missing).fill_null(False), None)
+            return self._hashed[name].respell(cells)
         if name in self._texts:
             return clean_text(as_text(batch[name]), self._table.options, as_labels=True)
         if column.kind in _ISO_ONLY and batch[name].dtype == pl.String:

@@ -9,8 +9,8 @@ from typing import Any
 
 from hornbeam.cli.terminal import printable
 from hornbeam.data.schema import Column
-from hornbeam.data.values import Kind
-from hornbeam.inspection.formatting import brief
+from hornbeam.data.values import Coding, Kind
+from hornbeam.inspection.formatting import brief, rounded
 from hornbeam.model import Model
 
 Facts = dict[str, Any]
@@ -20,11 +20,14 @@ _SHOWN_LABELS, _TOP_COLUMNS = 3, 10
 def describe_columns(model: Model) -> list[Facts]:
     gains = model.importance()
     total = sum(gains.values()) or 1.0
+    schema = model._spec.schema
+    hashed = {schema.columns[at].name for at in schema.coded_by(Coding.HASHES)}
     return [
         {"name": column.name, "kind": described.kind}
         | (_extent(column) if column.labels or described.kind != "text" else {})
+        | ({"hashed": True} if column.name in hashed else {})
         | {"importance": gains[column.name] / total}
-        for column, described in zip(model._spec.schema.columns, model.schema, strict=True)
+        for column, described in zip(schema.columns, model.schema, strict=True)
     ]
 
 
@@ -53,7 +56,7 @@ def column_lines(columns: Sequence[Facts]) -> list[str]:
             more = ", ..." * (count > _SHOWN_LABELS)
             values = f"{count:,} label{'s' * (count > 1)}: {listed(column['examples'])}{more}"
         if count == 0:
-            values = "no values"
+            values = "labels known only by their hashes" if "hashed" in column else "no values"
         if missing := column.get("missing"):
             values += f"; {missing:,} missing"
         rows.append([_short(column["name"]), column["kind"], values])
@@ -67,7 +70,10 @@ def importance_lines(columns: Sequence[Facts]) -> list[str]:
 
 
 def score_lines(title: str, scores: dict[str, Facts]) -> list[str]:
-    rows = [[name, *(f"{x:.5g}" for x in pair.values())] for name, pair in scores.items()]
+    rows = [
+        [name, *(rounded(x, 5).replace(",", "") for x in pair.values())]
+        for name, pair in scores.items()
+    ]
     return [title, *aligned([["", "model", "constant guess"], *rows])]
 
 

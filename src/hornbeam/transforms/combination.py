@@ -61,6 +61,16 @@ class Combination(Transform):
         """Gives the keys of a combination whose only item is a hash."""
         return np.array([_FACTOR**2 * each % 2**64 for each in hashes], np.uint64)
 
+    def lists(self, column: int, hashes: Array) -> Array | None:
+        """Marks the hashes that it has for a column. None if its keys mix them with other items."""
+        arrays = self.operator.arrays()
+        own = arrays["columns"] == column
+        if not (arrays["items"][own] == ItemKind.HASH).any():
+            return np.isin(hashes, arrays["operands"][own])
+        if len(own) > 1:
+            return None
+        return np.isin(self.keys_of_hashes(hashes.tolist()), arrays["keys"])
+
     @classmethod
     def fit(cls, context: FitContext) -> Fitted:
         return Fitted()
