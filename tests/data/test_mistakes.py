@@ -1,6 +1,8 @@
 """Tables that train, but probably not as their owner thinks."""
 
+import re
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -37,8 +39,13 @@ def test_text_that_looks_like_numbers_or_dates_draws_one_warning(values, message
 
 @pytest.mark.parametrize(
     "values",
-    [[f"{n:05}" for n in range(300)], [str(n) for n in range(300)], ["1", "2", "3+"] * 100],
-    ids=["codes", "ids", "few"],
+    [
+        [f"{n:05}" for n in range(300)],
+        [str(n) for n in range(300)],
+        ["1", "2", "3+"] * 100,
+        [f"{n % 3 + 1}.{n % 7 + 1}.{n % 20 + 10}" for n in range(300)],
+    ],
+    ids=["codes", "ids", "few", "versions"],
 )
 def test_ordinary_labels_draw_none(values):
     assert fit({"c": values}, Y).schema[0].kind == "category"
@@ -94,3 +101,42 @@ def test_a_gap_among_several_labels_is_named_alike_by_the_classifier():
     for train in (hb.train, hb.HornbeamClassifier().fit):
         with pytest.raises(ValueError, match=r"y is missing \(NaN\) at row 7"):
             train(X, labels)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["%d-%m-%Y", "%m/%d/%Y", "%d.%m.%y", "%Y/%m/%d", "%Y-%m-%d", "%d-%b-%y", "%B %d, %Y %I:%M %p"],
+)
+def test_the_call_that_is_named_for_text_dates_parses_them(spelling):
+    frame = pd.DataFrame(
+        {"c": DAYS.strftime(spelling).str.replace(r"(^|/)0(?=\d/)", r"\1", regex=True)}
+    )
+    with pytest.warns(UserWarning, match="'c' looks like dates") as caught:
+        fit(frame, Y)
+    with pytest.raises(ValueError, match="column 'c' holds labels") as refusal:
+        fit(frame, Y, time="c")
+    (warning,) = caught
+    for message in (warning.message, refusal.value):
+        call = re.search(r"pd.to_datetime\(.*?\)", str(message))[0]
+        assert eval(call, {"pd": pd, "X": frame}).tolist() == DAYS.tolist()
+
+
+def test_an_order_of_day_and_month_that_no_date_shows_is_not_guessed():
+    with pytest.warns(UserWarning, match="add dayfirst=True if the day comes first"):
+        fit({"c": [f"{n % 12 + 1}/{n % 5 + 1}/2010" for n in range(300)]}, Y)
+
+
+@pytest.mark.parametrize("method", ["predict", "predict_margin", "explain", "features"])
+@pytest.mark.parametrize("row", [{"a": 1.0, "b": 2.0}, [1.0, 2.0], np.array([1.0, 2.0])])
+def test_a_bare_row_is_told_to_go_in_a_list(method, row):
+    call = getattr(fit({"a": Y, "b": Y}, Y), method)
+    with pytest.raises((TypeError, ValueError), match=r"pass \[row\]"):
+        call(row)
+    call([row])
+
+
+@pytest.mark.parametrize("path", ["sales.csv", Path("sales.csv")])
+def test_a_path_is_told_to_be_read_first(path):
+    for call in (lambda: hb.train(path, "y"), lambda: fit(X, Y).predict(path)):
+        with pytest.raises(TypeError, match="read the file first"):
+            call()

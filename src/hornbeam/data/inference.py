@@ -161,14 +161,14 @@ def _infer_category(
     labels, codes = raw.as_labels(comm)
     column = Column(name, Kind.CATEGORY, labels)
     rows = sum(comm.allgather(int(np.count_nonzero(codes >= 0))))
-    if not (is_named or is_text or comm.any(raw.declared)):
-        warn_of_text_feature(name, labels)
+    is_declared = is_named or is_text or comm.any(raw.declared)
+    has_warned = not is_declared and warn_of_text_feature(name, labels)
     if is_text or (choices.text == "auto" and not is_named and could_be_text(labels)):
         text = DictionaryColumn(np.where(codes >= 0, codes, -1).astype(np.intp), list(labels))
         if is_named or has_repeated_strings(labels, rows):
             return _Inferred(column, codes, text=text)
         return _Inferred(replace(column, labels=()), np.full(len(codes), np.nan), text=text)
-    if choices.text is None and not is_named:
+    if choices.text is None and not (is_named or has_warned):
         warn_of_free_text(name, labels, rows)
     return _Inferred(column, codes)
 

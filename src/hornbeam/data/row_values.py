@@ -8,6 +8,7 @@ import numpy as np
 
 from hornbeam._types import Array, ColumnName, Floats, Label
 from hornbeam.data.columns import DictionaryColumn, NumericColumn, RawColumn, join_columns
+from hornbeam.data.lookalikes import date_conversion
 from hornbeam.data.tables.base import Table, is_column_name
 from hornbeam.data.tables.from_python import read_vector
 from hornbeam.data.tables.opening import open_table
@@ -159,7 +160,14 @@ def read_time(table: Table, value: Any) -> Floats | None:
         return None
     column = read_column(table, value, "time")
     if column.kind is Kind.CATEGORY:
-        raise ValueError("time must be dates, times or numbers; convert text to datetimes")
+        is_named = is_column_name(value)
+        labels = [to_label(each) for each in column.as_dictionary().in_use()]
+        call = date_conversion(f"X[{value!r}]" if is_named else "time", labels)
+        holder = f"column {value!r}" if is_named else "it"
+        raise ValueError(
+            f"time must be dates, times or numbers, but {holder} holds labels; convert text to "
+            f"datetimes with {call or 'pd.to_datetime'}"
+        )
     return as_numbers([NumericColumn(column.as_feature())], "time")
 
 

@@ -17,6 +17,8 @@ from hornbeam.distributed.communicator import LOCAL
 # Training and sparse columns number their rows with 32 bits.
 MOST_ROWS = 2**31 - 1
 
+ONE_ROW_HINT = "for one row, pass [row], or predict it with predict_one"
+
 
 class Table(ABC):
     """A user's table, read by column position. Without names, its positions serve as names."""

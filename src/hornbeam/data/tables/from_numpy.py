@@ -7,7 +7,7 @@ import numpy as np
 from hornbeam._types import Array
 from hornbeam.data.blocks import Block, core_readable
 from hornbeam.data.columns import RawColumn, read_array, view_array
-from hornbeam.data.tables.base import Table
+from hornbeam.data.tables.base import ONE_ROW_HINT, Table
 
 
 class ArrayTable(Table):
@@ -17,7 +17,7 @@ class ArrayTable(Table):
         if array.ndim != 2:
             raise ValueError(
                 f"X must have rows and columns, but its shape is {array.shape}. Reshape your data "
-                "with X.reshape(-1, 1) for one column, or use predict_one for one row"
+                f"with X.reshape(-1, 1) for one column; {ONE_ROW_HINT}"
             )
         self._array = array if isinstance(array, np.ma.MaskedArray) else np.asarray(array)
         self.rows = len(array)

@@ -7,7 +7,7 @@ import numpy as np
 
 from hornbeam import _core
 from hornbeam.data.columns import RawColumn, read_array, read_objects, view_array
-from hornbeam.data.tables.base import Table, column_names, is_instance, unwrap
+from hornbeam.data.tables.base import ONE_ROW_HINT, Table, column_names, is_instance, unwrap
 from hornbeam.data.tables.from_arrow import try_vector
 from hornbeam.data.values import simplify
 
@@ -20,7 +20,7 @@ class VectorTable(Table):
         self._vectors = list(vectors.values())
         for name, vector in vectors.items():
             if isinstance(vector, str) or not hasattr(vector, "__len__"):
-                raise TypeError(f"column {name!r} is a single value; use predict_one for one row")
+                raise TypeError(f"column {name!r} is a single value; {ONE_ROW_HINT}")
             if len(vector) != len(self._vectors[0]):
                 raise ValueError(f"columns {self.names[0]!r} and {name!r} differ in length")
         self.rows = len(self._vectors[0]) if self._vectors else 0

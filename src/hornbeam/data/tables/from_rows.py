@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from hornbeam import _core
 from hornbeam.data.columns import RawColumn, read_objects
-from hornbeam.data.tables.base import Table, column_names
+from hornbeam.data.tables.base import ONE_ROW_HINT, Table, column_names
 from hornbeam.data.values import simplify
 
 
@@ -61,6 +61,6 @@ def open_rows(rows: Sequence[Any]) -> Table:
 def _require_sequences(rows: Sequence[Any]) -> None:
     for number, row in enumerate(rows):
         if isinstance(row, str | Mapping) or not isinstance(row, Sized):
-            raise ValueError(f"row {number} of X is not a sequence; use predict_one for one row")
+            raise ValueError(f"row {number} of X is not a sequence; {ONE_ROW_HINT}")
         if len(row) != len(rows[0]):
             raise ValueError(f"row {number} of X has {len(row)} values, not {len(rows[0])}")

@@ -1,6 +1,7 @@
 """Chooses the adapter for a table that is in memory. A library is imported only if it is in use."""
 
 from collections.abc import Mapping
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,11 @@ def open_table(X: Any, absent: float = 0.0) -> Table:
 
 
 def _open_any(X: Any, absent: float) -> Table:
+    if isinstance(X, str | PathLike):
+        raise TypeError(
+            f"X must be a table, not {type(X).__name__}; if it names a file, read the file first, "
+            "as with pandas.read_csv, or give it to the hornbeam command"
+        )
     if isinstance(X, list | tuple):
         return open_rows(X)
     if isinstance(X, np.ndarray):
