@@ -215,3 +215,13 @@ rows = [[0], [1]], [0.5, 1]
 hb.report(hb.train(*rows, preset="plain"), *rows)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_users_loss_and_metrics_are_named_without_their_addresses():
+    class Squared(hb.losses.Loss):
+        def gradients(self, y, margin):
+            return margin - y, 1.0
+
+    model = fit(FRAME, "y", loss=Squared(), metric=[metrics.max_error], eval_set=NEW)
+    page = hb.report(model, NEW, "y")._repr_html_()
+    assert ("Squared" in page, "max_error" in page, " at 0x" in page) == (True, True, False)

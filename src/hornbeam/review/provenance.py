@@ -43,7 +43,11 @@ def _parameters(model: Model) -> str:
 
 
 def _described(value: object) -> object:
-    """Names a function, whose `repr` has an address that differs from run to run."""
+    """Describes a function or an object without its address, which differs from run to run."""
+    if isinstance(value, list | tuple):
+        return list(map(_described, value))
+    if not isinstance(value, str) and " at 0x" in str(value):
+        return getattr(value, "__name__", type(value).__name__)
     return getattr(value, "__name__", value)
 
 
