@@ -240,7 +240,7 @@ def test_two_fits_share_a_cluster(client):
     ("arguments", "error", "message"),
     [
         ({"loss": "cox"}, ValueError, "the cox loss"),
-        ({"loss": hb.losses.LambdaRank()}, ValueError, "y to be a relevance"),
+        ({"loss": hb.losses.LambdaRank()}, ValueError, "lambdarank loss needs group"),
         ({"group": "count"}, ValueError, r"partitions 0 and 1.*shuffle\(on='count'\)"),
         ({"max_bins": "exact"}, ValueError, "max_bins='exact'"),
         ({"loss": "poison"}, ValueError, "poison"),

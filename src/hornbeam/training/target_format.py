@@ -48,6 +48,10 @@ class TargetFormat:
         owner: str = "",
     ) -> Targets:
         """Reads a table's targets. `owner` goes before the names of the arguments in messages."""
+        # Before any value is checked, so that workers refuse alike, whatever rows they have.
+        if group is None and self.loss.needs_groups:
+            name = self.loss._bare_name()
+            raise ValueError(f"the {name} loss needs {owner}group, a query id for each row")
         if self.classes is None:
             values = y.as_numbers(self.loss)
         else:
@@ -57,9 +61,6 @@ class TargetFormat:
                 require_usable(weights, "class_weight", table.comm)
             values = y.as_class_numbers(self.classes, rows_with_weight(weights, table.comm))
         groups = read_groups(table, group, f"{owner}group")
-        if groups is None and self.loss.needs_groups:
-            name = self.loss._bare_name()
-            raise ValueError(f"the {name} loss needs {owner}group, a query id for each row")
         offsets = read_offset(table, offset, f"{owner}offset")
         return Targets(values, weights, offsets, groups, Reductions(table.comm))
 
