@@ -18,6 +18,8 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from collections import defaultdict
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -60,37 +62,64 @@ def _is_fresh(output: Path, inputs: list[Path]) -> bool:
     )
 
 
-def _compile(command: list[str], source: str, folder: Path) -> Path:
-    """Compiles one source, unless neither it nor any header that it includes has changed."""
-    output = folder / Path(source).with_suffix(".o")
+def _compile(command: list[str], source: Path, output: Path) -> str:
+    """Compiles one source, unless neither it nor any file that it includes has changed."""
     listing = output.with_suffix(".d")
     if listing.exists():
         names = re.findall(r"(?:\\ |[^\s\\])+", listing.read_text().partition(": ")[2])
         if _is_fresh(output, [Path(name.replace("\\ ", " ")) for name in names]):
-            return output
+            return str(output)
     output.parent.mkdir(parents=True, exist_ok=True)
-    print(f"compiling {source}", flush=True)
-    subprocess.run([*command, "-MMD", "-c", source, "-o", str(output)], check=True)
-    return output
+    print(f"compiling {source.as_posix()}", flush=True)
+    subprocess.run([*command, "-MMD", "-c", source.as_posix(), "-o", str(output)], check=True)
+    return str(output)
+
+
+def _units(sources: list[str]) -> list[Path]:
+    """Joins the sources in each folder of csrc, as headers and templates take most of the time.
+
+    A source with kernels stays apart, since each_isa.inc can be included only once.
+    """
+    apart, joined = [], defaultdict(list)
+    for path in map(Path, sources):
+        if path.parts[0] != "csrc" or "each_isa.inc" in path.read_text("utf-8"):
+            apart.append(path)
+        else:
+            joined[path.parent.name].append(f'#include "{path.parent.name}/{path.name}"\n')
+    return [*(_write_unit(name, "".join(sorted(lines))) for name, lines in joined.items()), *apart]
+
+
+def _write_unit(folder: str, text: str) -> Path:
+    path = Path("build/units", folder, "all.cpp")
+    if not path.exists() or path.read_text("utf-8") != text:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8")
+    return path
 
 
 def compile_objects(extension: Extension, jobs: int | None = None) -> list[str]:
-    command = _compile_command(extension)
     # A folder for each set of flags, in the checkout so that pip's builds are incremental too.
-    folder = Path("build/objects") / hashlib.sha256(repr(command).encode()).hexdigest()[:12]
+    key = hashlib.sha256(repr(_compile_command(extension)).encode()).hexdigest()[:12]
+
+    def compile_unit(source: Path) -> str:
+        # pybind11's templates take a third longer under -O3, and gain nothing.
+        level = ["-O2"] if source.parent.name == "bindings" else []
+        output = Path("build/objects", key, source.with_suffix(".o"))
+        return _compile(_compile_command(extension, level), source, output)
+
     with ThreadPoolExecutor(jobs or os.cpu_count()) as pool:
-        objects = pool.map(lambda source: _compile(command, source, folder), extension.sources)
-        return [str(path) for path in objects]
+        return list(pool.map(compile_unit, _units(extension.sources)))
 
 
 def link_program(objects: list[str], target: Path) -> None:
     _link([], objects, target)
 
 
-def _compile_command(extension: Extension) -> list[str]:
+def _compile_command(extension: Extension, overrides: Sequence[str] = ()) -> list[str]:
     return [
         *_compiler(),
         *COMPILE_FLAGS,
+        *overrides,
         *(["-msse2", "-mfpmath=sse"] if _X86_32 else []),  # the x87 rounds differently
         *(_windows_flags() if _WINDOWS else []),
         *(["-g"] if _switched_on("HORNBEAM_DEBUG") else []),

@@ -12,7 +12,7 @@
 namespace hornbeam {
 namespace {
 
-constexpr size_t kBlockRows = 256;
+constexpr size_t kGatheredRows = 256;
 
 void set_edges(Distribution& distribution, const Sample& sample, FeatureBins& bins) {
   if (bins.range.lowest <= bins.range.highest) {  // the sample may have missed a rare extreme
@@ -35,10 +35,10 @@ void find_dense_edges(const Table& table, const std::vector<size_t>& features, c
   parallel_ranges(features.size(), together, threads, [&](size_t begin, size_t end, size_t thread) {
     if (!buffers[thread].data()) buffers[thread] = Buffer<double>(together * count);
     const auto values_of = [&](size_t i) { return buffers[thread].data() + (i - begin) * count; };
-    for (size_t first = 0; first < count; first += kBlockRows) {
+    for (size_t first = 0; first < count; first += kGatheredRows) {
       for (size_t i = begin; i < end; ++i) {
-        table.columns[features[i]].gather(&sample.rows[first], std::min(kBlockRows, count - first),
-                                          values_of(i) + first);
+        table.columns[features[i]].gather(
+            &sample.rows[first], std::min(kGatheredRows, count - first), values_of(i) + first);
       }
     }
     for (size_t i = begin; i < end; ++i) {

@@ -45,12 +45,13 @@ Array<T> to_array(const std::vector<T>& values) {
   return Array<T>(static_cast<py::ssize_t>(values.size()), values.data());
 }
 
-void bind_model(py::module_& module);
-void bind_scoring(py::module_& module);
-void bind_vectors(py::module_& module);
-void bind_arrow(py::module_& module);
-void bind_reader(py::module_& module);
-void bind_text(py::module_& module);
-void bind_training(py::module_& module);
+// These run once, at import. Optimising them for size makes them quicker to compile.
+[[gnu::cold]] void bind_model(py::module_& module);
+[[gnu::cold]] void bind_scoring(py::module_& module);
+[[gnu::cold]] void bind_vectors(py::module_& module);
+[[gnu::cold]] void bind_arrow(py::module_& module);
+[[gnu::cold]] void bind_reader(py::module_& module);
+[[gnu::cold]] void bind_text(py::module_& module);
+[[gnu::cold]] void bind_training(py::module_& module);
 
 }  // namespace hornbeam

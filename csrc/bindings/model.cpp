@@ -10,9 +10,9 @@ namespace hornbeam {
 namespace {
 
 // In the order of ItemType.
-constexpr const char* kDtypes[] = {"u1", "i4", "u4", "u8", "f8", "f4"};
+constexpr const char* kItemDtypes[] = {"u1", "i4", "u4", "u8", "f8", "f4"};
 
-py::dtype dtype_of(ItemType type) { return py::dtype(kDtypes[static_cast<size_t>(type)]); }
+py::dtype dtype_of(ItemType type) { return py::dtype(kItemDtypes[static_cast<size_t>(type)]); }
 
 // The dict must outlive the result.
 std::vector<NamedArray> view_arrays(const py::dict& given) {
@@ -21,15 +21,15 @@ std::vector<NamedArray> view_arrays(const py::dict& given) {
     const auto name = key.cast<std::string>();
     if (!py::isinstance<py::array>(value)) throw py::type_error(name + " must be an array");
     const auto array = py::reinterpret_borrow<py::array>(value);
-    const auto type = std::find_if(std::begin(kDtypes), std::end(kDtypes), [&](const char* each) {
-      return array.dtype().equal(py::dtype(each));
-    });
-    if (type == std::end(kDtypes) || !(array.flags() & py::array::c_style)) {
+    const auto type =
+        std::find_if(std::begin(kItemDtypes), std::end(kItemDtypes),
+                     [&](const char* each) { return array.dtype().equal(py::dtype(each)); });
+    if (type == std::end(kItemDtypes) || !(array.flags() & py::array::c_style)) {
       refuse_model("the array '" + name + "' is malformed");
     }
     const std::string_view bytes(static_cast<const char*>(array.data()),
                                  static_cast<size_t>(array.nbytes()));
-    arrays.push_back({name, static_cast<ItemType>(type - kDtypes), false,
+    arrays.push_back({name, static_cast<ItemType>(type - kItemDtypes), false,
                       static_cast<size_t>(array.size()), bytes});
   }
   return arrays;

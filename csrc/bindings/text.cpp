@@ -7,7 +7,7 @@
 namespace hornbeam {
 namespace {
 
-constexpr size_t kTaskRows = 1024;
+constexpr size_t kTaskTexts = 1024;
 
 // Returns the scores as (rows, outputs).
 py::array score_text(const Transform& transform, py::handle one_vector, size_t threads) {
@@ -19,12 +19,12 @@ py::array score_text(const Transform& transform, py::handle one_vector, size_t t
   const auto score = [&, out = scores.mutable_data()](size_t begin, size_t end, size_t) {
     text->compute(*source.vector, begin, end - begin, out + begin, rows);
   };
-  if (rows > kTaskRows && !source.needs_gil) {
-    long_work([&] { parallel_ranges(rows, kTaskRows, threads, score); });
+  if (rows > kTaskTexts && !source.needs_gil) {
+    long_work([&] { parallel_ranges(rows, kTaskTexts, threads, score); });
     return scores;
   }
-  for (size_t begin = 0; begin < rows; begin += kTaskRows) {
-    score(begin, std::min(rows, begin + kTaskRows), 0);
+  for (size_t begin = 0; begin < rows; begin += kTaskTexts) {
+    score(begin, std::min(rows, begin + kTaskTexts), 0);
     if (begin && PyErr_CheckSignals() != 0) throw py::error_already_set();
   }
   return scores;

@@ -31,13 +31,13 @@ void Accumulator::add(const BinnedTable& table, size_t first, size_t count,
   ByteRows input{table.by_row() + first, table.row_stride(), count, gradients.words(), rows};
   if (!gradients.packed()) {
     wide_in_use_ = true;
-    return HORNBEAM_KERNEL(add_wide_rows)(input, wide_.data());
+    return HORNBEAM_NARROW_KERNEL(add_wide_rows)(input, wide_.data());
   }
   for (size_t done = 0; done < rows.count; done += input.span.count) {
     if (packed_rows_ == PackedLayout::kMaxRows) unpack(count);
     input.span = {rows.rows + done,
                   std::min(rows.count - done, PackedLayout::kMaxRows - packed_rows_)};
-    HORNBEAM_KERNEL(add_packed_rows)(input, packed_.data());
+    HORNBEAM_NARROW_KERNEL(add_packed_rows)(input, packed_.data());
     packed_rows_ += input.span.count;
   }
 }

@@ -77,8 +77,12 @@ void add_rows(const ByteRows& input, typename Form::Slot* slots) {
   }
 }
 
-void add_packed_rows(const ByteRows& input, int64_t* slots) { add_rows<PackedForm>(input, slots); }
-void add_wide_rows(const ByteRows& input, HistogramBin* slots) { add_rows<WideForm>(input, slots); }
+[[maybe_unused]] void add_packed_rows(const ByteRows& input, int64_t* slots) {
+  add_rows<PackedForm>(input, slots);
+}
+[[maybe_unused]] void add_wide_rows(const ByteRows& input, HistogramBin* slots) {
+  add_rows<WideForm>(input, slots);
+}
 
 void add_column(const uint32_t* bins, const int64_t* words, bool packed, RowSpan rows,
                 HistogramBin* dense) {

@@ -11,7 +11,7 @@
 namespace hornbeam {
 namespace {
 
-uint32_t hash_of(std::string_view text) {
+uint32_t slot_hash(std::string_view text) {
   constexpr uint64_t kOdd = 0x9e3779b97f4a7c15;
   uint64_t hash = text.size(), word;
   for (; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
@@ -35,7 +35,7 @@ bool is_fraction(double number) { return std::isfinite(number) && number != std:
 
 TextIndex::TextIndex(std::vector<Entry> entries) : entries_(std::move(entries)) {
   if (entries_.empty()) return;
-  for (Entry& entry : entries_) entry.hash = hash_of(entry.text);
+  for (Entry& entry : entries_) entry.hash = slot_hash(entry.text);
   std::stable_sort(entries_.begin(), entries_.end(), comes_before);
   const int bits = std::min(bit_width(entries_.size()) + 1, 28);
   shift_ = 32 - bits;
@@ -46,7 +46,7 @@ TextIndex::TextIndex(std::vector<Entry> entries) : entries_(std::move(entries)) 
 
 Found TextIndex::find(std::string_view text) const {
   if (entries_.empty()) return {};
-  const Entry wanted{text, 0, hash_of(text)};
+  const Entry wanted{text, 0, slot_hash(text)};
   const uint32_t* bucket = &bucket_starts_[wanted.hash >> shift_];
   const Entry *first = entries_.data() + bucket[0], *end = entries_.data() + bucket[1];
   if (end - first > 1) first = std::lower_bound(first, end, wanted, comes_before);

@@ -44,7 +44,9 @@ void check_envelope(std::string_view content) {
   const std::string size = std::to_string(content.size());
   require(content.size() >= kHeaderBytes + kChecksumBytes,
           "the model file is truncated: it has only " + size + " bytes");
-  require(starts_as_model(content), "this is not one of hornbeam's model files, or it is damaged");
+  require(starts_as_model(content),
+          "this is not one of hornbeam's model files, or it is damaged; `hornbeam convert` makes "
+          "one from a model of XGBoost, LightGBM or CatBoost");
   require(content.substr(0, kMagic.size()) == kMagic,
           "the model file is damaged or was altered, perhaps by a change of line ends");
   const auto declared = number_at<uint64_t>(content, 16);

@@ -23,7 +23,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define HORNBEAM_VERSION "0.1.0"
+#define HORNBEAM_VERSION "0.2.0"
 
 #if defined(_WIN32) && defined(HORNBEAM_BUILDING)
 #define HORNBEAM_API __declspec(dllexport)

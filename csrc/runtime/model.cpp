@@ -5,7 +5,7 @@
 namespace hornbeam {
 namespace {
 
-ModelSpec read_file(std::string_view content) {
+ModelSpec read_spec(std::string_view content) {
   ArrayReader reader(unpack(content));
   return ModelSpec(reader);
 }
@@ -34,7 +34,7 @@ Table view_rows(const Number* rows, size_t row_count, size_t width) {
 template Table view_rows(const double*, size_t, size_t);
 
 Model::Model(std::string_view content)
-    : ModelSpec(read_file(content)), scorer_(forest, transforms) {
+    : ModelSpec(read_spec(content)), scorer_(forest, transforms) {
   // The library that an imported model came from may give any number a meaning as a code.
   for (size_t index = 0; index < column_count(); ++index) {
     const bool is_category = (*schema)[index].kind == Kind::kCategory;

@@ -28,8 +28,11 @@ Function select_kernel(Function baseline, Function avx2, Function avx512) {
 
 }  // namespace hornbeam
 
+// A narrow kernel gains nothing from AVX-512. Mark it [[maybe_unused]]: that copy is not compiled.
 #if defined(__x86_64__)
 #define HORNBEAM_KERNEL(name) select_kernel(baseline::name, avx2::name, avx512::name)
+#define HORNBEAM_NARROW_KERNEL(name) select_kernel(baseline::name, avx2::name, avx2::name)
 #else
 #define HORNBEAM_KERNEL(name) baseline::name
+#define HORNBEAM_NARROW_KERNEL(name) baseline::name
 #endif

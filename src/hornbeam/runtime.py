@@ -10,7 +10,7 @@ from numbers import Integral
 
 from hornbeam import _core
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 _MOST_THREADS = 256
 _OCTAL = re.compile(r"\\([0-7]{3})")  # how mountinfo writes a space or a backslash
 
