@@ -6,10 +6,16 @@ LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.cpp=$(LIBRARY_DIR)/objects/%.o)
 SSE_FLAGS = $(if $(findstring __i386__,$(shell $(CXX) $(CXXFLAGS) -dM -E -x c++ /dev/null)), \
 	-msse2 -mfpmath=sse)
 # In the order of the package's own build, so that a compiler cache serves both.
-LIBRARY_FLAGS = $(shell cat build_tools/compiler.flags) $(SSE_FLAGS) \
+LIBRARY_FLAGS = $(shell cat build_tools/compiler.flags) $(SSE_FLAGS) $(WINDOWS_FLAGS) \
 	$(if $(filter 1,$(HORNBEAM_WERROR)),-Werror) -Icsrc -Wextra -Wshadow
 
-ifeq ($(shell uname -s),Darwin)
+ifneq ($(filter %-mingw32 %-windows-gnu,$(shell $(CXX) -dumpmachine 2>/dev/null)),)
+SHARED_LIBRARY := libhornbeam.dll
+# Windows does not have MinGW's libraries.
+LIBRARY_LINK := -shared -s -static
+# GCC spills AVX registers with aligned moves, to a stack that it cannot align on Windows.
+WINDOWS_FLAGS := $(if $(findstring clang,$(shell $(CXX) --version)),,-Wa,-muse-unaligned-vector-move)
+else ifeq ($(shell uname -s),Darwin)
 SHARED_LIBRARY := libhornbeam.dylib
 LIBRARY_LINK := -dynamiclib -Wl,-x,-install_name,@rpath/$(SHARED_LIBRARY),-exported_symbol,'_hornbeam_*'
 else
@@ -25,10 +31,10 @@ $(LIBRARY_DIR)/objects/%.o: %.cpp build_tools/compiler.flags
 	@mkdir -p $(@D)
 	@$(CXX) $(LIBRARY_FLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
 
-$(LIBRARY_DIR)/$(SHARED_LIBRARY): $(LIBRARY_OBJECTS)
+$(LIBRARY_DIR)/$(SHARED_LIBRARY): $(LIBRARY_OBJECTS) $(EXTRA_OBJECTS)
 	@$(CXX) $(LIBRARY_LINK) -pthread $(LDFLAGS) $^ -o $@
 
-$(LIBRARY_DIR)/libhornbeam.a: $(LIBRARY_OBJECTS)
+$(LIBRARY_DIR)/libhornbeam.a: $(LIBRARY_OBJECTS) $(EXTRA_OBJECTS)
 	@rm -f $@ && $(AR) rcs $@ $^
 
 $(LIBRARY_DIR)/hornbeam.h: csrc/runtime/hornbeam.h
