@@ -19,7 +19,10 @@ demo: $(VENV)/has-demo build
 test: $(VENV)/has-test build
 	OMP_WAIT_POLICY=passive $(BIN)/python -m pytest -n auto --maxprocesses=4 --dist=worksteal $(ARGS)
 
-test-installs: wheel
+# The target that builds the wheel which the next three test: this, or portable-wheel.
+WHEEL ?= wheel
+
+test-installs: $(WHEEL)
 	$(BIN)/python build_tools/check_installs.py
 
 # These are slow, and test the compiled core far more than any library.
@@ -35,7 +38,7 @@ NEWEST_ONLY_TESTS += 'tests/importing/test_sklearn.py::test_forests[Classifier-t
 
 # The wheel, with every library that pyproject.toml names for the tests at its oldest version.
 # Later releases of pyparsing warn when the oldest matplotlib is imported.
-test-oldest: wheel
+test-oldest: $(WHEEL)
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/oldest
 	$(BIN)/python build_tools/oldest.py test > build/oldest/pins.txt
 	$(BIN)/uv pip install --quiet --python build/oldest --only-binary :all: \
@@ -45,7 +48,7 @@ test-oldest: wheel
 # The newest XGBoost needs a newer Python than hornbeam does. It comes out before xgboost-cpu, and
 # its dependencies are for GPUs.
 NEWEST_PYTHON ?= python3.12
-test-newest: wheel
+test-newest: $(WHEEL)
 	$(BIN)/uv venv --quiet --clear --python $(NEWEST_PYTHON) build/newest
 	$(BIN)/uv pip install --quiet --python build/newest pytest hypothesis lightgbm catboost polars \
 		pyarrow onnxruntime "$$(ls dist/*.tar.gz)[pipelines,onnx]"
@@ -168,13 +171,16 @@ bench: $(VENV)/has-bench build
 	$(BIN)/python benchmarks/training.py leaves --peers XGBoost LightGBM
 	$(BIN)/python benchmarks/scoring.py own
 
+# Two at once would assemble their sdists in the same folder.
+DISTRIBUTE = PATH="$(CURDIR)/$(BIN):$$PATH" flock setup.py $(BIN)/python build_tools/distributions.py
+
 wheel: $(VENV)/has-packaging
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python build_tools/distributions.py
+	$(DISTRIBUTE)
 
 build: $(VENV)/has-tools
 	@$(BIN)/python setup.py --quiet build_ext --inplace
 
-include build_tools/library.mk build_tools/site.mk bindings/bindings.mk
+include build_tools/library.mk build_tools/platforms.mk build_tools/site.mk bindings/bindings.mk
 
 clean:
 	rm -rf build dist src/*.egg-info src/hornbeam/lib src/hornbeam/include

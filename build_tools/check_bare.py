@@ -1,4 +1,7 @@
-"""Checks a hornbeam that was installed with no extras. Run it in that environment's Python."""
+"""Checks a hornbeam that was installed with no extras. Run it in that environment's Python.
+
+If an emulator or another loader runs that Python, give its command in HORNBEAM_TEST_RUNNER.
+"""
 
 import ctypes
 import os
@@ -17,6 +20,7 @@ import hornbeam as hb
 ROOT = Path(__file__).resolve().parent.parent
 ROWS = {"tree": ["ash", "elm", "oak"] * 100, "age": np.arange(300.0)}
 HEIGHTS = np.tile([10.5, 20.5, 40.5], 100)
+RUNNER = shlex.split(os.environ.get("HORNBEAM_TEST_RUNNER", ""))
 
 
 def check_origin() -> None:
@@ -38,7 +42,8 @@ def check_c_library(model: hb.Model, path: Path) -> None:
     subprocess.run([*compiler, *sources, f"-Wl,-rpath,{library.parent}", "-o", program], check=True)
     # Windows looks for a program's libraries on PATH.
     environment = os.environ | {"PATH": f"{library.parent}{os.pathsep}{os.environ['PATH']}"}
-    printed = subprocess.check_output([program, path, "tree=oak", "age=2"], env=environment)
+    command = [*RUNNER, program, path, "tree=oak", "age=2"]
+    printed = subprocess.check_output(command, env=environment)
     assert float(printed) == model.predict(ROWS)[2], printed
 
 
@@ -52,6 +57,8 @@ def complaint(use: Callable[[], object]) -> str:
 
 def check_hints(model: hb.Model, folder: Path) -> None:
     command = [Path(sysconfig.get_path("scripts"), "hornbeam"), "--help"]
+    if RUNNER:
+        command = [*RUNNER, sys.executable, "-I", *command]
     complaints = {
         "sklearn": complaint(lambda: hb.HornbeamRegressor),
         "onnx": complaint(lambda: model.to_onnx(folder / "model.onnx")),

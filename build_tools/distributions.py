@@ -1,5 +1,8 @@
 """Leaves in dist/ the sdist and, built from it, a Linux wheel that auditwheel has repaired."""
 
+import argparse
+import io
+import os
 import shutil
 import subprocess
 import sys
@@ -34,6 +37,23 @@ def required_files() -> set[str]:
     return others | {path.relative_to(sources).as_posix() for path in python}
 
 
+def search_paths(binary: bytes) -> list[str]:
+    from elftools.elf.elffile import ELFFile  # comes with auditwheel
+
+    tags = ELFFile(io.BytesIO(binary)).get_section_by_name(".dynamic").iter_tags()
+    paths = (getattr(tag, name, "") for tag in tags for name in ("rpath", "runpath"))
+    return [folder for path in paths for folder in path.split(":") if folder]
+
+
+def check_search_paths(wheel: Path) -> None:
+    """A folder of the builder's would hide, on this machine alone, that a library is too old."""
+    with zipfile.ZipFile(wheel) as archive:
+        for name in (name for name in archive.namelist() if name.endswith(".so")):
+            for folder in search_paths(archive.read(name)):
+                if not folder.startswith("$ORIGIN"):
+                    sys.exit(f"{name} looks for libraries in {folder}")
+
+
 def check(wheel: Path) -> None:
     with zipfile.ZipFile(wheel) as archive:
         if absent := required_files() - set(archive.namelist()):
@@ -43,16 +63,24 @@ def check(wheel: Path) -> None:
 
 
 def main() -> None:
-    shutil.rmtree(DIST, ignore_errors=True)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--into", type=Path, default=DIST, help="a folder to replace, not dist/")
+    parser.add_argument("--platform", help="fail unless every binary suits this manylinux tag")
+    options = parser.parse_args()
+    platform = ["--plat", options.platform] if options.platform else []
+    shutil.rmtree(options.into, ignore_errors=True)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         # Given no choice of distribution, `build` makes the wheel from the sdist.
         run_module("build", "--no-isolation", "--outdir", folder, ROOT)
-        run_module("auditwheel", "repair", "--wheel-dir", DIST, built("*.whl", folder))
-        shutil.copy(built("*.tar.gz", folder), DIST)
-    check(built("*.whl"))
-    for path in sorted(DIST.iterdir()):
-        print(f"{path.relative_to(ROOT)}: {path.stat().st_size:,} bytes")
+        wheel = built("*.whl", folder)
+        if options.platform:
+            check_search_paths(wheel)
+        run_module("auditwheel", "repair", *platform, "--wheel-dir", options.into, wheel)
+        shutil.copy(built("*.tar.gz", folder), options.into)
+    check(built("*.whl", options.into))
+    for path in sorted(options.into.iterdir()):
+        print(f"{os.path.relpath(path)}: {path.stat().st_size:,} bytes")
 
 
 if __name__ == "__main__":
