@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import other_release
+from default_peers import PEERS, Fitted, catboost_default, for_histograms
 from other_release import Work
 from real_tables import (
     Split,
-    fit_catboost,
     fit_hornbeam,
     for_catboost,
     print_table,
@@ -61,11 +61,13 @@ def with_hornbeam(split: Split, **params: Any) -> Figures:
     return Figures(split.loss_of(model.predict), seconds, megabytes, one_row, batch)
 
 
-def with_catboost(split: Split) -> Figures:
-    split = for_catboost(split)
-    predict, seconds = timed(lambda: fit_catboost(split))
-    batch = _batch_time(predict, split)
-    return Figures(split.loss_of(predict), seconds, batch_microseconds_a_row=batch)
+def with_peer(fit: Callable[[Split], Fitted], split: Split) -> Figures:
+    """A peer's one row is already encoded, in its quickest form."""
+    split = for_catboost(split) if fit is catboost_default else for_histograms(split)
+    peer, seconds = timed(lambda: fit(split))
+    one_row = _microseconds(peer.predict_one, peer.rows_of(split.test[:1000]))
+    batch = _batch_time(peer.predict, split)
+    return Figures(split.loss_of(peer.predict), seconds, peer.file_bytes() / 1e6, one_row, batch)
 
 
 def with_eval_set(split: Split) -> Figures:
@@ -87,7 +89,7 @@ CONTESTANTS: dict[str, Callable[[Split], Figures]] = {
     "best": partial(with_hornbeam, preset="best"),
     "2000": partial(with_hornbeam, n_estimators=2000),
     "eval_set": with_eval_set,
-    "CatBoost": with_catboost,
+    **{name: partial(with_peer, fit) for name, fit in PEERS.items()},
 }
 
 
@@ -125,7 +127,7 @@ def main() -> None:
     (first, ours), *others = measure_all(options).items()
     print_table(first, ours.items())
     for title, theirs in others:
-        pair = (title, first) if title not in ("CatBoost", "the other release") else (first, title)
+        pair = (title, first) if title not in (*PEERS, "the other release") else (first, title)
         above, below = (ours, theirs) if pair[0] == first else (theirs, ours)
         print_table(" over ".join(pair), ((x, np.divide(above[x], below[x])) for x in ours))
 

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -83,16 +84,21 @@ def for_catboost(split: Split, texts: Sequence[str] = (), has_calendar: bool = F
     return split._replace(X=prepare(split.X), test=prepare(split.test))
 
 
-def fit_catboost(split: Split) -> Predict:
+def catboost_model(split: Split) -> catboost.CatBoost:
     """Fits its default to a split from `for_catboost`."""
-    is_regression = split.task == "regression"
-    kind = catboost.CatBoostRegressor if is_regression else catboost.CatBoostClassifier
+    kind = catboost.CatBoostRegressor if split.task == "regression" else catboost.CatBoostClassifier
     model = kind(thread_count=THREADS, verbose=0, allow_writing_files=False)
     labels = list(split.X.select_dtypes("category"))
     words = [name for name in _strings(split.X) if name not in labels]
-    model.fit(split.X, split.y, cat_features=labels, text_features=words or None)
-    predict = model.predict if is_regression else model.predict_proba
-    return lambda rows: predict(rows, thread_count=1)
+    return model.fit(split.X, split.y, cat_features=labels, text_features=words or None)
+
+
+def catboost_predictor(model: catboost.CatBoost) -> Predict:
+    return partial(getattr(model, "predict_proba", model.predict), thread_count=1)
+
+
+def fit_catboost(split: Split) -> Predict:
+    return catboost_predictor(catboost_model(split))
 
 
 def print_table(heading: str, rows: Iterable[tuple[str, Sequence[float]]]) -> None:
