@@ -32,7 +32,8 @@ NEWEST_ONLY_TESTS := tests/scoring tests/training tests/test_faults.py tests/tes
 	tests/exporting/test_c_bits.py tests/exporting/test_c_guest.py \
 	tests/exporting/test_c_interface.py tests/scaling/test_workers.py \
 	tests/transforms/test_numbers.py tests/transforms/test_text.py \
-	tests/explaining/test_interactions.py tests/test_extension_objects.py tests/model/test_params.py
+	tests/explaining/test_interactions.py tests/test_extension_objects.py tests/model/test_params.py \
+	tests/promises/test_released_manual.py tests/test_demo.py
 # The oldest scikit-learn grows a forest in which two classes tie, and rounding picks the label.
 NEWEST_ONLY_TESTS += 'tests/importing/test_sklearn.py::test_forests[Classifier-target3-RandomForest]'
 
@@ -115,6 +116,7 @@ UNSANITIZED_TESTS := tests/test_resources.py tests/test_faults.py tests/test_doc
 	tests/transforms/test_numbers.py tests/training/test_peers.py tests/training/test_losses.py \
 	tests/training/test_cross_validation.py tests/training/test_stopping.py \
 	tests/model/test_params.py tests/training/test_loss_protocol.py tests/scaling/test_journal.py \
+	tests/promises/test_released_manual.py tests/test_demo.py \
 	tests/importing/test_limits.py::test_a_huge_file tests/importing/test_limits.py::test_millions
 
 build-sanitized: $(VENV)/has-test
