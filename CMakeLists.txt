@@ -33,6 +33,11 @@ if(HORNBEAM_IS_X86_32)
   list(APPEND flags -msse2 -mfpmath=sse)
 endif()
 
+# GCC spills AVX registers with aligned moves, to a stack that it cannot align on Windows.
+if(WIN32 AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  list(APPEND flags -Wa,-muse-unaligned-vector-move)
+endif()
+
 add_library(hornbeam_objects OBJECT ${sources})
 target_compile_options(hornbeam_objects PRIVATE ${flags})
 target_include_directories(hornbeam_objects PRIVATE csrc)

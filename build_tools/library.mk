@@ -5,7 +5,6 @@ LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.cpp=$(LIBRARY_DIR)/objects/%.o)
 # 32-bit x86 would otherwise compute on the x87, which rounds differently.
 SSE_FLAGS = $(if $(findstring __i386__,$(shell $(CXX) $(CXXFLAGS) -dM -E -x c++ /dev/null)), \
 	-msse2 -mfpmath=sse)
-# In the order of the package's own build, so that a compiler cache serves both.
 LIBRARY_FLAGS = $(shell cat build_tools/compiler.flags) $(SSE_FLAGS) $(WINDOWS_FLAGS) \
 	$(if $(filter 1,$(HORNBEAM_WERROR)),-Werror) -Icsrc -Wextra -Wshadow
 
