@@ -1,5 +1,4 @@
 // Takes Arrow data from Python's libraries, by the PyCapsule protocol.
-#include "bindings/python_values.hpp"
 #include "bindings/vectors.hpp"
 #include "read/arrow.hpp"
 

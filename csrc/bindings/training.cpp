@@ -205,10 +205,10 @@ void bind_grower(py::module_& module) {
 
 // Calls work(values, threads) for the values of a GroupedRows in Python.
 template <class Work>
-Doubles by_group(const Doubles& values, const py::tuple& leaves, const Work& work) {
+Doubles by_group(const Doubles& values, const py::tuple& rows, const Work& work) {
   const auto [weights, groups, group_count, threads, communicator] =
-      leaves.cast<std::tuple<std::optional<Doubles>, std::optional<Array<int32_t>>, size_t, size_t,
-                             py::object>>();
+      rows.cast<std::tuple<std::optional<Doubles>, std::optional<Array<int32_t>>, size_t, size_t,
+                           py::object>>();
   const RowShard shard = shard_of(communicator, static_cast<size_t>(values.size()));
   const GroupedValues input{values.data(), checked_data(weights, shard.local_rows),
                             checked_data(groups, shard.local_rows), shard, group_count};
@@ -240,11 +240,11 @@ void run_loss_kernel(const py::capsule& capsule, const std::vector<double>& para
 void bind_row_work(py::module_& module) {
   module.def("run_loss_kernel", &run_loss_kernel, "kernel"_a, "parameters"_a, "target"_a,
              "margins"_a, "first"_a.noconvert(), "second"_a.noconvert(), "bounds"_a, "threads"_a);
-  module.def("grouped_sums", [](const Doubles& values, const py::tuple& leaves) {
-    return by_group(values, leaves, grouped_sums);
+  module.def("grouped_sums", [](const Doubles& values, const py::tuple& rows) {
+    return by_group(values, rows, grouped_sums);
   });
-  module.def("grouped_quantiles", [](const Doubles& values, const py::tuple& leaves, double level) {
-    return by_group(values, leaves, [&](const GroupedValues& input, size_t threads) {
+  module.def("grouped_quantiles", [](const Doubles& values, const py::tuple& rows, double level) {
+    return by_group(values, rows, [&](const GroupedValues& input, size_t threads) {
       return grouped_quantiles(input, level, threads);
     });
   });

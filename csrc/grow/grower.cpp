@@ -54,11 +54,6 @@ Grower::Grower(const BinnedTable& table, RowShard shard, const double* weights,
   }
 }
 
-RowSample Grower::sample_for(uint32_t round) const {
-  return {RandomKey(settings_.seed).branch(kRows).branch(round), settings_.subsample,
-          &weights_.shard};
-}
-
 std::vector<GrownTree> Grower::grow(Gradients gradients, uint32_t round) {
   std::vector<GrownTree> trees(trees_a_round_);
   parallel_for(trees_a_round_, workspaces_.size(), [&](size_t output, size_t thread) {
@@ -76,8 +71,8 @@ GrownTree Grower::grow_tree(Gradients gradients, uint32_t round, size_t output, 
   };
   TreeBuilder& builder = *workspaces_[workspace].builder;
   const Gradients searched = sketch_ ? sketch_->project(own, key_for(kSketch)) : own;
-  std::vector<Node>& nodes =
-      builder.build(searched, sample_for(round), key_for(kColumns).branch(output));
+  const RowSample sample{key_for(kRows), settings_.subsample, &weights_.shard};
+  std::vector<Node>& nodes = builder.build(searched, sample, key_for(kColumns).branch(output));
   const LeafInputs inputs{
       own, sketch_ ? sketch_->largest() : std::vector{builder.fixed_gradients().largest()},
       weights_, settings_, table_.binning()};
@@ -93,8 +88,8 @@ void Grower::add_leaves(const std::vector<const GrownTree*>& trees, double* marg
     const Tree& tree = trees[index]->tree;
     const int32_t* leaves = leaf_of_row(tree.output);
     const size_t count = tree.leaf_count();
-    std::vector<double> values(tree.width *
-                               (count + 1));  // each output's start with a 0, for leaf -1
+    // Each output's values start with a 0, for leaf -1.
+    std::vector<double> values(tree.width * (count + 1));
     for (size_t k = 0; k < tree.width; ++k)
       std::copy_n(&tree.leaf_values[k * count], count, &values[k * (count + 1) + 1]);
     const size_t grain = std::max<size_t>(kTaskValues / tree.width, 1024);

@@ -47,7 +47,6 @@ class Grower {
                                      const std::vector<Gradients>& gradients, uint32_t round);
   std::vector<GrownTree> grow(Gradients gradients, uint32_t round);
   GrownTree grow_tree(Gradients gradients, uint32_t round, size_t output, size_t workspace);
-  RowSample sample_for(uint32_t round) const;
 
   const BinnedTable& table_;
   GrowthSettings settings_;

@@ -1,7 +1,6 @@
 #include "grow/tree_builder.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "support/thread_pool.hpp"
 

@@ -1,6 +1,5 @@
 #include "read/arrow_vectors.hpp"
 
-#include <algorithm>
 #include <cstdlib>
 
 #include "read/text.hpp"

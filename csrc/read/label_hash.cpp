@@ -2,7 +2,6 @@
 #include "read/label_hash.hpp"
 
 #include <cmath>
-#include <utility>
 
 namespace hornbeam {
 namespace {

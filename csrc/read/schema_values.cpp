@@ -1,5 +1,4 @@
 // Says what a value means in a schema's column, or why it can mean nothing there.
-#include <algorithm>
 #include <cstdio>
 
 #include "read/label_hash.hpp"

@@ -1,4 +1,4 @@
-// Reads and quotes UTF-8 text, the same in any locale. Only `quote` and `escape` allocate.
+// Reads and quotes UTF-8 text, the same in any locale. Only quoting and escaping allocate.
 #pragma once
 
 #include <optional>

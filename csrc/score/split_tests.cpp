@@ -92,11 +92,11 @@ SplitTests from_arrays(TestArrays arrays, size_t feature_count, double missing_v
     const double* first = arrays.thresholds.data() + input.first_test;
     tests.thresholds.push_back(rising_thresholds(first, first + input.test_count));
   }
-  std::vector<std::pair<uint32_t, uint8_t>> readings;
+  std::vector<std::pair<uint32_t, uint8_t>> listed;
   for (const SplitTests::Input& input : tests.inputs)
-    readings.emplace_back(input.feature, input.flags);
-  std::sort(readings.begin(), readings.end());
-  require_model(std::adjacent_find(readings.begin(), readings.end()) == readings.end(),
+    listed.emplace_back(input.feature, input.flags);
+  std::sort(listed.begin(), listed.end());
+  require_model(std::adjacent_find(listed.begin(), listed.end()) == listed.end(),
                 "an input is listed twice");
   std::partial_sum(arrays.set_lengths.begin(), arrays.set_lengths.end(),
                    std::back_inserter(tests.set_starts));

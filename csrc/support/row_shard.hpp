@@ -11,7 +11,7 @@
 
 namespace hornbeam {
 
-// Tells where this worker's rows lie in the whole table, and combines integers over all workers.
+// Tells where this worker's rows lie in the whole table, and reduces integers over all workers.
 struct RowShard {
   using Allreduce = std::function<void(int64_t* values, size_t count, size_t maxima)>;
 

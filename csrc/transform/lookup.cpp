@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "score/forest.hpp"
+#include "score/split_tests.hpp"
 
 namespace hornbeam {
 namespace {
