@@ -161,7 +161,7 @@ def write(folder: Path, files: Iterable[bytes]) -> None:
 if __name__ == "__main__":
     peer_files = [*xgboost_files(), *lightgbm_files(), *catboost_files()]
     peer_files += catboost_statistics_files()
-    # Only imported models have vector leaves, or some of the flags and links.
+    # The imported models bring vector leaves, and the flags and links that training never makes.
     models = [*own_models(), pipeline_model(), *map(hb.load, peer_files)]
     released = sorted(Path(__file__).parents[1].glob("tests/promises/version_1/*.hbm"))
     own_files = [*(model.to_bytes() for model in models), *map(Path.read_bytes, released)]

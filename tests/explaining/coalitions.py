@@ -9,7 +9,7 @@ from hornbeam import _core
 
 
 def paths_of_leaves(arrays, first_split, first_leaf, splits):
-    """For each leaf, its steps: the feature, the child's share, and the leaves below the child."""
+    """For each leaf, its steps: the split, whether it goes left, and the child's share."""
 
     def cover(node):
         name, first = ("leaf_cover", first_leaf) if node < 0 else ("split_cover", first_split)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 import hornbeam as hb
+from helpers import forest_arrays
 
 FLOAT32, FLOAT64 = 1e-5, 1e-12
 ROWS = 300
@@ -59,7 +60,7 @@ def recoded_frame(*, unseen, gaps):
 
 def awkward_rows(model, rows, *, nan=True, infinite=True):
     """The rows, and copies with values at and around every threshold, and at the extremes."""
-    arrays = model._spec.forest.arrays()
+    arrays = forest_arrays(model)
     special = [0.0, -0.0, TINY, -TINY, 1e-36, -1e-36, 1e-46, 3e38, -3e38]
     special += [np.nan] * nan + [np.inf, -np.inf, 1e300, -1e300] * infinite
     blocks, random = [rows], np.random.default_rng(1)
@@ -107,14 +108,14 @@ def assert_matches(model, rows, predictions, leaves, tolerance):
 
 
 def assert_covers_add_up(model, total):
-    arrays = model._spec.forest.arrays()
+    arrays = forest_arrays(model)
     splits = arrays["tree_splits"][0]
     np.testing.assert_allclose(arrays["split_cover"][0], total, rtol=1e-6)
     np.testing.assert_allclose(arrays["leaf_cover"][: splits + 1].sum(), total, rtol=1e-6)
 
 
 def root_gain(model):
-    return model._spec.forest.arrays()["split_gain"][0]
+    return forest_arrays(model)["split_gain"][0]
 
 
 def squared_error_gain(stump, rows, target):
