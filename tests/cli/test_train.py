@@ -224,3 +224,12 @@ def test_a_held_out_file_is_read_as_the_model_reads_it(hornbeam, flags):
     report = train(hornbeam, "-t", "y", "--held-out", "data.csv", "--metric", "mae", *flags)
     errors = hb.load("m").predict(frame) - frame["y"].to_numpy()
     assert report["held_out"]["scores"]["mae"]["model"] == pytest.approx(np.abs(errors).mean())
+
+
+@pytest.mark.parametrize(("spelling", "warns"), [("-999", True), ("unknown", False)])
+def test_a_number_that_means_missing_is_not_forgotten_silently(hornbeam, spelling, warns):
+    rows = "".join(f"{spelling if row % 5 == 0 else row},{row % 7}\n" for row in range(60))
+    flags = ("-t", "y", "-o", "m", "--missing", spelling, "--no-score", "--preset", "plain")
+    outcome = hornbeam.attempt("train", "-", *flags, stdin=f"x,y\n{rows}".encode())
+    assert outcome.status == 0
+    assert (f"give --missing {spelling} to each command" in outcome.err) == warns

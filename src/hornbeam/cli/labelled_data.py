@@ -206,7 +206,8 @@ def _classes(table: InputTable, name: str, classes: Sequence[Label]) -> Array:
     text = as_text(cells[name])
     positions = LabelMatcher(classes).positions(text, NUMBERS.parse_either(tidy(text)))
     if positions.has_nulls():
-        cause = f"which is not one of the model's classes, such as {classes[0]!r}"
+        listed = ", ".join([*map(repr, classes[:5]), *["..."] * (len(classes) > 5)])
+        cause = f"which is not one of the model's classes: {listed}"
         if lacks_value(cells[name], table.options)[positions.is_null().arg_true()[0]]:
             cause += "; --skip-unusable leaves out every row without a target"
         table.refuse(cells, name, positions.is_null(), cause)

@@ -23,6 +23,7 @@ from hornbeam.cli.output_names import OWN_FORMAT, warn_of_misleading_name
 from hornbeam.cli.parameters import ParameterFlags, read_parameters, split_commas, with_class_labels
 from hornbeam.cli.scores import score
 from hornbeam.cli.tables import InputTable
+from hornbeam.cli.values import NUMBERS
 from hornbeam.data.row_values import read_time
 from hornbeam.data.splitting import Fold, RandomSplitter, later_folds
 from hornbeam.data.tables.batched import open_for_training
@@ -78,8 +79,20 @@ def train(
     model = job.fit(job.labelled)
     model.save(output)
     warn_of_misleading_name(output, OWN_FORMAT)
+    _warn_of_missing_numbers(read_options.missing or [])
     scores = None if no_score else _held_out_scores(job, model, test)
     _report(model, job.labelled, job.ignored, scores, output, as_json)
+
+
+def _warn_of_missing_numbers(spellings: list[str]) -> None:
+    """Warns of codes such as -999. Scoring would notice a word among numbers, but not these."""
+    words = pl.Series(spellings, dtype=pl.String)
+    if codes := words.filter(NUMBERS.parse_either(words).is_not_null()).to_list():
+        flags = " ".join(f"--missing {code}" for code in codes)
+        warn_user(
+            f"the model does not record which numbers mean missing: give {flags} to each command "
+            "that uses it, and replace them with missing values in other programs"
+        )
 
 
 class _Job(NamedTuple):

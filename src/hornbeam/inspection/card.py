@@ -46,7 +46,7 @@ def card(spec: ModelSpec) -> str:
 def facts(spec: ModelSpec) -> dict[str, str]:
     """Lists what there is to say of a model, as plain text by heading."""
     kinds = Counter(column.kind for column in spec.schema.columns)
-    by_kind = ", ".join(f"{count:,} of {kind.plural}" for kind, count in sorted(kinds.items()))
+    by_kind = ", ".join(f"{count:,} with {kind.plural}" for kind, count in sorted(kinds.items()))
     found = {
         "Columns": by_kind,
         "Classes": _listed(spec.classes or ()),
