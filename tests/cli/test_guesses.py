@@ -138,7 +138,8 @@ def test_one_flag_leaves_out_the_rows_without_a_target(form, flags, name, gap, h
     command = "train", *flags.split(), *QUICK, "--ignore", "id", "-o"
     assert "--skip-unusable" in hornbeam.refusal(*command, "m", "data")
     outcome = hornbeam.attempt(*command, "m", "data", "--skip-unusable")
-    (warning,) = outcome.err.splitlines()
+    warning, *reminders = outcome.err.splitlines()
+    assert len(reminders) == ("--missing" in flags)
     assert f"rows without '{name}' are left out" in warning
     assert warning.endswith("(rows: 27)")
     assert outcome.out == hornbeam(*command, "m", "clean")
