@@ -1,12 +1,14 @@
 """The cost of scoring a real request, with strings, gaps and a zoned time, on one thread.
 
 The model is the default's for flights. Beside each form of request stand C on rows that are already
-encoded, which is the floor, another installation of hornbeam with the same saved model, and the
-peers' default models.
+encoded, which is the floor, and the peers' default models. With `--other`, that release trains the
+model, as it may not read this one's files, and both score it.
 """
 
 import argparse
 import ctypes
+import subprocess
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -54,10 +56,10 @@ def make_requests(cache: Path, form: str, rows: int) -> list[Any]:
     return list(map(FORMS[form], pieces))
 
 
-def work_of(cache: Path, number: int) -> Work:
-    model, (form, rows) = hb.load(cache / "flights.hbm"), CASES[number]
+def work_of(path: Path, number: int) -> Work:
+    model, (form, rows) = hb.load(path), CASES[number]
     score = model.predict_one if form == "one dict" else partial(model.predict, n_jobs=1)
-    return Work(score, make_requests(cache, form, rows))
+    return Work(score, make_requests(path.parent, form, rows))
 
 
 class Library:
@@ -84,10 +86,10 @@ class Library:
             raise SystemExit(f"the C library failed with the status {status}")
 
 
-def contestants_for(cache: Path, number: int, peers: dict[str, Any]) -> dict[str, Work]:
-    ours, (form, rows) = work_of(cache, number), CASES[number]
-    library = Library(cache / "flights.hbm")
-    floor = Work(library.score, list(map(library.encode, make_requests(cache, "Arrow", rows))))
+def contestants_for(path: Path, number: int, peers: dict[str, Any]) -> dict[str, Work]:
+    ours, (form, rows) = work_of(path, number), CASES[number]
+    library, batches = Library(path), make_requests(path.parent, "Arrow", rows)
+    floor = Work(library.score, list(map(library.encode, batches)))
     if floor.checksum() != ours.checksum():
         raise SystemExit(f"Python and C disagree on {CASES[number]}")
     found = {"hornbeam": ours, "C, encoded": floor}
@@ -105,20 +107,21 @@ def main() -> None:
     other_release.add_arguments(parser)
     arguments = parser.parse_args()
     cache = arguments.cache
-    if arguments.serve:
-        return other_release.serve(partial(work_of, cache))
+    path = cache / ("other-flights.hbm" if arguments.other else "flights.hbm")
     X, y = read_flights(arguments.data)
     cache.mkdir(parents=True, exist_ok=True)
+    if arguments.other and not arguments.serve:  # with nothing to serve, it only trains its model
+        subprocess.run([arguments.other, *sys.argv, "--serve"], input=b"", check=True)
+    elif not path.exists():
+        hb.train(X[HELD_OUT:], y[HELD_OUT:]).save(path)
+    if arguments.serve:
+        return other_release.serve(partial(work_of, path))
     X[:HELD_OUT].to_feather(cache / "requests.arrow", compression="uncompressed")
-    if not (cache / "flights.hbm").exists():
-        hb.train(X[HELD_OUT:], y[HELD_OUT:]).save(cache / "flights.hbm")
     peers = {name: PEERS[name](X[HELD_OUT:], y[HELD_OUT:], cache) for name in arguments.peers}
     other = other_release.start(arguments.other)
-    print(
-        f"{describe_machine()}\n{hb.load(cache / 'flights.hbm')}\nµs a call, and times hornbeam's"
-    )
+    print(f"{describe_machine()}\n{hb.load(path)}\nµs a call, and times hornbeam's")
     for number, (form, rows) in enumerate(CASES):
-        contestants = contestants_for(cache, number, peers)
+        contestants = contestants_for(path, number, peers)
         other_release.compare(f"{form}, {rows}", number, contestants, other)
     return None
 
