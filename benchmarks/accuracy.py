@@ -65,7 +65,7 @@ def with_peer(fit: Callable[[Split], Fitted], split: Split) -> Figures:
     """A peer's one row is already encoded, in its quickest form."""
     split = for_catboost(split) if fit is catboost_default else for_histograms(split)
     peer, seconds = timed(lambda: fit(split))
-    one_row = _microseconds(peer.predict_one, peer.rows_of(split.test[:1000]))
+    one_row = _microseconds(peer.predict, peer.rows_of(split.test[:1000]))
     batch = _batch_time(peer.predict, split)
     return Figures(split.loss_of(peer.predict), seconds, peer.file_bytes() / 1e6, one_row, batch)
 

@@ -12,14 +12,13 @@ import numpy as np
 import pandas as pd
 import xgboost
 
-from real_tables import THREADS, Predict, Split, catboost_model, catboost_predictor
+from real_tables import THREADS, Predict, Split, catboost_model, catboost_predictor, epoch_seconds
 
 
 class Fitted(NamedTuple):
-    """A peer's model. It scores on one thread, and `rows_of` makes inputs for `predict_one`."""
+    """A peer's model. It scores on one thread, and `rows_of` makes its inputs of one row."""
 
     predict: Predict
-    predict_one: Callable[[Any], Any]
     rows_of: Callable[[pd.DataFrame], list[Any]]
     save: Callable[[str], Any]
 
@@ -35,8 +34,7 @@ def for_histograms(split: Split) -> Split:
 
     def prepare(frame: pd.DataFrame) -> pd.DataFrame:
         times = frame.select_dtypes(["datetime", "datetimetz"])
-        epochs = {name: pd.Timestamp(0, tz=times[name].dt.tz) for name in times}
-        frame = frame.assign(**{x: (frame[x] - epochs[x]).dt.total_seconds() for x in times})
+        frame = frame.assign(**{name: epoch_seconds(frame[name]) for name in times})
         return frame.set_axis([f"x{number}" for number in range(frame.shape[1])], axis=1)
 
     return split._replace(X=prepare(split.X), test=prepare(split.test))
@@ -56,14 +54,14 @@ def catboost_default(split: Split) -> Fitted:
         whole = catboost.Pool(frame, cat_features=model.get_cat_feature_indices())
         return [whole.slice([row]) for row in range(len(frame))]
 
-    return Fitted(predict, predict, pools, model.save_model)
+    return Fitted(predict, pools, model.save_model)
 
 
 def lightgbm_default(split: Split) -> Fitted:
     kind = lightgbm.LGBMRegressor if split.task == "regression" else lightgbm.LGBMClassifier
     booster = kind(n_jobs=THREADS, verbose=-1).fit(split.X, split.y).booster_
     predict = partial(booster.predict, num_threads=1)
-    return Fitted(predict, predict, _encoded_rows, booster.save_model)
+    return Fitted(predict, _encoded_rows, booster.save_model)
 
 
 def xgboost_default(split: Split) -> Fitted:
@@ -71,7 +69,7 @@ def xgboost_default(split: Split) -> Fitted:
     booster = kind(n_jobs=THREADS, enable_categorical=True).fit(split.X, split.y).get_booster()
     booster.set_param({"nthread": 1})
     predict = partial(booster.inplace_predict, validate_features=False)
-    return Fitted(predict, predict, _encoded_rows, booster.save_model)
+    return Fitted(predict, _encoded_rows, booster.save_model)
 
 
 PEERS = {"CatBoost": catboost_default, "LightGBM": lightgbm_default, "XGBoost": xgboost_default}

@@ -61,6 +61,11 @@ def start(python: str | None) -> Any:
     return python and subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True)
 
 
+def prepare(python: str) -> None:
+    """Has the other release train its models: with nothing to serve, that is all it does."""
+    subprocess.run([python, *sys.argv, "--serve"], input=b"", check=True)
+
+
 def compare(
     title: str, number: int, contestants: dict[str, Work], other: Any, turns: int = TURNS
 ) -> None:

@@ -5,8 +5,6 @@ cases of "each release's own model".
 """
 
 import argparse
-import subprocess
-import sys
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -86,8 +84,8 @@ def main() -> None:
             prepare(name, arguments.data, path)
     if arguments.serve:
         return other_release.serve(partial(work_of, arguments))
-    if arguments.other:  # with nothing to serve, it only prepares its models
-        subprocess.run([arguments.other, *sys.argv, "--serve"], input=b"", check=True)
+    if arguments.other:
+        other_release.prepare(arguments.other)
     print(f"{describe_machine()}\nµs a call, and times hornbeam's")
     other = other_release.start(arguments.other)
     for number, case in enumerate(CASES):

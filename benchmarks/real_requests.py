@@ -7,8 +7,6 @@ model, as it may not read this one's files, and both score it.
 
 import argparse
 import ctypes
-import subprocess
-import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -110,8 +108,8 @@ def main() -> None:
     path = cache / ("other-flights.hbm" if arguments.other else "flights.hbm")
     X, y = read_flights(arguments.data)
     cache.mkdir(parents=True, exist_ok=True)
-    if arguments.other and not arguments.serve:  # with nothing to serve, it only trains its model
-        subprocess.run([arguments.other, *sys.argv, "--serve"], input=b"", check=True)
+    if arguments.other and not arguments.serve:
+        other_release.prepare(arguments.other)
     elif not path.exists():
         hb.train(X[HELD_OUT:], y[HELD_OUT:]).save(path)
     if arguments.serve:

@@ -66,6 +66,10 @@ def fit_hornbeam(split: Split, **params: Any) -> hb.Model:
     return hb.train(split.X, split.y, loss=loss, n_jobs=THREADS, **params)
 
 
+def epoch_seconds(times: pd.Series) -> pd.Series:
+    return (times - pd.Timestamp(0, tz=times.dt.tz)).dt.total_seconds()
+
+
 def for_catboost(split: Split, texts: Sequence[str] = (), has_calendar: bool = False) -> Split:
     """Fills missing labels, which it refuses, makes numbers of times, and repeats `texts`."""
 
@@ -78,7 +82,7 @@ def for_catboost(split: Split, texts: Sequence[str] = (), has_calendar: bool = F
                 frame[f"{name} hour"] = parts.hour + parts.minute / 60
                 for part in ("day_of_week", "day", "day_of_year"):
                     frame[f"{name} {part}"] = getattr(parts, part)
-            frame[name] = (frame[name] - pd.Timestamp(0, tz=parts.tz)).dt.total_seconds()
+            frame[name] = epoch_seconds(frame[name])
         return frame.assign(**{f"{name} words": labels[name] for name in texts})
 
     return split._replace(X=prepare(split.X), test=prepare(split.test))

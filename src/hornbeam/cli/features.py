@@ -55,7 +55,7 @@ class FeatureReader:
         self._labels = {
             name: LabelMatcher(column.labels)
             for name, column in self.columns.items()
-            if column.kind is Kind.CATEGORY and name not in self._texts.union(self._hashed)
+            if column.kind is Kind.CATEGORY and name not in self._texts and name not in self._hashed
         }
         self._with_every_label = {
             name
