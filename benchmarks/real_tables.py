@@ -63,7 +63,7 @@ def timed(fit: Callable[[], Any]) -> tuple[Any, float]:
 
 def fit_hornbeam(split: Split, **params: Any) -> hb.Model:
     loss = "squared_error" if split.task == "regression" else "log_loss"
-    return hb.train(split.X, split.y, loss=loss, n_jobs=THREADS, **params)
+    return hb.train(split.X, split.y, **{"loss": loss, "n_jobs": THREADS} | params)
 
 
 def epoch_seconds(times: pd.Series) -> pd.Series:
