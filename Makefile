@@ -60,9 +60,7 @@ test-newest: $(WHEEL)
 define test_emulated
 +@$(MAKE) --no-print-directory -j2 library LIBRARY_DIR=build/$(1) \
 	CXX=$(1)-linux-gnu-g++ AR=$(1)-linux-gnu-ar
-HORNBEAM_TEST_LIBRARY=build/$(1)/libhornbeam.so HORNBEAM_TEST_CC=$(1)-linux-gnu-gcc \
-	HORNBEAM_TEST_RUNNER="$(2) -L /usr/$(1)-linux-gnu" \
-	$(BIN)/python -m pytest tests/exporting/test_c_bits.py
+$(call compare_bits,build/$(1)/libhornbeam.so,$(2) -L /usr/$(1)-linux-gnu,$(1)-linux-gnu-gcc)
 endef
 
 # The C library as `make library` builds it: static here, and shared for ARM and for 32-bit x86.

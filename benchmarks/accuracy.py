@@ -15,12 +15,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import other_release
-from default_peers import PEERS, Fitted, catboost_default, for_histograms
+from default_peers import PEERS, Fitted
 from other_release import Work
 from real_tables import (
     Split,
     fit_hornbeam,
-    for_catboost,
     print_table,
     read_split,
     suite,
@@ -61,9 +60,11 @@ def with_hornbeam(split: Split, **params: Any) -> Figures:
     return Figures(split.loss_of(model.predict), seconds, megabytes, one_row, batch)
 
 
-def with_peer(fit: Callable[[Split], Fitted], split: Split) -> Figures:
+def with_peer(
+    prepare: Callable[[Split], Split], fit: Callable[[Split], Fitted], split: Split
+) -> Figures:
     """A peer's one row is already encoded, in its quickest form."""
-    split = for_catboost(split) if fit is catboost_default else for_histograms(split)
+    split = prepare(split)
     peer, seconds = timed(lambda: fit(split))
     one_row = _microseconds(peer.predict, peer.rows_of(split.test[:1000]))
     batch = _batch_time(peer.predict, split)
@@ -89,7 +90,7 @@ CONTESTANTS: dict[str, Callable[[Split], Figures]] = {
     "best": partial(with_hornbeam, preset="best"),
     "2000": partial(with_hornbeam, n_estimators=2000),
     "eval_set": with_eval_set,
-    **{name: partial(with_peer, fit) for name, fit in PEERS.items()},
+    **{name: partial(with_peer, *steps) for name, steps in PEERS.items()},
 }
 
 

@@ -12,7 +12,15 @@ import numpy as np
 import pandas as pd
 import xgboost
 
-from real_tables import THREADS, Predict, Split, catboost_model, catboost_predictor, epoch_seconds
+from real_tables import (
+    THREADS,
+    Predict,
+    Split,
+    catboost_model,
+    catboost_predictor,
+    epoch_seconds,
+    for_catboost,
+)
 
 
 class Fitted(NamedTuple):
@@ -72,4 +80,9 @@ def xgboost_default(split: Split) -> Fitted:
     return Fitted(predict, _encoded_rows, booster.save_model)
 
 
-PEERS = {"CatBoost": catboost_default, "LightGBM": lightgbm_default, "XGBoost": xgboost_default}
+# How each needs its table prepared, and its fit.
+PEERS = {
+    "CatBoost": (for_catboost, catboost_default),
+    "LightGBM": (for_histograms, lightgbm_default),
+    "XGBoost": (for_histograms, xgboost_default),
+}
