@@ -118,6 +118,15 @@ def test_the_card_and_the_repr_give_the_facts():
     assert "Top columns" not in model[:0]._repr_html_()
 
 
+def test_the_repr_tells_of_a_calibration_and_a_threshold():
+    frame = mixed()
+    X, y = frame.drop(columns="y"), frame["y"] > frame["y"].median()
+    model = fit(X[::2], y[::2])
+    assert repr(model).endswith(" sigmoid link>")
+    model = model.calibrate(X[1::2], y[1::2]).with_threshold(0.25)
+    assert repr(model).endswith(" sigmoid link, calibrated, threshold 0.25>")
+
+
 def shap_text(plot, explanation, **options):
     plot(explanation, show=False, **options)
     text = drawn_text(pyplot.gcf())

@@ -24,6 +24,9 @@ def one_line(spec: ModelSpec) -> str:
     elif outputs:
         facts.append(counted(len(outputs), "output"))
     facts += [_size(spec), f"{spec.link.name} link"]
+    facts += ["calibrated"] * bool(spec.link.is_calibrated or spec.calibration)
+    if spec.has_threshold and spec.decision_threshold != 0.5:
+        facts.append(f"threshold {spec.decision_threshold:.6g}")
     facts += [f"held-out {score}{_rows(spec)}" for score in _scores(spec)[:1]]
     return f"<hornbeam.Model: {', '.join(facts)}>"
 
