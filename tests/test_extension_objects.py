@@ -43,8 +43,8 @@ def examples():
     sample = _core.Sample(LOCAL, len(ROWS), None, 16)
     binning = _core.Binning(ROWS, [-1], _core.find_ranges(ROWS, 1), sample, 1, 1)
     table, settings = _core.BinnedTable([ROWS], len(ROWS), binning, True, 1), _core.GrowthSettings()
-    grower = _core.Grower(table, LOCAL, None, settings, 1, 1)
-    [[tree]] = _core.grow([grower], [(ROWS[:, 0], None)], 0, 1)
+    grower = _core.Grower(table, LOCAL, None, settings, 1, 1, 1)
+    [[tree]] = _core.grow([grower], [(ROWS[:, 0], None)], 0)
     objects = [stored, stored.forest, stored.link, stored.transforms[0], _core.Engine.ROW]
     stream = _core.ArrowStream(pa.table({"x": [1]}).__arrow_c_stream__())
     chunks, predictor = stream.take(1, False), model._predictor
@@ -100,7 +100,7 @@ def calls(examples):
         (_core.Sample.pooled, objects["Sample"], 1, np.ones(1)),
         (_core.Binning, ROWS, [-1], [(0, 39, False)], objects["Sample"], 1, 1),
         (_core.BinnedTable, [ROWS], len(ROWS), objects["Binning"], True, 1),
-        (_core.Grower, table, LOCAL, None, objects["GrowthSettings"], 1, 1),
+        (_core.Grower, table, LOCAL, None, objects["GrowthSettings"], 1, 1, 1),
         (_core.Grower.leaf_of_row, objects["Grower"], 0),
         (_core.Grower.add_leaves, objects["Grower"], trees, margins),
         (_core.Router, table, 1),
@@ -108,7 +108,7 @@ def calls(examples):
         (_core.Tree.shrink, objects["Tree"], 0, 1, 1),
         (_core.Tree.rounded, objects["Tree"], 1),
         (_core.Tree.on_grid, objects["Tree"], 1, 0.0),
-        (_core.grow, [objects["Grower"]], [(ROWS[:, 0], None)], 0, 1),
+        (_core.grow, [objects["Grower"]], [(ROWS[:, 0], None)], 0),
         (_core.extend_forest, _core.constant_forest(1, [0]), [trees]),
     ]
 

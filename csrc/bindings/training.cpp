@@ -148,14 +148,14 @@ void bind_trees(py::module_& module) {
 
 Rounds grow(const std::vector<Grower*>& growers,
             const std::vector<std::pair<Doubles, std::optional<Doubles>>>& derivatives,
-            uint32_t round, size_t threads) {
+            uint32_t round) {
   std::vector<Gradients> inputs;
   for (size_t index = 0; index < growers.size(); ++index) {
     const size_t size = growers[index]->rows() * growers[index]->outputs();
     const auto& [gradients, hessians] = derivatives.at(index);
     inputs.push_back({checked_data<double>(gradients, size), checked_data(hessians, size)});
   }
-  return long_work([&] { return Grower::grow_in_parallel(growers, inputs, round, threads); });
+  return long_work([&] { return Grower::grow_in_parallel(growers, inputs, round); });
 }
 
 void bind_grower(py::module_& module) {
@@ -168,12 +168,14 @@ void bind_grower(py::module_& module) {
   py::class_<Grower>(module, "Grower")
       .def(py::init([](const BinnedTable& table, py::handle communicator,
                        const std::optional<Doubles>& weights, const GrowthSettings& settings,
-                       size_t outputs, size_t threads) {
+                       size_t outputs, size_t threads, size_t trees_at_once) {
              return new Grower(table, shard_of(communicator, table.rows()),
-                               checked_data(weights, table.rows()), settings, outputs, threads);
+                               checked_data(weights, table.rows()), settings, outputs, threads,
+                               trees_at_once);
            }),
            "table"_a, "comm"_a, "weights"_a.noconvert(), "settings"_a, "outputs"_a, "threads"_a,
-           py::keep_alive<1, 2>(), py::keep_alive<1, 3>(), py::keep_alive<1, 4>())
+           "trees_at_once"_a, py::keep_alive<1, 2>(), py::keep_alive<1, 3>(),
+           py::keep_alive<1, 4>())
       .def("leaf_of_row",
            [](const Grower& self, size_t output) {
              if (output >= self.outputs()) throw py::index_error("no such output");

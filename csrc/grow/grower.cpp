@@ -10,13 +10,6 @@ namespace {
 
 enum RandomPurpose : uint64_t { kRows, kColumns, kSketch };
 
-// Returns whether each thread should grow whole trees. Whole trees make better tasks than small
-// nodes do, but each needs its own working memory.
-bool grows_a_tree_per_thread(const RowShard& shard, size_t trees, size_t threads) {
-  constexpr size_t kMaxRows = 1 << 18;
-  return trees >= threads && shard.local_rows < kMaxRows && !shard.is_distributed();
-}
-
 // Returns how many of a round's trees grow side by side between workers, to share their messages.
 // Each needs its own working memory, and every worker must come to the same number.
 size_t trees_sharing_messages(const RowShard& shard, size_t trees) {
@@ -30,36 +23,32 @@ size_t trees_sharing_messages(const RowShard& shard, size_t trees) {
 }  // namespace
 
 Grower::Grower(const BinnedTable& table, RowShard shard, const double* weights,
-               const GrowthSettings& settings, size_t outputs, size_t threads)
+               const GrowthSettings& settings, size_t outputs, size_t threads, size_t trees_at_once)
     : table_(table),
       settings_(settings),
       weights_(weights, std::move(shard), threads),
       outputs_(outputs),
       trees_a_round_(settings.vector_leaves ? 1 : outputs),
-      threads_per_tree_(grows_a_tree_per_thread(weights_.shard, trees_a_round_, threads) ? 1
-                                                                                         : threads),
+      threads_(threads),
+      trees_at_once_(std::clamp<size_t>(trees_at_once, 1, threads)),
       workspaces_(weights_.shard.is_distributed()
                       ? trees_sharing_messages(weights_.shard, trees_a_round_)
-                      : threads / threads_per_tree_),
+                      : std::min(trees_a_round_, trees_at_once_)),
       leaf_of_row_(trees_a_round_ * table.rows()) {
   if (table.purpose() != BinnedTable::Purpose::kGrowing || !table.is_full()) {
     throw std::invalid_argument("trees cannot grow on this table");
   }
-  if (trees_a_round_ < outputs) sketch_.emplace(weights_, settings_, outputs, threads);
+  const size_t threads_a_tree = threads / trees_at_once_;
+  if (trees_a_round_ < outputs) sketch_.emplace(weights_, settings_, outputs, threads_a_tree);
   for (Workspace& workspace : workspaces_) {
-    workspace.builder =
-        std::make_unique<TreeBuilder>(table, weights_, settings_, threads_per_tree_);
+    workspace.builder = std::make_unique<TreeBuilder>(table, weights_, settings_, threads_a_tree);
     if (settings.subsample < 1)
-      workspace.router = std::make_unique<Router>(table, threads_per_tree_);
+      workspace.router = std::make_unique<Router>(table, threads_a_workspace());
   }
 }
 
-std::vector<GrownTree> Grower::grow(Gradients gradients, uint32_t round) {
-  std::vector<GrownTree> trees(trees_a_round_);
-  parallel_for(trees_a_round_, workspaces_.size(), [&](size_t output, size_t thread) {
-    trees[output] = grow_tree(gradients, round, output, thread);
-  });
-  return trees;
+size_t Grower::threads_a_workspace() const {
+  return weights_.shard.is_distributed() || workspaces_.size() == 1 ? threads_ : 1;
 }
 
 GrownTree Grower::grow_tree(Gradients gradients, uint32_t round, size_t output, size_t workspace) {
@@ -93,7 +82,7 @@ void Grower::add_leaves(const std::vector<const GrownTree*>& trees, double* marg
     for (size_t k = 0; k < tree.width; ++k)
       std::copy_n(&tree.leaf_values[k * count], count, &values[k * (count + 1) + 1]);
     const size_t grain = std::max<size_t>(kTaskValues / tree.width, 1024);
-    parallel_ranges(rows(), grain, threads_per_tree_, [&](size_t begin, size_t end, size_t) {
+    parallel_ranges(rows(), grain, threads_a_workspace(), [&](size_t begin, size_t end, size_t) {
       for (size_t k = 0; k < tree.width; ++k) {
         const double* __restrict value_of = &values[k * (count + 1) + 1];
         double* own = margins + (tree.output + k) * rows();
@@ -126,14 +115,24 @@ Rounds Grower::grow_between_workers(const std::vector<Grower*>& growers,
 }
 
 Rounds Grower::grow_in_parallel(const std::vector<Grower*>& growers,
-                                const std::vector<Gradients>& gradients, uint32_t round,
-                                size_t threads) {
+                                const std::vector<Gradients>& gradients, uint32_t round) {
   if (!growers.empty() && growers[0]->weights_.shard.is_distributed()) {
     return grow_between_workers(growers, gradients, round);
   }
   Rounds rounds(growers.size());
-  parallel_for(growers.size(), threads, [&](size_t index, size_t) {
-    rounds[index] = growers[index]->grow(gradients[index], round);
+  std::vector<std::pair<size_t, size_t>> jobs;  // a grower, and one of its outputs
+  size_t trees_at_once = SIZE_MAX;
+  for (size_t index = 0; index < growers.size(); ++index) {
+    rounds[index].resize(growers[index]->trees_a_round_);
+    for (size_t k = 0; k < rounds[index].size(); ++k) jobs.emplace_back(index, k);
+    trees_at_once = std::min(trees_at_once, growers[index]->trees_at_once_);
+  }
+  parallel_for(jobs.size(), trees_at_once, [&](size_t job, size_t thread) {
+    const auto [index, k] = jobs[job];
+    Grower& grower = *growers[index];
+    // A grower has a workspace for each of its trees, or else for each thread.
+    const size_t workspace = grower.workspaces_.size() == grower.trees_a_round_ ? k : thread;
+    rounds[index][k] = grower.grow_tree(gradients[index], round, k, workspace);
   });
   return rounds;
 }

@@ -19,6 +19,9 @@ std::vector<double> grouped_sums(const GroupedValues& input, size_t threads) {
   const auto term = [&](size_t row) {
     return (input.weights ? input.values[row] * input.weights[row] : input.values[row]) * scale;
   };
+  // Each thread's sums must be cleared and merged, which pays only if it has more rows than those.
+  threads =
+      std::clamp<size_t>(input.shard.local_rows / (input.group_count + kTaskRows), 1, threads);
   std::vector<std::vector<WideSum>> sums(threads, std::vector<WideSum>(input.group_count));
   parallel_ranges(input.shard.local_rows, kTaskRows, threads,
                   [&](size_t begin, size_t end, size_t thread) {

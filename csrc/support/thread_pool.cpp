@@ -28,9 +28,8 @@ thread_local void (*interrupt_poll)() = nullptr;
 thread_local Clock::time_point last_poll;
 thread_local LoopProfile* loop_profile = nullptr;
 
-// Allocates this thread's own variables now. The C library allocates a thread's own variables on
-// first use, and aborts if it cannot. Throwing needs some, so they must exist before memory runs
-// out.
+// Makes the C library allocate this thread's own variables now, which it does on first use, and
+// aborts if it cannot. Throwing needs some, so they must exist before memory runs out.
 void touch_thread_variables() {
   [[maybe_unused]] const volatile int touched = std::uncaught_exceptions() + !interrupt_poll;
 }
@@ -87,6 +86,9 @@ class Pool {
   struct alignas(64) Share {
     std::atomic<size_t> next{0};
     size_t end = 0;
+
+    // Looking first spares the cache line of a share that is used up.
+    size_t take() { return next.load(std::memory_order_relaxed) < end ? next++ : end; }
   };
 
   size_t start_threads(size_t threads) {
@@ -139,7 +141,7 @@ class Pool {
     try {
       for (size_t offset = 0; offset < threads_; ++offset) {
         Share& share = shares_[(thread + offset) % threads_];
-        for (size_t task; !failed_ && (task = share.next++) < share.end;) {
+        for (size_t task; !failed_ && (task = share.take()) < share.end;) {
           function_(context_, task, thread);
           poll_for_interrupt();
         }
@@ -150,11 +152,17 @@ class Pool {
   }
 
   std::array<Share, kMaxThreads> shares_;
+  // Each group has a cache line of its own. Idle threads read the first again and again.
+  alignas(64) std::atomic<size_t> loops_{0};
+  std::atomic<size_t> open_loop_{0}, invited_{0};
   TaskFunction function_ = nullptr;
   const void* context_ = nullptr;
-  size_t threads_ = 0, started_ = 1;
-  std::atomic<size_t> loops_{0}, open_loop_{0}, invited_{0}, working_{0}, sleepers_{0};
-  std::atomic<bool> taken_{false}, failed_{false};
+  size_t threads_ = 0;
+  alignas(64) std::atomic<size_t> working_{0};
+  alignas(64) std::atomic<bool> failed_{false};
+  alignas(64) std::atomic<bool> taken_{false};
+  std::atomic<size_t> sleepers_{0};
+  size_t started_ = 1;
   std::exception_ptr error_;
   std::mutex mutex_;
   std::condition_variable wake_;

@@ -251,6 +251,7 @@ class Grower:
         settings: GrowthSettings,
         outputs: int,
         threads: int,
+        trees_at_once: int,
     ) -> None: ...
     def leaf_of_row(self, output: int, /) -> Array: ...
     def add_leaves(self, trees: list[Tree], margins: Floats) -> None: ...
@@ -263,7 +264,6 @@ def grow(
     growers: list[Grower],
     derivatives: list[tuple[Floats, Floats | None]],
     round: int,
-    threads: int,
     /,
 ) -> list[list[Tree]]: ...
 def constant_forest(

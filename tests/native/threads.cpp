@@ -101,7 +101,7 @@ void boost_once(const Dataset& data, uint32_t round, Grower& grower, Fit& fit) {
   std::vector<double> gradients(fit.margins), hessians(gradients.size(), 2);
   for (size_t index = 0; index < gradients.size(); ++index) gradients[index] -= data.targets[index];
   const std::vector<GrownTree> trees =
-      Grower::grow_in_parallel({&grower}, {{gradients.data(), hessians.data()}}, round, 1)[0];
+      Grower::grow_in_parallel({&grower}, {{gradients.data(), hessians.data()}}, round)[0];
   std::vector<const GrownTree*> pointers;
   for (const GrownTree& grown : trees) {
     check(grown.tree.leaf_count() > 1, "a tree has splits");
@@ -123,7 +123,8 @@ Fit train(const Dataset& data, size_t threads, bool vector_leaves, bool as_worke
   settings.max_leaves = 20;
   settings.vector_leaves = vector_leaves;
   settings.subsample = settings.colsample = 0.8;
-  Grower grower(bins, shard, nullptr, settings, data.outputs(), threads);
+  const size_t trees_at_once = data.outputs() > 1 && !vector_leaves && !as_worker ? threads : 1;
+  Grower grower(bins, shard, nullptr, settings, data.outputs(), threads, trees_at_once);
   Fit fit;
   fit.margins.resize(data.targets.size());
   *fit.forest = constant_forest(data.table.columns.size(), std::vector<double>(data.outputs()), 1);
@@ -176,6 +177,7 @@ int main() {
   from_three_callers(exercise_pool);
   exercise_model(70'000, 1, 3);  // threads share each tree
   exercise_model(20'000, 4, 2);  // each thread has its own trees
+  exercise_model(5'000, 2, 3);   // there are more threads than trees
   exercise_model(10'000, 3, 2, true);
   std::puts("the pool, the grower and the engines agree at every thread count");
 }

@@ -71,6 +71,14 @@ def test_the_default_preset_repeats_itself_on_any_threads():
     assert hb.train(frame, "y", n_jobs=1).to_bytes() == hb.train(frame, "y", n_jobs=3).to_bytes()
 
 
+@pytest.mark.parametrize("threads", [2, 3, 16])
+def test_a_blend_of_classes_repeats_itself_with_fewer_or_more_threads_than_trees(threads):
+    X, y = smooth(300)
+    y, settings = np.digitize(y, [0, 1]), {"loss": "log_loss", "preset": "fast"}
+    alone, shared = (hb.train(X, y, n_jobs=count, **settings) for count in (1, threads))
+    assert shared.to_bytes() == alone.to_bytes()
+
+
 def test_the_seed_changes_sampling():
     X, y = smooth()
     first, second = (fit(X, y, subsample=0.5, random_state=seed).predict(X) for seed in (0, 1))

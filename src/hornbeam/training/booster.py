@@ -12,6 +12,7 @@ from hornbeam.training.binning import fit_binning
 from hornbeam.training.constraints import interaction_groups, monotone_directions
 from hornbeam.training.dataset import Dataset
 from hornbeam.training.leaf_grid import LeafGrid
+from hornbeam.training.threads import Threads
 from hornbeam.training.training_set import TrainingSet
 
 # The trees of one round: one for each output, or one with vector leaves for them all.
@@ -41,7 +42,7 @@ class Booster:
         training: TrainingSet,
         held_out: Sequence[Dataset],
         params: Params,
-        threads: int,
+        threads: Threads,
         weight: float | None = None,
     ) -> None:
         """Bins the training and the held-out rows, and starts the training margins.
@@ -52,7 +53,7 @@ class Booster:
         """
         data, targets = training.data, training.data.targets
         self.params, self._loss, self._targets = params, data.loss, targets
-        self._threads, self._weight, self._init_model = threads, weight, data.init_model
+        self._threads, self._weight, self._init_model = threads.total, weight, data.init_model
         # A tree has one grid, which would round away the leaves of an output on a smaller scale.
         mixes_scales = params["vector_leaves"] and _has_unlike_outputs(data)
         self._uses_grid = params.preset != "plain" and not mixes_scales
@@ -65,23 +66,23 @@ class Booster:
         category_counts = training.category_counts(params)
         max_bins = None if params.max_bins == "exact" else params.max_bins
         binning = fit_binning(
-            features, category_counts, targets, max_bins, _least_rows(params), threads
+            features, category_counts, targets, max_bins, _least_rows(params), self._threads
         )
         settings = _growth_settings(training, binning, params)
         # True: the table is for growing, so it also keeps its bins by row, for histograms.
-        bins = _core.BinnedTable(features.batches(), data.local_rows, binning, True, threads)
+        bins = _core.BinnedTable(features.batches(), data.local_rows, binning, True, self._threads)
         self.grower = _core.Grower(
-            bins, targets.comm, targets.weight, settings, data.outputs, threads
+            bins, targets.comm, targets.weight, settings, data.outputs, *threads
         )
         self._bins = bins
         self.routers: list[_core.Router] = []
         for rows in held_out:
             batches = training.batches_of(rows.features)
-            bins = _core.BinnedTable(batches, rows.local_rows, binning, False, threads)
-            self.routers.append(_core.Router(bins, threads))
+            bins = _core.BinnedTable(batches, rows.local_rows, binning, False, self._threads)
+            self.routers.append(_core.Router(bins, self._threads))
 
         # These are allocated after binning, whose batches of rows set the peak of memory.
-        self._derivatives = data.loss._derivatives(targets, data.outputs, threads)
+        self._derivatives = data.loss._derivatives(targets, data.outputs, self._threads)
         self._margins = data.margins_at(training.initial_margins)
         self._uses_line_search = data.loss._needs_line_search(
             targets, self._margins, params["method"]
@@ -149,18 +150,13 @@ def grow_trees(
     boosters: Sequence[Booster],
     derivatives: list[tuple[Floats, Floats | None]],
     round_number: int,
-    threads: int,
 ) -> list[Round]:
     """Grows each booster's next trees from histograms, in the core.
 
     The way there, in csrc: `grow` in bindings/training.cpp, then `Grower::grow_tree`,
     `TreeBuilder::build` and `HistogramBuilder` in grow/.
     """
-    return _core.grow([booster.grower for booster in boosters], derivatives, round_number, threads)
-
-
-def trees_a_round(data: Dataset, params: Params) -> int:
-    return 1 if params.vector_leaves else data.outputs
+    return _core.grow([booster.grower for booster in boosters], derivatives, round_number)
 
 
 def _has_unlike_outputs(data: Dataset) -> bool:

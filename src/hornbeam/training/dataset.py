@@ -12,6 +12,7 @@ from hornbeam.data.schema import Schema
 from hornbeam.data.splitting import Fold, RandomSplitter
 from hornbeam.data.targets import Targets, by_output, by_row
 from hornbeam.losses.base import Objective
+from hornbeam.params import Params
 from hornbeam.spec.links import LinkTraits, traits_of
 from hornbeam.spec.model_spec import ModelSpec
 
@@ -49,6 +50,9 @@ class Dataset:
     @property
     def first_round(self) -> int:
         return self.init_model.forest.round_count if self.init_model else 0
+
+    def trees_a_round(self, params: Params) -> int:
+        return 1 if params.vector_leaves else self.outputs
 
     def next_rounds(self, count: int) -> range:
         """Numbers `count` new rounds, after any that `init_model` has."""

@@ -7,8 +7,7 @@ from hornbeam._types import Floats
 from hornbeam.history import merge_sets
 from hornbeam.model import Model
 from hornbeam.params import Params
-from hornbeam.runtime import thread_count
-from hornbeam.training.booster import Booster, trees_a_round
+from hornbeam.training.booster import Booster
 from hornbeam.training.callbacks import State, run_callbacks
 from hornbeam.training.dataset import Dataset
 from hornbeam.training.early_stopping import EarlyStopping
@@ -17,11 +16,10 @@ from hornbeam.training.holding_out import describe_holding_out, held_out_fold
 from hornbeam.training.loop import boost
 from hornbeam.training.options import FitOptions
 from hornbeam.training.preparation import prepare
+from hornbeam.training.threads import share_threads
 from hornbeam.training.time_limit import Pace
 
 _VALIDATION_FRACTION = 0.15
-# Below this many rows, a thread does more good on a booster of its own than on a part of each tree.
-_ROWS_TO_SHARE_A_TREE = 50_000
 
 
 @dataclass(frozen=True)
@@ -49,8 +47,8 @@ def carry_out(
         eval_sets = [validation]
     options.progress.begin("training", params["n_estimators"])
 
-    parallel_boosters, threads = share_threads(data, len(plan.members), params)
-    training = prepare(data, plan.members, thread_count(params.n_jobs))
+    threads = share_threads(data, params, len(plan.members))
+    training = prepare(data, plan.members, threads.total)
     pairs = zip(plan.members, plan.weights, strict=True)
     boosters = [Booster(training, eval_sets, member, threads, weight) for member, weight in pairs]
     scores = _Scores(eval_sets, boosters, params) if eval_sets else None
@@ -71,19 +69,11 @@ def carry_out(
         return boosters if goes_on and not is_done else []
 
     rounds = data.next_rounds(params["n_estimators"])
-    boost(boosters, rounds, after_round, parallel_boosters, options.journal)
+    boost(boosters, rounds, after_round, options.journal)
     if scores and params.early_stopping_rounds:
         scores.stopping.warn_if_stalled(has_eval_set=held_out == "eval_set")
         del ensemble.rounds[scores.stopping.best_rounds :]
     return ensemble.to_model()
-
-
-def share_threads(data: Dataset, boosters: int, params: Params) -> tuple[int, int]:
-    """Decides how many boosters work at once, and how many threads each has."""
-    threads = thread_count(params.n_jobs)
-    pays = data.rows < _ROWS_TO_SHARE_A_TREE or boosters >= 2 * threads
-    pays &= data.targets.comm.is_local  # workers must send their messages in one order
-    return (threads, 1) if pays and boosters > trees_a_round(data, params) else (1, threads)
 
 
 class _Scores:

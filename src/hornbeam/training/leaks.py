@@ -12,11 +12,11 @@ from hornbeam._types import Array, Floats
 from hornbeam.data.splitting import Fold, later_folds, random_keys
 from hornbeam.data.values import Kind
 from hornbeam.diagnostics import Argument, Diagnostic
-from hornbeam.runtime import thread_count
 from hornbeam.training.booster import Booster
 from hornbeam.training.dataset import Dataset
 from hornbeam.training.loop import boost
 from hornbeam.training.preparation import prepare
+from hornbeam.training.threads import share_threads
 from hornbeam.training.trial import Trial
 from hornbeam.warn import warn_user
 
@@ -135,9 +135,9 @@ def _later_residuals(data: Dataset, times: Floats, leader: Trial) -> list[Floats
     (fold,) = later_folds(replace(data.targets, time=times), [5 / 6])
     step, member = -(-data.rows // _MOST_ROWS_TO_REFIT), leader.member
     earlier, later = data.split(Fold(fold.training[::step], fold.held_out[::step]))
-    threads = thread_count(member.n_jobs)
+    threads = share_threads(earlier, member)
     member = replace(member, metric=None, early_stopping_rounds=0)
-    trial = Trial(member, [(prepare(earlier, [member], threads), later)], later, threads)
+    trial = Trial(member, [(prepare(earlier, [member], threads.total), later)], later, threads)
 
     def after_round(_: int) -> list[Booster]:
         trial.record_round()

@@ -10,7 +10,6 @@ def boost(
     boosters: list[Booster],
     rounds: range,
     after_round: Callable[[int], list[Booster]],
-    threads: int = 1,
     journal: Journal = NO_JOURNAL,
 ) -> None:
     """Runs rounds of gradient boosting on independent boosters, side by side.
@@ -20,7 +19,6 @@ def boost(
         rounds: The numbers of the rounds, which seed their row and column samples.
         after_round: Called with a round's number. It collects the trees, scores the held-out rows
             and runs callbacks. It returns the boosters that are to go on; none ends the loop.
-        threads: How many boosters grow their trees at once.
         journal: Records the trees, and gives back those that an earlier attempt grew.
     """
     for number in rounds:
@@ -29,7 +27,7 @@ def boost(
                 booster.replay(trees)
         else:
             derivatives = [booster.compute_derivatives() for booster in boosters]
-            grown = grow_trees(boosters, derivatives, number, threads)
+            grown = grow_trees(boosters, derivatives, number)
             for booster, trees in zip(boosters, grown, strict=True):
                 booster.set_leaf_values(trees)
                 booster.update_margins(trees)

@@ -18,6 +18,7 @@ from hornbeam.training.booster import Booster, Round
 from hornbeam.training.constraints import interaction_test, monotone_columns
 from hornbeam.training.dataset import Dataset
 from hornbeam.training.loop import boost
+from hornbeam.training.threads import share_threads
 from hornbeam.training.training_set import TrainingSet
 from hornbeam.transforms.base import FitContext, Fitted
 from hornbeam.transforms.derivatives import InitialDerivatives
@@ -77,10 +78,12 @@ def _train_pilot(
     settings: Mapping[str, Any],
 ) -> _core.Forest:
     """Boosts squared error from margins of 0, with no transforms."""
-    params, outputs = Params(**{**PLAIN_VALUES, **settings}), len(by_output(targets.y))
+    params = Params(**{**PLAIN_VALUES, **settings, "n_jobs": threads})
+    outputs = len(by_output(targets.y))
     loss = as_objective("squared_error")._fitted_to(targets)
     data = Dataset(schema, features, targets, None, loss, _core.Link(), outputs)
-    booster = Booster(TrainingSet(data, np.zeros(outputs), [], threads), [], params, threads, 1)
+    training = TrainingSet(data, np.zeros(outputs), [], threads)
+    booster = Booster(training, [], params, share_threads(data, params), 1)
     rounds: list[Round] = []
 
     def after_round(_: int) -> list[Booster]:

@@ -16,7 +16,6 @@ from hornbeam.model import Model
 from hornbeam.params import DERIVED_FEATURES, PLAIN_VALUES, Params, only_given
 from hornbeam.runtime import thread_count
 from hornbeam.spec.label_pruning import without_unused_labels
-from hornbeam.training.booster import trees_a_round
 from hornbeam.training.dataset import Dataset
 from hornbeam.training.final_run import Plan, carry_out
 from hornbeam.training.options import FitOptions
@@ -76,7 +75,7 @@ def run_preset(data: Dataset, eval_sets: Sequence[Dataset], options: FitOptions)
         given = replace(given, vector_leaves=_suits_vector_leaves(data))
     if (given.time_limit or math.inf) < _LEAST_SECONDS_TO_DERIVE:
         recipe = recipe._replace(most_work_to_derive=0, most_folds=1)
-    trees = trees_a_round(data, given)
+    trees = data.trees_a_round(given)
     shared |= _schedule_of_search(data, given, recipe, trees)
     free = replace(given, n_estimators=None, learning_rate=None)
     seed = given.random_state or 0
@@ -191,7 +190,7 @@ def _schedule_without_search(data: Dataset, validation: Dataset | None, given: P
     patience = given.early_stopping_rounds
     if patience is None:
         patience = _PATIENCE if validation is not None and given.n_estimators is None else 0
-    most_rounds = _most_rounds(data, trees_a_round(data, given))
+    most_rounds = _most_rounds(data, data.trees_a_round(given))
     rounds = given.n_estimators or (most_rounds if patience else 100)
     rate = max(0.1, 40 / most_rounds) if patience else min(0.3, 1 / math.sqrt(rounds))
     return {"n_estimators": rounds, "learning_rate": rate, "early_stopping_rounds": patience}

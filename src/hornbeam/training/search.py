@@ -14,13 +14,14 @@ from hornbeam.training.blending import blend_weights
 from hornbeam.training.booster import Booster
 from hornbeam.training.dataset import Dataset
 from hornbeam.training.early_stopping import EarlyStopping
-from hornbeam.training.final_run import Plan, share_threads
+from hornbeam.training.final_run import Plan
 from hornbeam.training.holding_out import describe_holding_out, search_folds
 from hornbeam.training.leaks import warn_of_leaks
 from hornbeam.training.loop import boost
 from hornbeam.training.options import FitOptions
 from hornbeam.training.outliers import with_capped_weights
 from hornbeam.training.preparation import prepare
+from hornbeam.training.threads import share_threads
 from hornbeam.training.time_limit import MOST_RATE, Pace
 from hornbeam.training.trial import Trial
 
@@ -89,7 +90,7 @@ def _run_trials(
     # The folds' held-out rows are pooled, so that each member has one score in each round.
     pooled = [fold.held_out for fold in folds]
     held_out = validation or with_capped_weights(data).without_features(pooled)
-    parallel_boosters, threads = share_threads(data, len(sets) * len(members), members[0])
+    threads = share_threads(data, members[0], len(sets) * len(members))
     trials = [Trial(member, sets, held_out, threads) for member in members]
     pace.begin_rounds(len(sets))
 
@@ -116,7 +117,7 @@ def _run_trials(
         return active_boosters()
 
     rounds = data.next_rounds(members[0]["n_estimators"])
-    boost(active_boosters(), rounds, after_round, parallel_boosters, options.journal)
+    boost(active_boosters(), rounds, after_round, options.journal)
     for trial in trials:
         trial.boosters.clear()  # the final run needs their memory
     return folds, held_out, trials

@@ -10,6 +10,7 @@ from hornbeam.params import Params
 from hornbeam.training.booster import Booster, Round
 from hornbeam.training.dataset import Dataset
 from hornbeam.training.early_stopping import EarlyStopping
+from hornbeam.training.threads import Threads
 from hornbeam.training.training_set import TrainingSet
 
 
@@ -30,7 +31,7 @@ class Trial:
         member: Params,
         folds: Sequence[tuple[TrainingSet, Dataset]],
         held_out: Dataset,
-        threads: int,
+        threads: Threads,
     ) -> None:
         self.member = member
         self.boosters = [Booster(training, [rows], member, threads) for training, rows in folds]
