@@ -36,6 +36,15 @@ def test_classes_come_with_their_probabilities(hornbeam):
     assert numbers(margins, "margin_b") == model.predict_margin(X)[:3, 2].tolist()
 
 
+def test_rows_with_no_usable_value_are_scored_and_counted(hornbeam):
+    model = fit({"a": X["x"], "b": X["x"], "c": X["x"]}, X["x"])
+    model.save("m")
+    Path("rows.csv").write_text("id,a,b,c\nA,1,2,3\nB,-9,-9,\nC,1,,\nD,-9,-9,-9\n")
+    outcome = hornbeam.attempt("predict", "m", "rows.csv", "--missing", "-9")
+    assert numbers(outcome.out, "prediction")[1::2] == [model.predict_one([None] * 3)] * 2
+    assert "the first at line 3 (rows: 2)" in outcome.err
+
+
 def test_two_classes_as_json(hornbeam):
     model = fit(X, [False, True, True] * 20)
     model.save("m")

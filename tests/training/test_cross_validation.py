@@ -26,6 +26,7 @@ def test_every_form_of_given_folds_matches_scikit_learn():
         np.testing.assert_array_equal(result.predictions, expected)
         scores = [hb.metrics.rmse(frame["y"][test], expected[test]) for _, test in pairs]
         assert (result.metric, result.scores.tolist()) == ("rmse", scores)
+    assert repr(result).endswith(": rmse by fold {:.4g}, {:.4g}, {:.4g}>".format(*scores))
 
 
 def test_random_folds_are_even_and_keep_the_shares_of_the_classes():

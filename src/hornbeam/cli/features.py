@@ -68,7 +68,7 @@ class FeatureReader:
         self.numbers = {name for name, each in self._values.notations.items() if each is NUMBERS}
         self._unseen: Counter[str] = Counter()
         self._first_unseen: dict[str, str] = {}
-        self._empty_lines: list[int] = []
+        self._empty_rows, self._first_empty_line = 0, 0
 
     def read_all(self) -> tuple[dict[ColumnName, Any], Any]:
         """Reads every row of a loaded table. A folder's numbers stay in its files."""
@@ -94,8 +94,9 @@ class FeatureReader:
             else:
                 features[column.name] = self._read_values(batch, name, column)
                 is_empty &= features[column.name].is_null()
-        if not self._empty_lines:
-            self._empty_lines = batch[LINE].filter(is_empty).head(1).to_list()
+        if len(lines := batch[LINE].filter(is_empty)):
+            self._empty_rows += len(lines)
+            self._first_empty_line = self._first_empty_line or lines[0]
         return features, self._read_offsets(batch, self.offset) if self.offset else None
 
     def unseen_labels(self) -> list[Finding]:
@@ -110,10 +111,11 @@ class FeatureReader:
                 f"{name!r} has labels that the model has not seen, such as "
                 f"{quoted(self._first_unseen[name])}; they count as missing (rows: {count:,})"
             )
-        for line in self._empty_lines:
+        if line := self._first_empty_line:
             warn_user(
-                f"line {line} has no value that the model can use; if it is not data, give "
-                f"--skip-line {line}, or --skip-unusable for all rows of filler"
+                "rows with no value that the model can use are scored all the same, the first at "
+                f"line {line} (rows: {self._empty_rows:,}); if that is not data, give "
+                f"--skip-line {line}"
             )
 
     def _read_labels(self, batch: pl.DataFrame, name: str, positions: pl.Series) -> Any:

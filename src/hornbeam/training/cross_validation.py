@@ -47,6 +47,10 @@ class CrossValidation:
     predictions: Floats
     models: list[Model]
 
+    def __repr__(self) -> str:
+        scores = ", ".join(f"{score:.4g}" for score in self.scores)
+        return f"<hornbeam.CrossValidation: {self.metric} by fold {scores}>"
+
 
 @documents_parameters
 def cross_validate(
