@@ -54,8 +54,8 @@ def _encoded_rows(frame: pd.DataFrame) -> list[np.ndarray]:
     return list(np.ascontiguousarray(frame.assign(**codes).to_numpy(np.float64))[:, None])
 
 
-def catboost_default(split: Split) -> Fitted:
-    model = catboost_model(split)
+def catboost_default(split: Split, threads: int = THREADS) -> Fitted:
+    model = catboost_model(split, threads)
     predict = catboost_predictor(model)
 
     def pools(frame: pd.DataFrame) -> list[catboost.Pool]:
@@ -65,16 +65,16 @@ def catboost_default(split: Split) -> Fitted:
     return Fitted(predict, pools, model.save_model)
 
 
-def lightgbm_default(split: Split) -> Fitted:
+def lightgbm_default(split: Split, threads: int = THREADS) -> Fitted:
     kind = lightgbm.LGBMRegressor if split.task == "regression" else lightgbm.LGBMClassifier
-    booster = kind(n_jobs=THREADS, verbose=-1).fit(split.X, split.y).booster_
+    booster = kind(n_jobs=threads, verbose=-1).fit(split.X, split.y).booster_
     predict = partial(booster.predict, num_threads=1)
     return Fitted(predict, _encoded_rows, booster.save_model)
 
 
-def xgboost_default(split: Split) -> Fitted:
+def xgboost_default(split: Split, threads: int = THREADS) -> Fitted:
     kind = xgboost.XGBRegressor if split.task == "regression" else xgboost.XGBClassifier
-    booster = kind(n_jobs=THREADS, enable_categorical=True).fit(split.X, split.y).get_booster()
+    booster = kind(n_jobs=threads, enable_categorical=True).fit(split.X, split.y).get_booster()
     booster.set_param({"nthread": 1})
     predict = partial(booster.inplace_predict, validate_features=False)
     return Fitted(predict, _encoded_rows, booster.save_model)

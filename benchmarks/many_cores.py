@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import real_tables
+from default_peers import PEERS
 from hornbeam import _core
 from learners import LEARNERS, Settings, fit_hornbeam
 from real_tables import read_split
@@ -20,13 +21,17 @@ TABLES = ("concrete", "california_housing", "adult", "letter", "flights")
 def by_threads(title: str, run: Callable[[int], object], options: argparse.Namespace) -> None:
     """Prints the seconds that `run` takes with each number of threads."""
     seconds = take_turns({str(x): partial(run, x) for x in options.threads}, options.turns)
-    print(f"{title:32}" + "".join(f"{each:9.3f}" for each in seconds.values()), flush=True)
+    print(f"{title:32}" + "".join(f"{each:9.4f}" for each in seconds.values()), flush=True)
 
 
 def default(options: argparse.Namespace) -> None:
     for name in options.tables:
-        fit = partial(real_tables.fit_hornbeam, read_split(options.data, name))
-        by_threads(f"The default on {name}", lambda count, fit=fit: fit(n_jobs=count), options)
+        split = read_split(options.data, name)
+        fit = partial(real_tables.fit_hornbeam, split)
+        by_threads(f"{name}, hornbeam", lambda count, fit=fit: fit(n_jobs=count), options)
+        for peer in filter(PEERS.__contains__, options.peers):
+            prepare, fit_peer = PEERS[peer]
+            by_threads(f"{name}, {peer}", partial(fit_peer, prepare(split)), options)
 
 
 def equal_forests(options: argparse.Namespace) -> None:

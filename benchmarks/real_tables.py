@@ -88,10 +88,10 @@ def for_catboost(split: Split, texts: Sequence[str] = (), has_calendar: bool = F
     return split._replace(X=prepare(split.X), test=prepare(split.test))
 
 
-def catboost_model(split: Split) -> catboost.CatBoost:
+def catboost_model(split: Split, threads: int = THREADS) -> catboost.CatBoost:
     """Fits its default to a split from `for_catboost`."""
     kind = catboost.CatBoostRegressor if split.task == "regression" else catboost.CatBoostClassifier
-    model = kind(thread_count=THREADS, verbose=0, allow_writing_files=False)
+    model = kind(thread_count=threads, verbose=0, allow_writing_files=False)
     labels = list(split.X.select_dtypes("category"))
     words = [name for name in _strings(split.X) if name not in labels]
     return model.fit(split.X, split.y, cat_features=labels, text_features=words or None)
