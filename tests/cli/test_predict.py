@@ -37,7 +37,7 @@ def test_classes_come_with_their_probabilities(hornbeam):
 
 
 def test_rows_with_no_usable_value_are_scored_and_counted(hornbeam):
-    model = fit({"a": X["x"], "b": X["x"], "c": X["x"]}, X["x"])
+    model = fit({"a": X["x"], "b": X["x"], "c": X["x"]}, [0.5, 1.5, 4.5] * 20)
     model.save("m")
     Path("rows.csv").write_text("id,a,b,c\nA,1,2,3\nB,-9,-9,\nC,1,,\nD,-9,-9,-9\n")
     outcome = hornbeam.attempt("predict", "m", "rows.csv", "--missing", "-9")
