@@ -45,6 +45,13 @@ def test_rows_with_no_usable_value_are_scored_and_counted(hornbeam):
     assert "the first at line 3 (rows: 2)" in outcome.err
 
 
+@pytest.mark.parametrize(("text", "warnings"), [("-7,-8", 1), ("7,8,9", 1), ("-9,5", 0), ("-9", 0)])
+def test_a_list_of_missing_codes_draws_a_warning(hornbeam, text, warnings):
+    fit(X, [0.5, 1.5, 4.5] * 20).save("m")
+    outcome = hornbeam.attempt("predict", "m", "-", f"--missing={text}", stdin=SIZES)
+    assert (outcome.status, outcome.err.count("repeat the flag")) == (0, warnings)
+
+
 def test_two_classes_as_json(hornbeam):
     model = fit(X, [False, True, True] * 20)
     model.save("m")

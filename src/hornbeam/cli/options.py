@@ -2,11 +2,14 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
+
+from hornbeam.warn import warn_user
 
 Words = list[str] | None
 
@@ -62,6 +65,12 @@ class ReadOptions:
     not_missing: Annotated[
         Words, Option(metavar="TEXT", help="A label that only looks like no value, such as None.")
     ] = None
+
+    def __post_init__(self) -> None:
+        for text in self.missing or []:
+            # A number with a decimal comma is no list.
+            if "," in text and not re.fullmatch(r"-?[\d.]+,[\d.]+", text):
+                warn_user(f"--missing takes {text!r} as one spelling; repeat the flag for several")
 
 
 @dataclass(frozen=True)
